@@ -1,0 +1,55 @@
+"""Train a detector from a few labelled recordings, and find the animal in new ones."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from wingbeat.audio.source import read_audio as read_audio
+    from wingbeat.batch.scan import scan as scan
+    from wingbeat.core.errors import WingbeatError as WingbeatError
+    from wingbeat.core.errors import WingbeatWarning as WingbeatWarning
+    from wingbeat.core.events import Annotation as Annotation
+    from wingbeat.core.events import Detection as Detection
+    from wingbeat.core.signals import Audio as Audio
+    from wingbeat.core.signals import Scores as Scores
+    from wingbeat.features.wavelet import Scalogram as Scalogram
+    from wingbeat.features.wavelet import scalogram as scalogram
+    from wingbeat.formats.labels import read_labels as read_labels
+    from wingbeat.inference.api import classify as classify
+    from wingbeat.inference.api import detect as detect
+    from wingbeat.inference.api import score as score
+    from wingbeat.inference.best_label import Classification as Classification
+    from wingbeat.models.model import Model as Model
+    from wingbeat.models.registry import list_models as list_models
+    from wingbeat.models.registry import load_model as load_model
+    from wingbeat.plots.detections import plot_detections as plot_detections
+    from wingbeat.training.trainer import train as train
+
+# Each name is imported on first use, so that the command line starts at once.
+_HOMES = {
+    "audio.source": ["read_audio"],
+    "batch.scan": ["scan"],
+    "core.errors": ["WingbeatError", "WingbeatWarning"],
+    "core.events": ["Annotation", "Detection"],
+    "core.signals": ["Audio", "Scores"],
+    "features.wavelet": ["Scalogram", "scalogram"],
+    "formats.labels": ["read_labels"],
+    "inference.api": ["classify", "detect", "score"],
+    "inference.best_label": ["Classification"],
+    "models.model": ["Model"],
+    "models.registry": ["list_models", "load_model"],
+    "plots.detections": ["plot_detections"],
+    "training.trainer": ["train"],
+}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(name for names in _HOMES.values() for name in names)
+
+    def __getattr__(name: str) -> Any:
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"wingbeat.{home}"), name)
+        raise AttributeError(f"module 'wingbeat' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -1,0 +1,1 @@
+"""Turning files into blocks of mono samples."""

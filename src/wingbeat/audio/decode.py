@@ -1,0 +1,117 @@
+"""Every other container and codec, through FFmpeg."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+import av
+import numpy as np
+
+from wingbeat.core.errors import AudioError
+from wingbeat.core.signals import Floats
+
+_BLOCK_FRAMES = 1 << 16
+# Timestamps jitter by less than this; a larger jump is audio that is missing.
+_SMALLEST_GAP_S = 0.05
+_LONGEST_GAP_S = 3600.0
+# Only containers that hold their own sound: a playlist could point at other files or hosts.
+_OPTIONS = {
+    "protocol_whitelist": "file",
+    "format_whitelist": "aac,ac3,aiff,amr,ape,asf,au,avi,caf,flac,matroska,mov,mp3,mpeg,mpegts,"
+    "ogg,w64,wav,wv",
+}
+
+
+class Decoder:
+    """The first sound track of a file."""
+
+    def __init__(self, path: Path, note: Callable[[str], None]) -> None:
+        self._note = note
+        try:
+            self._container = av.open(
+                f"file:{path.absolute()}", container_options=_OPTIONS, metadata_errors="ignore"
+            )
+        except av.FFmpegError as error:
+            raise AudioError(
+                f"{path} is not audio, or is too damaged to open. Copy it again from its source."
+            ) from error
+        tracks = self._container.streams.audio
+        if not tracks or tracks[0].codec_context is None:
+            self._container.close()
+            raise AudioError(f"{path} has no sound track that can be decoded. Leave it out.")
+        self._track = tracks[0]
+        self.rate_hz: int = self._track.rate
+        self.channels: int = self._track.channels
+        self.duration_s = (self._container.duration or 0) / av.time_base
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self._container.close()
+
+    def blocks(self) -> Iterator[Floats]:
+        """Yield the samples in blocks of ``[channel, sample]``."""
+        converter, form = None, None
+        for frame in self._frames_with_gaps():
+            # Joined streams can change rate or layout midway, and a converter takes only one.
+            new_form = frame and (frame.format.name, frame.layout.name, frame.sample_rate)
+            if converter and new_form != form:
+                yield from self._to_blocks(converter.resample(None))
+            if frame is None:
+                return
+            if converter is None or new_form != form:
+                converter = av.AudioResampler("flt", None, self.rate_hz, _BLOCK_FRAMES)
+                form = new_form
+            frame.pts = None
+            yield from self._to_blocks(converter.resample(frame))
+
+    @staticmethod
+    def _to_blocks(frames: list[av.AudioFrame]) -> Iterator[Floats]:
+        for frame in frames:
+            samples = frame.to_ndarray().astype(np.float32, copy=False)
+            yield samples.reshape(frame.samples, -1).T
+
+    def _frames_with_gaps(self) -> Iterator[av.AudioFrame | None]:
+        """Yield frames, with silence where packets were lost so that times hold; then None."""
+        expected_s = None
+        lost_packet = False
+        for frame in self._frames():
+            if frame is None:
+                lost_packet = True
+                continue
+            start_s = frame.time if frame.pts is not None else expected_s
+            if expected_s is not None and start_s is not None:
+                gap_s = start_s - expected_s
+                if (0 if lost_packet else _SMALLEST_GAP_S) < gap_s < _LONGEST_GAP_S:
+                    self._note("has gaps, which were read as silence")
+                    yield from _silence(round(gap_s * frame.sample_rate), like=frame)
+            lost_packet = False
+            expected_s = (start_s or 0) + frame.samples / frame.sample_rate
+            yield frame
+        yield None
+
+    def _frames(self) -> Iterator[av.AudioFrame | None]:
+        """Yield each decoded frame, and None for each packet that would not decode."""
+        try:
+            for packet in self._container.demux(self._track):
+                try:
+                    yield from self._track.decode(packet)
+                except av.FFmpegError:
+                    self._note("has parts that could not be decoded")
+                    yield None
+        except av.FFmpegError:
+            self._note("is damaged, and was read up to the damage")
+
+
+def _silence(samples: int, *, like: av.AudioFrame) -> Iterator[av.AudioFrame]:
+    for first in range(0, samples, _BLOCK_FRAMES):
+        frame = av.AudioFrame(like.format, like.layout, min(_BLOCK_FRAMES, samples - first))
+        frame.sample_rate = like.sample_rate
+        zero = b"\x80" if like.format.name.startswith("u8") else b"\0"
+        for plane in frame.planes:
+            plane.update(zero * plane.buffer_size)
+        yield frame

@@ -1,0 +1,46 @@
+"""A model's card as text."""
+
+import textwrap
+from typing import TYPE_CHECKING
+
+from wingbeat.cli.terminal import columns, printable
+
+if TYPE_CHECKING:
+    from wingbeat.models.card import ClassReport
+    from wingbeat.models.model import Model
+
+_HEADER = ("class", "recordings", "threshold", "held out", "precision", "recall", "AP", "counting")
+
+
+def card_text(model: "Model") -> str:
+    card, front = model.card, model.front_end
+    rows = [_class_row(report, model.rule.thresholds[report.label]) for report in card.classes]
+    method = (
+        f"Recipe {model.manifest.recipe}: {front.bands} bands from {front.low_hz:,.0f} to "
+        f"{front.high_hz:,.0f} Hz, and a score every {front.step_s:g} s from "
+        f"{model.manifest.network_steps * front.step_s:.2g} s to each side."
+    )
+    sections = {
+        "Data": card.data,
+        "On recordings it never saw": card.findings,
+        "Limits": card.limits,
+        "Credits": card.credits,
+        "Licence": [card.licence],
+    }
+    parts = [textwrap.fill(f"{card.description} {method}", 100), columns([_HEADER, *rows])]
+    for title, items in sections.items():
+        if items:
+            lines = [
+                textwrap.fill(i, 100, initial_indent="- ", subsequent_indent="  ") for i in items
+            ]
+            parts.append("\n".join([title, *lines]))
+    return printable("\n\n".join(parts))
+
+
+def _class_row(report: "ClassReport", threshold: float) -> tuple[str, ...]:
+    figures = (report.precision, report.recall, report.average_precision)
+    return (
+        *(report.label, str(report.recordings), f"{threshold:g}", str(report.held_out_recordings)),
+        *("-" if figure is None else f"{figure:.2f}" for figure in figures),
+        report.unit if report.validated else "not validated",
+    )

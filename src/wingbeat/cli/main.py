@@ -1,0 +1,35 @@
+"""The ``wingbeat`` command. Commands import their work when they run, so that help is quick."""
+
+import io
+import os
+import sys
+
+import typer
+
+from wingbeat.cli import classify, detect, models, train
+from wingbeat.cli.terminal import EXIT_FAILED, say
+from wingbeat.core.errors import WingbeatError
+
+app = typer.Typer(
+    help="Train a detector from a few labelled recordings, and find the animal in new ones.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(train.train)
+app.command()(detect.detect)
+app.command()(classify.classify)
+app.add_typer(models.app, name="models")
+
+
+def main() -> None:
+    # Set before NumPy loads: its thread pool takes time to start, and we never use it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        app(prog_name="wingbeat")
+    except WingbeatError as error:
+        say(f"Error: {error}")
+        sys.exit(EXIT_FAILED)

@@ -1,0 +1,43 @@
+"""Writing a file so that readers see the old one or the whole new one."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from wingbeat.core.errors import OutputError
+
+
+@contextmanager
+def write_atomically(path: Path) -> Iterator[BinaryIO]:
+    """Give a file that takes the place of ``path`` once the block ends without an error."""
+    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with partial.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise _cannot_write(path, error.strerror or str(error)) from error
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def check_writable(path: Path) -> None:
+    """Fail before a long job, not after it, if its result could not be written to ``path``."""
+    if path.is_dir():
+        raise OutputError(f"{path} is a folder. Give the name of a file to write.")
+    existing = next(parent for parent in path.absolute().parents if parent.exists())
+    if not existing.is_dir():
+        raise _cannot_write(path, f"{existing} is not a folder")
+    if not os.access(existing, os.W_OK):
+        raise _cannot_write(path, f"{existing} is read-only")
+
+
+def _cannot_write(path: Path, cause: str) -> OutputError:
+    return OutputError(f"{path} cannot be written: {cause}. Free some space or write elsewhere.")

@@ -1,0 +1,41 @@
+"""Audacity label tracks: start, end and text, then optionally a line of frequencies."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from wingbeat.core.events import Annotation
+from wingbeat.formats.text import BadRow, LabelSheet, check_span, parse_number, parse_seconds, tidy
+
+_LABEL_LINE = re.compile(r"^ *-?\d[\d.,]* *\t *-?\d[\d.,]* *(\t|\r|$)", re.MULTILINE)
+
+
+def is_track(text: str) -> bool:
+    """An empty file is a track with no labels."""
+    return not text.strip() or bool(_LABEL_LINE.search(text[:2000]))
+
+
+def read(path: Path, text: str) -> LabelSheet:
+    sheet = LabelSheet()
+    follows_label = False
+    for number, line in enumerate(text.splitlines(), start=1):
+        origin = f"{path}, line {number}"
+        first, second, third, *_ = [*(tidy(cell) for cell in line.split("\t")), "", ""]
+        try:
+            if first == "\\" and follows_label:
+                sheet.annotations[-1] = _with_band(sheet.annotations[-1], second, third)
+            elif line.strip() and first != "\\":
+                start_s, end_s = parse_seconds(first), parse_seconds(second)
+                check_span(start_s, end_s)
+                sheet.annotations.append(Annotation(start_s, end_s, third, origin=origin))
+                follows_label = True
+        except ValueError as error:
+            sheet.bad_rows.append(BadRow(f"{origin}: {error}. Correct the line."))
+            follows_label = False
+    return sheet
+
+
+def _with_band(label: Annotation, low: str, high: str) -> Annotation:
+    # Audacity writes -1 for an edge that was not set.
+    low_hz, high_hz = (value if value >= 0 else None for value in map(parse_number, (low, high)))
+    return replace(label, low_hz=low_hz, high_hz=high_hz)

@@ -1,0 +1,74 @@
+"""Raven selection tables."""
+
+from pathlib import Path, PureWindowsPath
+
+from wingbeat.core.errors import LabelError
+from wingbeat.core.events import BACKGROUND, Annotation
+from wingbeat.formats.rows import Table
+from wingbeat.formats.text import BadRow, LabelSheet, check_span, parse_number, parse_seconds
+
+_SPELLINGS = {
+    "selection": ("selection",),
+    "start": ("begintimes",),
+    "end": ("endtimes",),
+    "low": ("lowfreqhz",),
+    "high": ("highfreqhz",),
+    "path": ("beginpath", "beginfile"),
+    "offset": ("fileoffsets", "fileoffset"),
+    # Raven leaves the name of the label column to its user.
+    "label": (
+        *("label", "species", "annotation", "commonname", "scientificname", "speciescode"),
+        *("class", "calltype", "soundtype", "call", "type", "tags", "tag", "id"),
+    ),
+}
+_NO_CALL = "nocall"  # BirdNET-Analyzer's filler for an empty table
+
+
+def is_header(headings: list[str]) -> bool:
+    return {"begintimes", "endtimes"} <= set(headings) and bool(
+        {"selection", "view", "lowfreqhz", "beginfile", "beginpath"} & set(headings)
+    )
+
+
+def read(table: Table) -> LabelSheet:
+    """Read each selection once, however many views show it, timed within its own file."""
+    places = table.columns(_SPELLINGS)
+    sheet = LabelSheet()
+    seen = set()
+    for origin, cells in table.rows():
+        row = {name: cells[place] for name, place in places.items()}
+        identity = (row.get("selection") or origin, row["start"], row["end"], row.get("path"))
+        if identity in seen:
+            continue
+        seen.add(identity)
+        file = _locate(row["path"], table.path.parent) if row.get("path") else None
+        try:
+            sheet.annotations.append(_annotation(row, file, origin))
+        except ValueError as error:
+            sheet.bad_rows.append(BadRow(f"{origin}: {error}. Correct the row.", file))
+    if "offset" not in places and len({each.file for each in sheet.annotations} - {None}) > 1:
+        raise LabelError(
+            f"{table.path} covers several files, but its times run on from one to the next. "
+            "In Raven, add the measurement 'File Offset' and save it again."
+        )
+    return sheet
+
+
+def _locate(written: str, folder: Path) -> Path:
+    """Paths are often another computer's, so look for their longest tail beside the table."""
+    parts = PureWindowsPath(written.lstrip("/\\")).parts[-4:] or (written,)
+    tails = [folder.joinpath(*parts[first:]) for first in range(len(parts))]
+    return next((path for path in [*tails, folder / written] if path.is_file()), tails[-1])
+
+
+def _annotation(row: dict[str, str], file: Path | None, origin: str) -> Annotation:
+    label = row.get("label", "")
+    if label == _NO_CALL:
+        return Annotation(None, None, BACKGROUND, file, origin=origin)
+    start_s, end_s = parse_seconds(row["start"]), parse_seconds(row["end"])
+    if row.get("offset"):
+        offset_s = parse_seconds(row["offset"])
+        start_s, end_s = offset_s, round(offset_s + end_s - start_s, 9)
+    check_span(start_s, end_s)
+    low_hz, high_hz = (parse_number(row[n]) if row.get(n) else None for n in ("low", "high"))
+    return Annotation(start_s, end_s, label, file, low_hz, high_hz, origin=origin)

@@ -1,0 +1,76 @@
+"""Rows of a delimited table, under a header that may be spelt in many ways."""
+
+import _csv
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from wingbeat.core.errors import LabelError
+from wingbeat.formats.text import tidy
+
+_DELIMITERS = "\t,;|"
+_MOST_TITLE_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table's text, with its header found. Headings are lower-case letters and digits."""
+
+    path: Path
+    text: str
+    delimiter: str
+    headings: list[str]
+    header_row: int
+
+    def columns(self, spellings: Mapping[str, tuple[str, ...]]) -> dict[str, int]:
+        """Place each wanted column by the first of its spellings that the header has."""
+        places = {}
+        for name, options in spellings.items():
+            if heading := next((option for option in options if option in self.headings), None):
+                places[name] = self.headings.index(heading)
+        return places
+
+    def rows(self) -> Iterator[tuple[str, list[str]]]:
+        """Yield where each row stands and its tidied cells, at least as many as the header's."""
+        reader = _reader(self.text, self.delimiter)
+        try:
+            for row in islice(reader, self.header_row + 1, None):
+                cells = [tidy(cell) for cell in row]
+                if any(cells) and _headings(cells) != self.headings:
+                    padding = [""] * (len(self.headings) - len(cells))
+                    yield f"{self.path}, line {reader.line_num}", cells + padding
+        except csv.Error as error:
+            raise LabelError(
+                f"{self.path}, line {reader.line_num}: {error}. Check its quotation marks."
+            ) from error
+
+
+def find_table(path: Path, text: str, is_header: Callable[[list[str]], bool]) -> Table | None:
+    """Find the separator and the header row, below any title."""
+    top = text[: 1 << 16]
+    for delimiter in _DELIMITERS:
+        rows = csv.reader(
+            io.StringIO(top, newline=None), delimiter=delimiter, skipinitialspace=True
+        )
+        for index, row in enumerate(islice(rows, _MOST_TITLE_ROWS)):
+            if is_header(headings := _headings(row)):
+                return Table(path, text, delimiter, headings, index)
+    return None
+
+
+def _reader(text: str, delimiter: str) -> "_csv.Reader":
+    # Tab-separated programs write quotation marks as they were typed, so only CSV is strict.
+    return csv.reader(
+        io.StringIO(text, newline=None),
+        delimiter=delimiter,
+        skipinitialspace=True,
+        strict=delimiter != "\t",
+    )
+
+
+def _headings(cells: list[str]) -> list[str]:
+    return [re.sub(r"[\W_]", "", cell.casefold()) for cell in cells]

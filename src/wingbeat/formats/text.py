@@ -1,0 +1,86 @@
+"""What the label readers share: text, cells, numbers and the form of their result."""
+
+import math
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from wingbeat.core.errors import LabelError
+from wingbeat.core.events import Annotation
+
+LARGEST_LABEL_FILE_BYTES = 256 << 20
+
+_CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)")
+_GROUPED = re.compile(r"\d{1,3}(?:([,. '\u2019])\d{3})(?:\1\d{3})*(?!\1)[.,]\d+")
+
+
+@dataclass(frozen=True)
+class BadRow:
+    """A row that could not be read, and the audio it was about, if that is known."""
+
+    message: str
+    file: Path | None = None
+
+
+@dataclass
+class LabelSheet:
+    """All that one label file says."""
+
+    annotations: list[Annotation] = field(default_factory=list)
+    bad_rows: list[BadRow] = field(default_factory=list)
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > LARGEST_LABEL_FILE_BYTES:
+            raise LabelError(f"{path} is over {LARGEST_LABEL_FILE_BYTES >> 20} MB. Split it.")
+        raw = path.read_bytes()
+    except OSError as error:
+        raise LabelError(f"{path} cannot be read: {error.strerror}. Check the name.") from error
+    text = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if text is None:
+        raise LabelError(f"{path} is not text. Save it as CSV in UTF-8.")
+    return str(text)
+
+
+def tidy(cell: str) -> str:
+    """Drop the differences that nobody can see: stray spaces, and how accents are stored."""
+    visible = cell.replace("\u200b", "").replace("\ufeff", "")
+    return " ".join(unicodedata.normalize("NFC", visible).split())
+
+
+def parse_number(cell: str, *, comma_may_group: bool = False) -> float:
+    """Read a number with a decimal point or comma. Raises ValueError with the cause."""
+    text = cell
+    if grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1], "")
+    elif comma_may_group and re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+        raise ValueError(f"{cell!r} could be a decimal or thousands; write it with a point")
+    try:
+        value = float(text.replace(",", "."))
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise ValueError(f"{cell!r} is not a number")
+    return value
+
+
+def parse_seconds(cell: str, *, comma_may_group: bool = False) -> float:
+    """Read seconds, ``mm:ss`` or ``hh:mm:ss``.
+
+    >>> parse_seconds("1,5"), parse_seconds("02:03.5")
+    (1.5, 123.5)
+    """
+    if clock := _CLOCK.fullmatch(cell):
+        return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + parse_number(clock[3])
+    return parse_number(cell.removesuffix("s").rstrip() or cell, comma_may_group=comma_may_group)
+
+
+def check_span(start_s: float, end_s: float) -> None:
+    if start_s < 0:
+        raise ValueError(f"it starts at {start_s:g} s, before the recording")
+    if end_s < start_s:
+        raise ValueError(f"it ends at {end_s:g} s, before its start at {start_s:g} s")

@@ -1,0 +1,66 @@
+"""From scores to events with an onset and an offset."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from wingbeat.core.events import Detection
+from wingbeat.core.signals import Floats, Scores
+from wingbeat.models.manifest import EventRule
+
+# An event's edges lie where its label becomes more likely than not, however strict the threshold.
+_EDGE_SCORE = 0.5
+
+
+@dataclass
+class _Run:
+    start: int
+    stop: int
+    peak: float
+
+
+def find_events(pieces: Iterable[Scores], rule: EventRule) -> Iterator[Detection]:
+    """Yield each detection as soon as later audio can no longer extend it.
+
+    An event is a run of frames at or above 0.5, or the threshold where that is lower. Runs join
+    across gaps of up to ``rule.longest_gap_s``. An event counts if its best frame reaches the
+    threshold and it lasts ``rule.shortest_s``.
+    """
+    growing: dict[int, _Run] = {}
+    scores = None
+    for scores in pieces:
+        edges = np.array([min(rule.thresholds[label], _EDGE_SCORE) for label in scores.labels])
+        longest_gap = round(rule.longest_gap_s / scores.step_s)
+        for column in np.flatnonzero((scores.values >= edges).any(axis=0)).tolist():
+            for run in _runs(scores.values[:, column], edges[column], scores.first_frame):
+                last = growing.get(column)
+                if last and run.start - last.stop <= longest_gap:
+                    last.stop, last.peak = run.stop, max(last.peak, run.peak)
+                    continue
+                if last:
+                    yield from _if_it_counts(last, column, scores, rule)
+                growing[column] = run
+        now = scores.first_frame + len(scores.values)
+        for column in [column for column, run in growing.items() if now - run.stop > longest_gap]:
+            yield from _if_it_counts(growing.pop(column), column, scores, rule)
+    if scores is not None:
+        for column, run in growing.items():
+            yield from _if_it_counts(run, column, scores, rule)
+
+
+def _runs(values: Floats, edge: np.float64, first_frame: int) -> Iterator[_Run]:
+    changes = np.flatnonzero(np.diff(values >= edge, prepend=False, append=False))
+    starts, stops = changes[::2], changes[1::2]
+    peaks = np.maximum.reduceat(values, starts)
+    for start, stop, peak in zip(starts.tolist(), stops.tolist(), peaks.tolist(), strict=True):
+        yield _Run(first_frame + start, first_frame + stop, peak)
+
+
+def _if_it_counts(run: _Run, column: int, scores: Scores, rule: EventRule) -> Iterator[Detection]:
+    label = scores.labels[column]
+    long_enough = run.stop - run.start >= round(rule.shortest_s / scores.step_s)
+    if long_enough and run.peak >= rule.thresholds[label]:
+        start_s = run.start * scores.hop / scores.rate_hz
+        end_s = min(run.stop * scores.hop, scores.end_sample) / scores.rate_hz
+        yield Detection(start_s, end_s, label, run.peak)

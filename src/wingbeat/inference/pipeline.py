@@ -1,0 +1,80 @@
+"""The one way through: blocks, resampling, tiles, front end, network, scores."""
+
+from collections.abc import Iterator
+
+from wingbeat.audio.resample import resample
+from wingbeat.audio.source import AudioSource
+from wingbeat.core.errors import AudioError
+from wingbeat.core.parallel import map_in_threads
+from wingbeat.core.signals import Floats, Scores
+from wingbeat.features.front_end import FrontEnd
+from wingbeat.inference.tiles import Grid, Tile, cut_tiles
+from wingbeat.models.model import Model
+from wingbeat.runtime import single_threaded_blas
+
+MOST_THREADS = 4
+"""One thread reads and resamples a recording, and it cannot feed more than these."""
+
+_LEAST_BAND_SHARE = 0.5
+_TILE_SAMPLES = 3_000_000
+
+
+def stream_scores(source: AudioSource, model: Model, *, threads: int = 1) -> Iterator[Scores]:
+    """Yield a recording's scores tile by tile, in constant memory."""
+
+    def score(tile: Tile) -> Scores:
+        return score_tile(tile, model.front_end.power(tile.samples), model)
+
+    # Starting threads would cost a short clip more than scoring it.
+    tile_s = model.manifest.tile_steps * model.front_end.step_s
+    threads = min(threads, MOST_THREADS, 1 + int(source.expected_s / tile_s))
+    with single_threaded_blas():
+        yield from map_in_threads(score, model_tiles(source, model), threads=threads)
+
+
+def score_tile(tile: Tile, power: Floats, model: Model) -> Scores:
+    values = model.score_power(power)[tile.own_frames]
+    step = model.front_end.step
+    return Scores(values, model.labels, step, model.rate_hz, tile.end_sample, tile.first_frame)
+
+
+def tile_steps(front_end: FrontEnd) -> int:
+    """Long tiles waste less work on context; at high sample rates, memory sets the limit."""
+    return max(300, min(1200, _TILE_SAMPLES // front_end.step // 300 * 300))
+
+
+def model_tiles(source: AudioSource, model: Model) -> Iterator[Tile]:
+    manifest = model.manifest
+    return stream_tiles(source, model.front_end, manifest.tile_steps, manifest.network_steps)
+
+
+def stream_tiles(
+    source: AudioSource, front_end: FrontEnd, steps: int, network_steps: int
+) -> Iterator[Tile]:
+    """Cut a recording into tiles with all the context that the front end and network need."""
+    _check_band(source, front_end)
+    grid = Grid(front_end.step, steps, front_end.context_steps + network_steps)
+    tile = None
+    for tile in cut_tiles(resample(source, from_hz=source.rate_hz, to_hz=front_end.rate_hz), grid):
+        yield tile
+    if tile is None:
+        raise AudioError(f"{source.name} is only {source.samples_read} samples long. Leave it out.")
+
+
+def own_power(tile: Tile, power: Floats, front_end: FrontEnd) -> Floats:
+    """Drop the context from a tile's power."""
+    own = tile.own_frames
+    return power[:, own.start * front_end.stride : own.stop * front_end.stride]
+
+
+def _check_band(source: AudioSource, front_end: FrontEnd) -> None:
+    top_hz = source.rate_hz / 2
+    share = (top_hz - front_end.low_hz) / (front_end.high_hz - front_end.low_hz)
+    listens = f"this model listens up to {front_end.high_hz / 1000:.3g} kHz"
+    if share < _LEAST_BAND_SHARE:
+        raise AudioError(
+            f"{source.name} was recorded at {source.rate_hz / 1000:g} kHz, so it holds nothing "
+            f"above {top_hz / 1000:g} kHz, but {listens}. Train one on recordings like it."
+        )
+    if share < 1:
+        source.note(f"holds nothing above {top_hz / 1000:g} kHz, while {listens}")

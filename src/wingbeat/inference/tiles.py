@@ -1,0 +1,57 @@
+"""Cutting a stream into overlapping tiles on a fixed grid."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from wingbeat.core.signals import Floats
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Tiles of ``tile_frames`` frames of ``hop`` samples, with context on each side."""
+
+    hop: int
+    tile_frames: int
+    context_frames: int
+
+
+@dataclass(frozen=True, eq=False)
+class Tile:
+    """A stretch of audio and as much of its context as the recording has.
+
+    The stretch starts at frame ``first_frame`` of the recording and ends at ``end_sample``.
+    ``own_frames`` picks it from the frames of ``samples``.
+    """
+
+    samples: Floats
+    first_frame: int
+    end_sample: int
+    own_frames: slice
+
+
+def cut_tiles(blocks: Iterable[Floats], grid: Grid) -> Iterator[Tile]:
+    """Yield each tile as soon as its context has arrived. Block sizes change nothing."""
+    step, context = grid.tile_frames * grid.hop, grid.context_frames * grid.hop
+    held: list[Floats] = []
+    held_from = arrived = start = 0
+
+    def cut() -> Tile:
+        nonlocal held, held_from, start
+        samples = held[0] if len(held) == 1 else np.concatenate(held)
+        end = min(start + step, arrived)
+        own = slice((start - held_from) // grid.hop, -(-(end - held_from) // grid.hop))
+        tile = Tile(samples[: end + context - held_from], start // grid.hop, end, own)
+        start += step
+        keep_from = max(0, start - context)
+        held, held_from = [samples[keep_from - held_from :]], keep_from
+        return tile
+
+    for block in blocks:
+        held.append(block)
+        arrived += len(block)
+        while arrived >= start + step + context:
+            yield cut()
+    while start < arrived:
+        yield cut()

@@ -1,0 +1,1 @@
+"""The model file, its card, and models known by name."""

@@ -1,0 +1,124 @@
+"""A trained model, and its file: a zip of a JSON manifest and an ONNX graph."""
+
+import hashlib
+import zipfile
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from wingbeat.core.atomic import check_writable, write_atomically
+from wingbeat.core.errors import ModelError, OutputError
+from wingbeat.core.signals import Floats
+from wingbeat.features.front_end import FrontEnd
+from wingbeat.models.card import Card
+from wingbeat.models.manifest import EventRule, Manifest, NewerModelError, parse_manifest
+from wingbeat.runtime import Network
+
+_MANIFEST, _GRAPH = "manifest.json", "model.onnx"
+_LARGEST_BYTES = {_MANIFEST: 16 << 20, _GRAPH: 1 << 30}
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError),
+    *(ValueError, OverflowError, ModelError),
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """A front end, a network and the rule that turns its scores into events."""
+
+    manifest: Manifest
+    graph: bytes
+    name: str = "model"
+
+    def __repr__(self) -> str:
+        return f"Model({self.name!r}, recipe={self.manifest.recipe!r}, labels={self.labels})"
+
+    def __reduce__(self) -> tuple[type["Model"], tuple[Manifest, bytes, str]]:
+        """A session cannot travel to a worker; it is made again there."""
+        return Model, (self.manifest, self.graph, self.name)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self.manifest.labels)
+
+    @property
+    def front_end(self) -> FrontEnd:
+        return self.manifest.front_end
+
+    @property
+    def rate_hz(self) -> int:
+        return self.front_end.rate_hz
+
+    @property
+    def rule(self) -> EventRule:
+        return self.manifest.rule
+
+    @property
+    def card(self) -> Card:
+        return self.manifest.card
+
+    @property
+    def digest(self) -> str:
+        """Tells this model from any other, whatever their files are called."""
+        return hashlib.sha256(self.manifest.to_json().encode() + self.graph).hexdigest()
+
+    @cached_property
+    def _network(self) -> Network:
+        return Network(self.graph)
+
+    def score_power(self, power: Floats) -> Floats:
+        """Turn the front end's ``[band, frame]`` into ``[step, label]``."""
+        steps = power.shape[1] // self.front_end.stride
+        scores = self._network(self.front_end.features(power[None]))
+        if scores.shape != (1, steps, len(self.labels)):
+            raise ModelError("its network does not fit its manifest")
+        sounding = power[:, :: self.front_end.stride].max(axis=0) > 0
+        return np.where(sounding[:, None], scores[0], np.float32(0))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model file. It appears whole or not at all."""
+        with write_atomically(Path(path)) as file, zipfile.ZipFile(file, "w") as archive:
+            parts = {_MANIFEST: self.manifest.to_json().encode(), _GRAPH: self.graph}
+            for name, content in parts.items():
+                # A bare ZipInfo has a fixed date, so the same model gives the same bytes.
+                archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+
+
+def check_model_path(path: Path) -> None:
+    """Refuse a place where a model could not be saved, or would replace anything but a model."""
+    check_writable(path)
+    if path.is_file() and path.stat().st_size and not zipfile.is_zipfile(path):
+        raise OutputError(f"{path} is not a model, and would be lost. Choose another name.")
+
+
+def read_model(path: Path) -> Model:
+    """Open a model file, and run it once so that damage shows now and not in mid-scan."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            manifest = parse_manifest(_read_part(archive, _MANIFEST))
+            model = Model(manifest, _read_part(archive, _GRAPH), path.stem)
+        front = model.front_end
+        if not np.isfinite(model.score_power(np.ones((front.bands, front.stride), "f4"))).all():
+            raise ModelError("its network gives no numbers")
+    except NewerModelError as error:
+        raise NewerModelError(
+            f"{path} was made by a newer Wingbeat: it {error}. Upgrade Wingbeat to use it."
+        ) from error
+    except OSError as error:
+        raise ModelError(f"{path} cannot be read: {error.strerror}. Check the name.") from error
+    except _DAMAGE as error:
+        raise ModelError(
+            f"{path} is damaged or is not a Wingbeat model ({error}). "
+            "Copy it again, or train it again."
+        ) from error
+    return model
+
+
+def _read_part(archive: zipfile.ZipFile, name: str) -> bytes:
+    if archive.getinfo(name).file_size > _LARGEST_BYTES[name]:
+        raise ValueError(f"{name} is over {_LARGEST_BYTES[name] >> 20} MB")
+    return archive.read(name)

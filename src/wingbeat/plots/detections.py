@@ -1,0 +1,146 @@
+"""A recording's scalogram, with the model's scores and detections on it."""
+
+import math
+import os
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import takewhile
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+from matplotlib import colormaps, rc_context, ticker
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from wingbeat.audio.source import open_audio
+from wingbeat.core.atomic import write_atomically
+from wingbeat.core.events import Detection
+from wingbeat.core.signals import Floats, Scores
+from wingbeat.inference.pipeline import model_tiles, own_power, score_tile
+from wingbeat.models.model import Model
+from wingbeat.models.registry import ModelLike, load_model
+
+MOST_PAGES = 10
+
+_PAGE_STEPS = 300
+_MOST_LABELS = 8
+_COLOURS = [colormaps["tab10"](index) for index in (0, 2, 1, 4, 9, 6, 8, 3)]
+
+
+def plot_detections(
+    path: str | PathLike[str],
+    detections: list[Detection],
+    model: ModelLike | None = None,
+    *,
+    output: str | PathLike[str],
+    threshold: float | None = None,
+) -> list[Path]:
+    """Draw a recording to the PNG file ``output``, and give the files written.
+
+    A picture holds 300 scores, usually 30 s. A longer recording gives the `MOST_PAGES` stretches
+    with the best detections, each but the first with its start time added to its name.
+    """
+    loaded, target = load_model(model), Path(output)
+    thresholds = loaded.rule.with_threshold(threshold).thresholds
+    written = []
+    for power, scores in _pages(path, loaded, detections):
+        suffix = f"-{scores.first_frame * scores.step_s:05.0f}s" if scores.first_frame else ""
+        written.append(target.with_stem(target.stem + suffix))
+        with rc_context({"text.parse_math": False}), write_atomically(written[-1]) as file:
+            figure = _draw(power, scores, detections, thresholds, loaded)
+            figure.suptitle(f"{Path(path).name}, scanned with {loaded.name}")
+            figure.savefig(file, format="png")
+    return written
+
+
+def _pages(
+    path: str | PathLike[str], model: Model, detections: list[Detection]
+) -> Iterator[tuple[Floats, Scores]]:
+    front = model.front_end
+    steps = math.gcd(_PAGE_STEPS, model.manifest.tile_steps)
+    firsts = sorted(page * steps for page in _best_pages(detections, steps * front.step_s))
+    with open_audio(path) as source:
+        for tile in model_tiles(source, model):
+            stop = -(-tile.end_sample // front.step)
+            if here := [first for first in firsts if tile.first_frame <= first < stop]:
+                power = front.power(tile.samples)
+                scores, power = score_tile(tile, power, model), own_power(tile, power, front)
+            for first in here:
+                start = first - tile.first_frame
+                values = scores.values[start : start + steps]
+                end = min(tile.end_sample, (first + steps) * front.step)
+                page = replace(scores, values=values, first_frame=first, end_sample=end)
+                yield power[:, start * front.stride : (start + steps) * front.stride], page
+            if stop > firsts[-1]:
+                return
+
+
+def picture_names(files: list[Path]) -> list[Path]:
+    """Mirror the recordings' folders, so that namesakes from two sites keep a picture each."""
+    parts = [Path(os.path.normpath(file.absolute())).parts for file in files]
+    levels = zip(*(own[:-1] for own in parts), strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+    return [Path(*(p.strip(":\\/") for p in own[shared:-1]), own[-1] + ".png") for own in parts]
+
+
+def _best_pages(detections: list[Detection], page_s: float) -> set[int]:
+    pages: dict[int, None] = {}
+    for found in sorted(detections, key=lambda found: -found.score):
+        first, last = int(found.start_s / page_s + 1e-9), int(found.end_s / page_s - 1e-9)
+        pages.update(dict.fromkeys(range(first, last + 1)))
+    return set(list(pages)[:MOST_PAGES]) or {0}
+
+
+def _draw(
+    power: Floats,
+    scores: Scores,
+    detections: list[Detection],
+    thresholds: dict[str, float],
+    model: Model,
+) -> Figure:
+    figure = Figure(figsize=(14, 6.5), dpi=100, layout="constrained")
+    picture, track = figure.subplots(2, sharex=True, height_ratios=(3, 1))
+    start_s = scores.first_frame * scores.step_s
+    _draw_power(figure, picture, power, start_s, model)
+
+    here = [each for each in detections if each.start_s < scores.end_s and each.end_s > start_s]
+    counts = Counter(each.label for each in here)
+    shown = [label for label, _ in counts.most_common(_MOST_LABELS)]
+    shown = shown or [scores.labels[scores.values.max(axis=0).argmax()]]
+    lines = []
+    for lane, (label, colour) in enumerate(zip(shown, _COLOURS, strict=False)):
+        lines += track.plot(scores.times_s, scores.values[:, scores.labels.index(label)], c=colour)
+        track.axhline(thresholds[label], color=colour, linestyle=":", linewidth=1)
+        for found in (each for each in here if each.label == label):
+            span, top = (found.start_s, found.end_s), 1 - 0.03 * lane
+            picture.axvspan(*span, top - 0.03, top, color=colour, linewidth=0)
+            picture.axvspan(*span, fill=False, edgecolor=colour, linewidth=1.2)
+            track.axvspan(*span, color=colour, alpha=0.15, linewidth=0)
+    names = [f"{label} ({counts[label]})" for label in shown]
+    figure.legend(lines, names, loc="outside lower center", ncols=4, frameon=False)
+    track.set(xlim=(start_s, scores.end_s), ylim=(-0.03, 1.03), xlabel="Time (s)")
+    track.set_ylabel("Score\n(dotted: threshold)")
+    return figure
+
+
+def _draw_power(figure: Figure, axes: Axes, power: Floats, start_s: float, model: Model) -> None:
+    front = model.front_end
+    times_s = start_s + np.arange(power.shape[1]) * front.hop / front.rate_hz
+    power = power + max(1e-7 * power.mean(), 1e-30)
+    # Against each band's median, a faint call shows as well above rumble as above hiss. The
+    # medians are smoothed, or a long tone would cancel itself.
+    levels_db = 10 * np.log10(power)
+    medians = np.pad(np.median(levels_db, axis=1), front.bands // 16, mode="edge")
+    width = 2 * (front.bands // 16) + 1
+    levels_db -= np.convolve(medians, np.ones(width) / width, "valid")[:, None]
+    top_db = max(12.0, float(np.percentile(levels_db, 99.8)))
+    mesh = axes.pcolormesh(
+        times_s, front.frequencies_hz / 1000, levels_db, cmap="gray_r", vmin=0, vmax=top_db
+    )
+    axes.set(yscale="log", ylabel="Frequency (kHz)")
+    axes.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 3, 5)))
+    axes.yaxis.set_major_formatter(ticker.FormatStrFormatter("%g"))
+    axes.yaxis.set_minor_formatter(ticker.NullFormatter())
+    figure.colorbar(mesh, ax=axes, pad=0.01, label="dB above the usual level")

@@ -1,0 +1,70 @@
+"""ONNX sessions and thread counts."""
+
+import os
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from wingbeat.core.errors import ModelError
+from wingbeat.core.signals import Floats
+
+_KEPT_BYTES = 31 << 20
+
+
+class Network:
+    """An ONNX graph with one input and one output. Several threads may call it at once."""
+
+    def __init__(self, graph: bytes) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        # Tiles and files are shared among cores, which beats sharing one small convolution.
+        options.intra_op_num_threads = 1
+        options.inter_op_num_threads = 1
+        options.enable_mem_pattern = False  # it would keep a plan for every length of clip
+        options.log_severity_level = 4
+        try:
+            self._session = onnxruntime.InferenceSession(
+                graph, options, providers=["CPUExecutionProvider"]
+            )
+            self._input = self._session.get_inputs()[0].name
+        except Exception as error:  # the runtime's errors share no narrower base
+            raise ModelError("its network cannot be loaded") from error
+
+    def __call__(self, features: Floats) -> Floats:
+        try:
+            result: Floats = self._session.run(None, {self._input: features})[0]
+        except Exception as error:
+            raise ModelError(f"its network cannot be run ({error})") from error
+        return result
+
+
+def available_cores() -> int:
+    """The cores that this process may use, which on a cluster are fewer than the machine's."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Stop glibc handing each tile's arrays back to the system, to fault them in again.
+
+    Freeing one large block raises the size up to which it keeps them. Elsewhere it does nothing.
+    """
+    np.empty(_KEPT_BYTES, np.uint8)
+
+
+def single_threaded_blas() -> AbstractContextManager[Any]:
+    """Our matrix products are small, and idle BLAS threads would spin on other workers' cores."""
+    limit: AbstractContextManager[Any] = _thread_pools().limit(limits=1, user_api="blas")
+    return limit
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

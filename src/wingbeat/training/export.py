@@ -1,0 +1,52 @@
+"""Turning a trained network into ONNX."""
+
+import io
+import warnings
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from wingbeat.core.errors import TrainingError
+from wingbeat.core.signals import Floats
+from wingbeat.runtime import Network
+
+_TOLERANCE = 1e-3
+
+
+class _Scorer(nn.Module):
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, features: Tensor) -> Tensor:
+        return torch.sigmoid(self.network(features)).transpose(1, 2)
+
+
+def export_onnx(network: nn.Module, features: Floats) -> bytes:
+    """Give a graph from features to ``[crop, step, label]`` scores, checked on ``features``."""
+    scorer = _Scorer(network).eval()
+    graph = io.BytesIO()
+    with warnings.catch_warnings():
+        # The tracing exporter is deprecated, but its successor takes many seconds longer.
+        warnings.simplefilter("ignore", DeprecationWarning)
+        torch.onnx.export(
+            scorer,
+            # Tracing at another length than the check's shows that the length is not baked in.
+            (torch.from_numpy(np.tile(features, 2)),),
+            graph,  # type: ignore[arg-type]
+            input_names=["features"],
+            output_names=["scores"],
+            dynamic_axes={"features": {3: "frames"}, "scores": {1: "steps"}},
+            opset_version=17,
+            dynamo=False,
+        )
+    with torch.no_grad():
+        expected = scorer(torch.from_numpy(features)).numpy()
+    difference = np.abs(Network(graph.getvalue())(features) - expected).max()
+    if not difference <= _TOLERANCE:
+        raise TrainingError(
+            f"The exported network's scores differ from the trainer's by {difference:.2g}, so no "
+            "model was made. Upgrade onnxruntime and torch, and train again."
+        )
+    return graph.getvalue()

@@ -1,0 +1,85 @@
+"""Fitting the network to timed labels, whole-file labels, or both."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
+
+from wingbeat.features.front_end import FrontEnd
+from wingbeat.training.augment import Augmenter, Batch
+from wingbeat.training.crops import CropSampler
+from wingbeat.training.examples import Example
+from wingbeat.training.network import ConvNet
+from wingbeat.training.optimiser import Optimiser
+
+_BATCH = 24
+# People's labels are wrong now and then; a network that must be certain learns their slips.
+_LABEL_DOUBT = 0.03
+# A crop counts as holding a label once about three of its steps score 0.5.
+_POOLING_OFFSET = 2.5
+_WARM_UP_SHARE = 0.08
+_COOL_DOWN_SHARE = 0.7
+_TIMED_WEIGHT = 3.0
+_MOST_POSITIVE_WEIGHT = 3.0
+_RIVALRY_WEIGHT = 3.0
+
+
+def fit(
+    network: ConvNet,
+    examples: list[Example],
+    labels: list[str],
+    front_end: FrontEnd,
+    *,
+    steps: int,
+    rng: np.random.Generator,
+    advance: Callable[[], None],
+) -> None:
+    """Train ``network`` in place, for a fixed number of steps so that a seed repeats its model."""
+    augmenter = Augmenter(CropSampler(examples, labels, front_end), front_end, rng)
+    has_times = torch.tensor([any(label in e.timed for e in examples) for label in labels])
+    has_files = torch.tensor([any(label in e.untimed for e in examples) for label in labels])
+    halved = _has_fast_bfloat16()
+    network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    optimiser = Optimiser(network, torch.bfloat16 if halved else torch.float32)
+    for step in range(steps):
+        batch = augmenter.batch(_BATCH)
+        features = torch.from_numpy(batch.features).contiguous(memory_format=torch.channels_last)
+        with torch.autocast("cpu", enabled=halved):
+            logits = network(features)
+        loss = _timed_loss(logits, batch, has_times) + _untimed_loss(logits, batch, has_files)
+        torch.autograd.backward(loss)
+        done = (step + 0.5) / steps
+        optimiser.step(min(done / _WARM_UP_SHARE, 1, (1 - done) / _COOL_DOWN_SHARE))
+        advance()
+    network.eval()
+
+
+def _timed_loss(logits: Tensor, batch: Batch, has_times: Tensor) -> Tensor:
+    """Judge every step at which it is known whether a label sounds."""
+    known = batch.timed | ((batch.known & batch.sounding)[:, None] & ~batch.untimed[:, :, None])
+    weights = torch.from_numpy(known) & has_times[:, None]
+    targets = torch.from_numpy(batch.timed) * (1 - 2 * _LABEL_DOUBT) + _LABEL_DOUBT
+    losses = cross_entropy(logits, targets, reduction="none")
+    return (losses * weights).mean(dim=(0, 2)).sum() * _TIMED_WEIGHT
+
+
+def _untimed_loss(logits: Tensor, batch: Batch, has_files: Tensor) -> Tensor:
+    """Judge each crop as a whole, by a soft maximum over its steps."""
+    sounding = torch.from_numpy(batch.sounding)[:, None]
+    pooled = (logits - 1e4 * ~sounding).logsumexp(dim=2) - sounding.sum(dim=2).clamp(min=1).log()
+    present = torch.from_numpy(batch.untimed | batch.timed.any(axis=2))[:, has_files].float()
+    usable = torch.from_numpy(batch.known.all(axis=1) & batch.sounding.any(axis=1))
+    pooled = pooled[:, has_files] + _POOLING_OFFSET
+    weight = torch.tensor(min(_MOST_POSITIVE_WEIGHT, max(1.0, pooled.shape[1] / 2)))
+    losses = cross_entropy(pooled, present, pos_weight=weight, reduction="none").sum(dim=1)
+    # Setting the classes against each other teaches their differences far sooner.
+    shares = present / present.sum(dim=1, keepdim=True).clamp(min=1)
+    rivalry = -(shares * pooled.log_softmax(dim=1)).sum(dim=1)
+    return ((losses + _RIVALRY_WEIGHT * rivalry) * usable).mean()
+
+
+def _has_fast_bfloat16() -> bool:
+    """Without instructions of its own, half precision is slower than single."""
+    return bool(torch.cpu._is_avx512_bf16_supported())

@@ -1,0 +1,78 @@
+"""The small fully convolutional network of the wavelet recipe."""
+
+import torch
+from torch import Tensor, nn
+
+from wingbeat.features.contrast import CHANNELS
+
+_WIDTHS = (16, 32, 48, 64)
+_HIDDEN = 96
+_DROPOUT = 0.2
+_PITCH_GAIN = 5.0
+# The five two-dimensional layers see this many steps to each side, rounded up.
+_SHAPE_REACH_STEPS = 6
+
+
+def _layer(
+    inputs: int,
+    outputs: int,
+    kernel: tuple[int, int] = (3, 3),
+    *,
+    stride: tuple[int, int] = (1, 1),
+    dilation: int = 1,
+) -> nn.Sequential:
+    padding = ((kernel[0] - 1) // 2, (kernel[1] - 1) // 2 * dilation)
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, (1, dilation), bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+class ConvNet(nn.Module):
+    """From ``[crop, channel, band, frame]`` to logits ``[crop, label, step]``.
+
+    Shapes are matched at every pitch, and the best and mean match across pitch are kept, so a dozen
+    recordings teach a call at pitches that they do not contain. A learnt offset for each band
+    lets pitch count where it matters.
+    """
+
+    def __init__(
+        self,
+        *,
+        bands: int,
+        stride: int,
+        labels: int,
+        dilations: tuple[int, ...],
+        smoothing_steps: int,
+    ) -> None:
+        super().__init__()
+        first, second, third, fourth = _WIDTHS
+        self.reach_steps = _SHAPE_REACH_STEPS + sum(dilations) + smoothing_steps
+        self.strokes = nn.Sequential(
+            _layer(CHANNELS, first, (4, 4), stride=(2, 2)), _layer(first, second, stride=(2, 2))
+        )
+        self.pitch = nn.Parameter(torch.zeros(1, second, bands // 4, 1))
+        self.shapes = nn.Sequential(
+            _layer(second, third, stride=(2, stride // 4)),
+            _layer(third, fourth),
+            _layer(fourth, fourth, dilation=2),
+        )
+        self.widen = _layer(2 * fourth, _HIDDEN, (1, 1))
+        self.context = nn.ModuleList(
+            _layer(_HIDDEN, _HIDDEN, (1, 3), dilation=d) for d in dilations
+        )
+        self.dropout = nn.Dropout(_DROPOUT)
+        self.output = nn.Conv2d(_HIDDEN, labels, 1)
+        nn.init.constant_(self.get_parameter("output.bias"), -4.0 if labels > 1 else 0.0)
+        self._smoothing_steps = smoothing_steps
+        self._rows = bands // 8
+
+    def forward(self, features: Tensor) -> Tensor:
+        x = self.strokes(features)
+        x = self.shapes(x + (self.pitch * _PITCH_GAIN).to(x.dtype))
+        best = nn.functional.max_pool2d(x, (self._rows, 1))
+        x = self.widen(torch.cat([best, x.mean(dim=2, keepdim=True)], dim=1))
+        for layer in self.context:
+            x = x + layer(x)
+        logits: Tensor = self.output(self.dropout(x)).flatten(2).float()
+        if self.training or not (reach := self._smoothing_steps):
+            return logits
+        return nn.functional.avg_pool1d(logits, 2 * reach + 1, 1, reach, count_include_pad=False)

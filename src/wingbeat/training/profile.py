@@ -1,0 +1,151 @@
+"""Measuring the labelled sounds: where they lie in frequency, how tonal and how long they are."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from wingbeat.audio.source import open_audio
+from wingbeat.core.errors import AudioError
+from wingbeat.core.signals import Audio
+from wingbeat.training.corpus import LabelledRecording
+
+_RECORDINGS_A_CLASS = 12
+_EXCERPT_S = 10.0
+_LONG_WINDOW_S = 0.064
+_SHORT_WINDOW_S = 0.008
+_LOWEST_HZ = 30.0
+
+Doubles = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class SoundProfile:
+    """``tonality`` is above 0 where a long window shows the sound more sharply than a short one."""
+
+    low_hz: float
+    high_hz: float
+    tonality: float
+    duration_s: float
+    rate_hz: float
+
+
+def profile_classes(recordings: list[LabelledRecording]) -> list[SoundProfile]:
+    """Give each class's typical profile, from a spread of its recordings."""
+    by_label = defaultdict(list)
+    for recording in recordings:
+        for label in sorted(recording.labels):
+            by_label[label].append(recording)
+    profiles = []
+    for label, own in by_label.items():
+        spread = own[:: -(-len(own) // _RECORDINGS_A_CLASS)]
+        if measured := list(_measure_all(spread, label)) or list(_measure_all(own, label)):
+            profiles.append(SoundProfile(*np.median(measured, axis=0).tolist()))
+    return profiles
+
+
+def _measure_all(recordings: Iterable[LabelledRecording], label: str) -> Iterator[list[float]]:
+    for recording in recordings:
+        spans = recording.spans_s(label)
+        start_s = max(0.0, max(spans, key=lambda span: span[1] - span[0])[0] - 2) if spans else 0.0
+        try:
+            audio = _excerpt(recording, start_s)
+        except AudioError:
+            continue  # it is named, with its cause, when the examples are loaded
+        if len(audio.samples) and np.ptp(audio.samples):
+            yield _measure(audio, recording, label, start_s)
+
+
+def _excerpt(recording: LabelledRecording, start_s: float) -> Audio:
+    blocks = [np.empty(0, np.float32)]
+    with open_audio(recording.path) as source:
+        start, length = round(start_s * source.rate_hz), round(_EXCERPT_S * source.rate_hz)
+        for block in source:
+            if source.samples_read > start:
+                blocks.append(block[max(0, len(block) - (source.samples_read - start)) :])
+            if source.samples_read >= start + length:
+                break
+    return Audio(np.concatenate(blocks)[:length], source.rate_hz)
+
+
+def _measure(audio: Audio, recording: LabelledRecording, label: str, start_s: float) -> list[float]:
+    spans = [(start - start_s, end - start_s) for start, end in recording.spans_s(label)]
+    long, short = (
+        _Spectrogram(audio, window, spans) for window in (_LONG_WINDOW_S, _SHORT_WINDOW_S)
+    )
+    boxes = [
+        (each.low_hz, each.high_hz)
+        for each in recording.annotations
+        if each.label == label and each.low_hz is not None and each.high_hz
+    ]
+    low_hz, high_hz = long.foreground_band_hz()
+    # A box from 0 Hz, or up to the top of the picture, says nothing about that edge.
+    if lows := [low for low, _ in boxes if low > 0]:
+        low_hz = float(np.median(lows))
+    if highs := [high for _, high in boxes if high < audio.rate_hz / 2]:
+        high_hz = float(np.median(highs))
+    tonality = long.sharpness(low_hz, high_hz) - short.sharpness(low_hz, high_hz)
+    durations_s = [end - start for start, end in spans] or [long.bout_s(low_hz, high_hz)]
+    return [low_hz, high_hz, tonality, float(np.median(durations_s)), audio.rate_hz]
+
+
+class _Spectrogram:
+    def __init__(self, audio: Audio, window_s: float, spans_s: list[tuple[float, float]]) -> None:
+        window = max(16, 2 * round(window_s * audio.rate_hz / 2))
+        samples = np.pad(audio.samples - audio.samples.mean(), window // 2)
+        frames = sliding_window_view(samples / np.abs(samples).max(), window)[:: window // 2]
+        self.step_s = window / 2 / audio.rate_hz
+        self.frequencies_hz = np.fft.rfftfreq(window, 1 / audio.rate_hz)
+        self.power = np.abs(np.fft.rfft(frames * np.hanning(window))) ** 2 + 1e-30
+        times_s = np.arange(len(frames)) * self.step_s
+        labelled = np.zeros(len(frames), bool)
+        for start, end in spans_s:
+            labelled |= (times_s > start - self.step_s) & (times_s < end + self.step_s)
+        self.labelled = self.power[labelled] if labelled.any() else self.power
+        # The median of noise power is ln 2 times its mean.
+        self.floor = _envelope(np.median(self.power, axis=0) / np.log(2))
+        self.without = self.floor
+        if labelled.any() and labelled.mean() < 0.9:
+            self.without = np.maximum(self.floor, self.power[~labelled].mean(axis=0))
+
+    def foreground_band_hz(self) -> tuple[float, float]:
+        """The band with nine tenths of the amplitude, octave by octave, above the background."""
+        mean = self.labelled.mean(axis=0)
+        # Rumble is loud but barely above its own floor, so what hardly stands out hardly counts.
+        excess = mean * np.maximum(1 - 1.2 * self.without / mean, 0.01) ** 4
+        heard = self.frequencies_hz >= _LOWEST_HZ
+        share = np.cumsum(np.sqrt(excess[heard] / self.frequencies_hz[heard]))
+        low, high = self.frequencies_hz[heard][np.searchsorted(share / share[-1], [0.05, 0.95])]
+        return float(low), float(high)
+
+    def sharpness(self, low_hz: float, high_hz: float) -> float:
+        """How far the whitened power is from being spread evenly: its relative entropy."""
+        whitened = self._whitened(self.labelled, low_hz, high_hz)
+        whitened /= whitened.mean()
+        return float(np.mean(whitened * np.log(whitened)))
+
+    def bout_s(self, low_hz: float, high_hz: float) -> float:
+        """How long the sound stays near its loudest, across pauses of a third of a second."""
+        level = self._whitened(self.power, low_hz, high_hz).mean(axis=1)
+        level = np.convolve(level, np.ones(max(1, round(0.3 / self.step_s))), "same")
+        quiet = np.flatnonzero(np.r_[True, level < level.max() / 10, True])
+        after = np.searchsorted(quiet, level.argmax() + 1)
+        return float((quiet[after] - quiet[after - 1]) * self.step_s)
+
+    def _whitened(self, power: Doubles, low_hz: float, high_hz: float) -> Doubles:
+        low, high = np.searchsorted(self.frequencies_hz[:-1], sorted((low_hz, high_hz)))
+        band = slice(low, high + 1)
+        whitened: Doubles = power[:, band] / (self.floor[band] + 1e-6 * power.mean())
+        return whitened
+
+
+def _envelope(spectrum: Doubles) -> Doubles:
+    """The geometric mean within a third of an octave, which passes under narrow tones."""
+    bins = np.arange(len(spectrum))
+    first, last = (bins / 1.25).astype(int), np.minimum(bins * 1.25 + 1, len(bins)).astype(int)
+    running = np.r_[0, np.cumsum(np.log(spectrum))]
+    envelope: Doubles = np.exp((running[last] - running[first]) / (last - first))
+    return envelope

@@ -1,0 +1,120 @@
+"""Recipes, and how each takes its settings from the sounds to be learnt."""
+
+import math
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+
+from wingbeat.core.errors import TrainingError
+from wingbeat.features.front_end import FrontEnd, MelFrontEnd, WaveletFrontEnd
+from wingbeat.training.profile import SoundProfile
+
+_RATES_HZ = (2000, 4000, 8000, 12000, 16000, 24000, 32000, 48000, 96000, 192000, 256000, 384000)
+_USABLE_SHARE = 0.45  # of the sample rate; resamplers and recorders roll off above it
+_FEWEST_OCTAVES = 3
+_ULTRASOUND_HZ = 24000
+_ULTRASOUND_SPEED = 4
+_MU = 3.0
+_FLOOR_STEPS = 15
+
+
+@dataclass(frozen=True)
+class _Resolution:
+    """``overlap`` is a wavelet's half-width in band spacings. ``headroom`` multiplies the top
+    of the measured band, since a tone's faint harmonics still say much about it.
+    """
+
+    bands: int
+    frames_a_step: int
+    overlap: float
+    headroom: float
+    most_octaves: int
+
+
+# Both give the network the same number of values a second.
+_FINE_IN_FREQUENCY = _Resolution(
+    bands=128, frames_a_step=4, overlap=1.25, headroom=2, most_octaves=5
+)
+_FINE_IN_TIME = _Resolution(bands=64, frames_a_step=8, overlap=2.4, headroom=1.25, most_octaves=8)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The settings that were taken from the data.
+
+    ``dilations`` set the network's time context, and its logits are then averaged over
+    ``smoothing_steps`` to each side.
+    """
+
+    front_end: FrontEnd
+    dilations: tuple[int, ...]
+    smoothing_steps: int
+    longest_gap_s: float
+    shortest_s: float = 0.0
+
+
+Recipe = Callable[[list[SoundProfile]], Plan]
+
+# With nothing to measure, any plan will do: loading the examples then names each file's fault.
+_UNMEASURED = SoundProfile(low_hz=200, high_hz=1000, tonality=0, duration_s=1, rate_hz=4000)
+
+
+def find_recipe(name: str) -> Recipe:
+    if name not in RECIPES:
+        raise TrainingError(f"There is no recipe {name!r}. Choose from: {', '.join(RECIPES)}.")
+    return RECIPES[name]
+
+
+def plan_wavelet(profiles: list[SoundProfile]) -> Plan:
+    profiles = profiles or [_UNMEASURED]
+    long_tones = np.mean([each.tonality > 0 and each.duration_s >= 1 for each in profiles])
+    resolution = _FINE_IN_FREQUENCY if long_tones > 2 / 3 else _FINE_IN_TIME
+    low_hz, high_hz, rate_hz = _band(profiles, resolution)
+    step_s = 0.1 / (_ULTRASOUND_SPEED if high_hz > _ULTRASOUND_HZ else 1)
+    typical_steps = float(np.median([each.duration_s for each in profiles])) / step_s
+    spacing = math.log(high_hz / low_hz) / (resolution.bands - 1)
+    front_end = WaveletFrontEnd(
+        rate_hz=rate_hz,
+        low_hz=low_hz,
+        high_hz=high_hz,
+        bands=resolution.bands,
+        hop=round(rate_hz * step_s / resolution.frames_a_step),
+        stride=resolution.frames_a_step,
+        floor_steps=_FLOOR_STEPS,
+        mu=_MU,
+        sigma=round(_MU * resolution.overlap * spacing, 3),
+    )
+    dilations = (1,) if typical_steps < 3 else (1, 2) if typical_steps < 6 else (1, 2, 4)
+    # A sound that lasts for seconds is judged better over a quarter of its length.
+    smoothing_steps = min(10, int(min(each.duration_s for each in profiles) / step_s / 8))
+    return Plan(
+        front_end, dilations, smoothing_steps, round(min(3, int(typical_steps / 5)) * step_s, 3)
+    )
+
+
+def plan_mel(profiles: list[SoundProfile]) -> Plan:
+    """The wavelet plan on mel bands, with a window three hops long."""
+    plan = plan_wavelet(profiles)
+    shared = {k: v for k, v in asdict(plan.front_end).items() if k not in ("mu", "sigma")}
+    window = 1 << round(math.log2(3 * plan.front_end.hop))
+    return replace(plan, front_end=MelFrontEnd(**shared, window=window))
+
+
+def _band(profiles: list[SoundProfile], shape: _Resolution) -> tuple[float, float, int]:
+    """Cover every class with room to spare, at the lowest rate that does."""
+    # Listening above what some classes were recorded with would teach the recorder, not the call.
+    # But a class that lies wholly up there, as bats do beside birds, cannot be given up.
+    recorded_hz = min(each.rate_hz for each in profiles)
+    recorded_hz = max([recorded_hz, *(p.rate_hz for p in profiles if p.low_hz > recorded_hz / 3)])
+    limit_hz = _USABLE_SHARE * min(recorded_hz, _RATES_HZ[-1])
+    low_hz = min(each.low_hz for each in profiles) / 1.5
+    top_hz = max(4 * low_hz, *(each.high_hz for each in profiles))
+    high_hz = min(top_hz * shape.headroom, limit_hz)
+    rate_hz = next(rate for rate in _RATES_HZ if _USABLE_SHARE * rate >= 0.75 * high_hz)
+    high_hz = min(high_hz, _USABLE_SHARE * rate_hz)
+    low_hz = min(max(low_hz, high_hz / 2**shape.most_octaves), high_hz / 2**_FEWEST_OCTAVES)
+    return round(low_hz, 1), round(high_hz, 1), rate_hz
+
+
+RECIPES: dict[str, Recipe] = {"wavelet": plan_wavelet, "mel": plan_mel}
