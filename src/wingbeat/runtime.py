@@ -37,7 +37,7 @@ class Network:
         try:
             result: Floats = self._session.run(None, {self._input: features})[0]
         except Exception as error:
-            raise ModelError(f"its network cannot be run ({error})") from error
+            raise ModelError("its network cannot be run") from error
         return result
 
 

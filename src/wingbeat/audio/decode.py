@@ -77,32 +77,37 @@ class Decoder:
 
     def _frames_with_gaps(self) -> Iterator[av.AudioFrame | None]:
         """Yield frames, with silence where packets were lost so that times hold; then None."""
-        expected_s = None
-        lost_packet = False
+        expected_s, lost_s, last = None, 0.0, None
         for frame in self._frames():
-            if frame is None:
-                lost_packet = True
+            if isinstance(frame, float):
+                lost_s += frame
                 continue
-            start_s = frame.time if frame.pts is not None else expected_s
-            if expected_s is not None and start_s is not None:
-                gap_s = start_s - expected_s
-                if (0 if lost_packet else _SMALLEST_GAP_S) < gap_s < _LONGEST_GAP_S:
-                    self._note("has gaps, which were read as silence")
-                    yield from _silence(round(gap_s * frame.sample_rate), like=frame)
-            lost_packet = False
-            expected_s = (start_s or 0) + frame.samples / frame.sample_rate
+            start_s = frame.time if frame.pts is not None else (expected_s or 0) + lost_s
+            gap_s = lost_s if expected_s is None else start_s - expected_s
+            if gap_s > (0 if lost_s else _SMALLEST_GAP_S):
+                yield from self._fill(gap_s, like=frame)
+            expected_s, lost_s, last = start_s + frame.samples / frame.sample_rate, 0.0, frame
             yield frame
+        if last and lost_s:
+            yield from self._fill(lost_s, like=last)
         yield None
 
-    def _frames(self) -> Iterator[av.AudioFrame | None]:
-        """Yield each decoded frame, and None for each packet that would not decode."""
+    def _fill(self, gap_s: float, *, like: av.AudioFrame) -> Iterator[av.AudioFrame]:
+        if gap_s > _LONGEST_GAP_S:
+            self._note("has a jump in its clock, so later times may be early")
+        else:
+            self._note("has gaps, which were read as silence")
+            yield from _silence(round(gap_s * like.sample_rate), like=like)
+
+    def _frames(self) -> Iterator[av.AudioFrame | float]:
+        """Yield each decoded frame, and the seconds of each packet that would not decode."""
         try:
             for packet in self._container.demux(self._track):
                 try:
                     yield from self._track.decode(packet)
                 except av.FFmpegError:
                     self._note("has parts that could not be decoded")
-                    yield None
+                    yield float((packet.duration or 0) * (self._track.time_base or 0))
         except av.FFmpegError:
             self._note("is damaged, and was read up to the damage")
 

@@ -14,6 +14,7 @@ from wingbeat.cli.terminal import columns, counted, duration, progress_bars, say
 
 if TYPE_CHECKING:
     from wingbeat.batch.scan import FileResult
+    from wingbeat.models.model import Model
 
 _PLOTS_WITHOUT_RUN = Path("wingbeat-plots")
 
@@ -43,32 +44,38 @@ def detect(
     rule = loaded.rule.with_threshold(threshold)
     summary = _Summary()
     to_plot = []
-    with progress_bars() as bars:
-        with open_run(output, paths, loaded, rule) if output else _printer() as record:
-            for result in scan.results(loaded, rule, workers, bars):
-                record(result)
-                summary.add(result)
-                if plot and not result.problem:
-                    to_plot.append(result)
+    with (
+        progress_bars() as bars,
+        open_run(output, paths, loaded, rule) if output else _printer() as record,
+    ):
+        for result in scan.results(loaded, rule, workers, bars):
+            record(result)
+            summary.add(result)
+            if plot and not result.problem:
+                to_plot.append(result)
     scan.summarise(loaded)
     say(summary.text())
     if output:
         say(f"The results are in {output / 'detections.csv'}.")
     if to_plot:
-        from wingbeat.plots.detections import picture_names, plot_detections
-
-        folder = output / "plots" if output else _PLOTS_WITHOUT_RUN
-        pictures = 0
-        with progress_bars() as bars:
-            advance = bars.stage("Drawing", len(to_plot))
-            for result, name in zip(to_plot, picture_names([r.file for r in to_plot]), strict=True):
-                found, target = result.detections, folder / name
-                pictures += len(
-                    plot_detections(result.file, found, loaded, output=target, threshold=threshold)
-                )
-                advance()
-        say(f"Drew {counted(pictures, 'picture')} in {folder}.")
+        _plot(to_plot, loaded, threshold, output / "plots" if output else _PLOTS_WITHOUT_RUN)
     scan.exit()
+
+
+def _plot(
+    results: list["FileResult"], model: "Model", threshold: float | None, folder: Path
+) -> None:
+    from wingbeat.plots.detections import picture_names, plot_detections
+
+    pictures = []
+    with progress_bars() as bars:
+        advance = bars.stage("Drawing", len(results))
+        for result, name in zip(results, picture_names([r.file for r in results]), strict=True):
+            pictures += plot_detections(
+                result.file, result.detections, model, output=folder / name, threshold=threshold
+            )
+            advance()
+    say(f"Drew {counted(len(pictures), 'picture')} in {folder}.")
 
 
 @contextmanager

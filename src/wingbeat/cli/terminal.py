@@ -27,7 +27,9 @@ def counted(count: int, noun: str) -> str:
 
 
 def duration(seconds: float) -> str:
-    """>>> duration(12.34), duration(600), duration(9000)
+    """Give a length of time in the unit that suits it.
+
+    >>> duration(12.34), duration(600), duration(9000)
     ('12.3 s', '10.0 min', '2.5 h')
     """
     size, unit = (3600, "h") if seconds >= 3600 else (60, "min") if seconds >= 120 else (1, "s")

@@ -27,7 +27,7 @@ def mel_power(
     window: int,
     hop: int,
 ) -> Floats:
-    """Give ``[band, frame]``, with frame ``t`` under a Hann window centred on sample ``t * hop``."""
+    """Give ``[band, frame]``, frame ``t`` under a Hann window centred on sample ``t * hop``."""
     weights = _triangles(rate_hz, low_hz, high_hz, bands, window)
     hann = np.hanning(window + 1)[:-1].astype(np.float32)
     frames = sliding_window_view(np.pad(samples, window // 2), window)[: len(samples) : hop]

@@ -54,7 +54,8 @@ class _Source:
         self.sounding = cells.any(axis=0)
         floor = np.percentile(cells[:, self.sounding], _FLOOR_PERCENTILE, axis=1)
         floor = np.maximum(floor, 1e-6 * cells.mean())
-        self.cells, self.floor = cells, floor.astype(np.float32)
+        self.cells = cells
+        self.floor: Floats = floor.astype(np.float32)
         # The lowest bands are mostly wind and handling noise.
         excess = np.maximum(cells - 3 * floor[:, None], 0)[len(floor) // 8 :]
         self.foreground = np.sqrt(excess.sum(axis=0)) + 1e-9 * self.sounding
@@ -85,8 +86,7 @@ class CropSampler:
         self._pools = [_Pool(self._steps_of(label)) for label in labels]
         shares = np.sqrt([len(pool.members) for pool in self._pools])
         negatives = _Pool([(source, _negative_weights(source)) for source in self._sources])
-        self.has_negatives = bool(negatives.members)
-        if self.has_negatives:
+        if negatives.members:
             share = max(_LEAST_NEGATIVE_SHARE, 1.5 / (len(labels) + 1.5))
             self._pools.append(negatives)
             shares = np.append(shares, shares.sum() * share / (1 - share))

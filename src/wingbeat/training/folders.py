@@ -1,5 +1,6 @@
 """Labels in a folder: class folders, or Audacity and Raven files beside their audio."""
 
+import re
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
@@ -36,6 +37,10 @@ def read_folder(folder: Path, notes: list[str]) -> LabelSheet:
     if not _named_after_classes(classes, sheet.annotations):
         known = {BACKGROUND} | {label_key(each.label) for each in sheet.annotations}
         classes = {file: name for file, name in classes.items() if label_key(name) in known}
+    sheet.annotations = [
+        replace(each, label=classes[each.file]) if not each.label and each.file in classes else each
+        for each in sheet.annotations
+    ]
     mentioned = {each.file for each in sheet.annotations} | {row.file for row in sheet.bad_rows}
     sheet.annotations += [
         Annotation(None, None, name, file, origin=str(file.parent))
@@ -64,7 +69,11 @@ def _named_after_classes(classes: dict[Path, str], annotations: list[Annotation]
     for each in annotations:
         if each.file in classes and each.label != BACKGROUND:
             inside[label_key(classes[each.file])].add(label_key(each.label))
-    return (bool(inside) or not annotations) and all(name in inside[name] for name in inside)
+    if not inside:
+        return all(each.label == BACKGROUND for each in annotations)
+    # Boxes without text could be either, unless other folders rely on their names.
+    unboxed = {label_key(name) for name in classes.values()} - set(inside) - {BACKGROUND}
+    return all(name in own or (own == {""} and bool(unboxed)) for name, own in inside.items())
 
 
 class _AudioIndex:
@@ -84,7 +93,7 @@ class _AudioIndex:
         """a.txt, a.wav.txt, a_labels.txt and a.Table.1.selections.txt all mean a."""
         stem = label_file.stem
         stems = [stem.rsplit(".", cuts)[0] for cuts in range(stem.count(".") + 1)]
-        stems.append(label_key(stem.replace("-", " ")).removesuffix(" labels"))
+        stems.insert(1, re.sub(r"(?i)[-_ ]labels?$", "", stem))
         return next(filter(None, (self._nearest(stem, label_file) for stem in stems)), None)
 
     def _nearest(self, stem: str, label_file: Path) -> Path | None:

@@ -29,7 +29,7 @@ from wingbeat.training.validation import DEFAULT_THRESHOLD, HeldOut, validate
 _HELD_OUT_SHARE = 0.2
 _STEPS_BEFORE_VALIDATION = 0.6
 _STEPS_A_CLASS = 200
-_BASE_STEPS, _MOST_STEPS = 150, 2200
+_BASE_STEPS, _MOST_STEPS = 150, 2400
 
 
 def learn(

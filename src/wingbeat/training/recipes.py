@@ -8,6 +8,7 @@ import numpy as np
 
 from wingbeat.core.errors import TrainingError
 from wingbeat.features.front_end import FrontEnd, MelFrontEnd, WaveletFrontEnd
+from wingbeat.features.mel import mel_edges_hz
 from wingbeat.training.profile import SoundProfile
 
 _RATES_HZ = (2000, 4000, 8000, 12000, 16000, 24000, 32000, 48000, 96000, 192000, 256000, 384000)
@@ -94,10 +95,14 @@ def plan_wavelet(profiles: list[SoundProfile]) -> Plan:
 
 
 def plan_mel(profiles: list[SoundProfile]) -> Plan:
-    """The wavelet plan on mel bands, with a window three hops long."""
+    """The wavelet plan on mel bands, with a window about as long as the scalogram's frames."""
     plan = plan_wavelet(profiles)
-    shared = {k: v for k, v in asdict(plan.front_end).items() if k not in ("mu", "sigma")}
-    window = 1 << round(math.log2(3 * plan.front_end.hop))
+    front = plan.front_end
+    shared = {k: v for k, v in asdict(front).items() if k not in ("mu", "sigma")}
+    edges_hz = mel_edges_hz(front.low_hz, front.high_hz, front.bands)
+    # Any shorter, and the narrowest band could fall between two Fourier bins.
+    shortest = math.ceil(math.log2(front.rate_hz / (edges_hz[2] - edges_hz[0])))
+    window = 1 << max(round(math.log2(2 * front.hop)), shortest)
     return replace(plan, front_end=MelFrontEnd(**shared, window=window))
 
 
