@@ -82,7 +82,7 @@ class Decoder:
             if isinstance(frame, float):
                 lost_s += frame
                 continue
-            start_s = frame.time if frame.pts is not None else (expected_s or 0) + lost_s
+            start_s = (expected_s or 0) + lost_s if frame.time is None else frame.time
             gap_s = lost_s if expected_s is None else start_s - expected_s
             if gap_s > (0 if lost_s else _SMALLEST_GAP_S):
                 yield from self._fill(gap_s, like=frame)

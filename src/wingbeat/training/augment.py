@@ -86,8 +86,8 @@ class Augmenter:
     def _mix(self, crop: Crop, other: Crop) -> None:
         """Lay two crops together at similar peaks, as far as neither's noise drowns a target."""
         most = crop.room_for(other.floor) if crop.has_target else math.inf
-        least = 1 / other.room_for(crop.floor) if other.has_target else 0
-        if least > 4 * most:
+        others_room = other.room_for(crop.floor) if other.has_target else math.inf
+        if most == 0 or others_room == 0 or (least := 1 / others_room) > 4 * most:
             return
         wanted = crop.peak / other.peak * self._between(0.1, 10)
         gain = min(max(wanted, least), most) if least <= most else math.sqrt(least * most)

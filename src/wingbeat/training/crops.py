@@ -7,14 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wingbeat.core.signals import Floats
-from wingbeat.features.front_end import FrontEnd
 from wingbeat.training.examples import Example
+from wingbeat.training.recipes import Plan
 
 CROP_STEPS = 30
 
 _LEAST_NEGATIVE_SHARE = 0.2
 _MOST_STRETCH = 0.2
-_MOST_SHIFT_BANDS = 3
 _FLOOR_PERCENTILE = 25
 # Added noise stays under a crop's own noise, or this many times under its main sound.
 _AUDIBLE = 30.0
@@ -41,6 +40,9 @@ class Crop:
 
     def room_for(self, floor: Floats) -> float:
         """The largest gain at which noise of this colour would not drown the main sound."""
+        if self.timed.any() and self.peak < _AUDIBLE * self.floor[self.band]:
+            # Its labeller could only just hear it. More noise would teach us to fire on less.
+            return 0.0
         under_own_noise = np.sort(self.floor / floor)[len(floor) // 4]
         return float(max(under_own_noise, self.peak / _AUDIBLE / floor[self.band]))
 
@@ -79,10 +81,10 @@ class _Pool:
 class CropSampler:
     """Draws crops evenly among the classes, a little stretched and shifted in pitch."""
 
-    def __init__(self, examples: list[Example], labels: list[str], front_end: FrontEnd) -> None:
-        self._front_end = front_end
+    def __init__(self, examples: list[Example], labels: list[str], plan: Plan) -> None:
+        self._front_end, self._shift_bands = plan.front_end, plan.shift_bands
         self._rows = {label: row for row, label in enumerate(labels)}
-        self._sources = [_Source(example, front_end.stride) for example in examples]
+        self._sources = [_Source(example, plan.front_end.stride) for example in examples]
         self._pools = [_Pool(self._steps_of(label)) for label in labels]
         shares = np.sqrt([len(pool.members) for pool in self._pools])
         negatives = _Pool([(source, _negative_weights(source)) for source in self._sources])
@@ -129,7 +131,7 @@ class CropSampler:
 
     def _shifted_bands(self, rng: np.random.Generator) -> NDArray[np.intp]:
         bands = self._front_end.bands
-        shift = rng.integers(-_MOST_SHIFT_BANDS, _MOST_SHIFT_BANDS + 1)
+        shift = rng.integers(-self._shift_bands, self._shift_bands + 1)
         return np.asarray((bands - 1) - np.abs(bands - 1 - np.abs(np.arange(bands) + shift)))
 
 

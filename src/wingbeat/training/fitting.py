@@ -7,12 +7,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from wingbeat.features.front_end import FrontEnd
 from wingbeat.training.augment import Augmenter, Batch
 from wingbeat.training.crops import CropSampler
 from wingbeat.training.examples import Example
 from wingbeat.training.network import ConvNet
 from wingbeat.training.optimiser import Optimiser
+from wingbeat.training.recipes import Plan
 
 _BATCH = 24
 # People's labels are wrong now and then; a network that must be certain learns their slips.
@@ -30,14 +30,14 @@ def fit(
     network: ConvNet,
     examples: list[Example],
     labels: list[str],
-    front_end: FrontEnd,
+    plan: Plan,
     *,
     steps: int,
     rng: np.random.Generator,
     advance: Callable[[], None],
 ) -> None:
     """Train ``network`` in place, for a fixed number of steps so that a seed repeats its model."""
-    augmenter = Augmenter(CropSampler(examples, labels, front_end), front_end, rng)
+    augmenter = Augmenter(CropSampler(examples, labels, plan), plan.front_end, rng)
     has_times = torch.tensor([any(label in e.timed for e in examples) for label in labels])
     has_files = torch.tensor([any(label in e.untimed for e in examples) for label in labels])
     halved = _has_fast_bfloat16()

@@ -28,8 +28,8 @@ from wingbeat.training.validation import DEFAULT_THRESHOLD, HeldOut, validate
 
 _HELD_OUT_SHARE = 0.2
 _STEPS_BEFORE_VALIDATION = 0.6
-_STEPS_A_CLASS = 200
-_BASE_STEPS, _MOST_STEPS = 150, 2400
+# Longer training on few recordings starts to learn their labellers' slips.
+_STEPS_A_CLASS, _STEPS_A_RECORDING, _MOST_STEPS = 215, 5, 2400
 
 
 def learn(
@@ -43,7 +43,8 @@ def learn(
 ) -> Model:
     front = plan.front_end
     labels = sorted({label for example in examples for label in example.labels})
-    steps = steps or min(_BASE_STEPS + _STEPS_A_CLASS * len(labels), _MOST_STEPS)
+    useful_steps = max(_STEPS_A_CLASS * len(labels), _STEPS_A_RECORDING * len(examples))
+    steps = steps or min(useful_steps, _MOST_STEPS)
     rng = np.random.default_rng(seed)
     groups, is_held_out = _split(examples, rng)
     seen = [example for example, held in zip(examples, is_held_out, strict=True) if not held]
@@ -61,7 +62,7 @@ def learn(
             dilations=plan.dilations,
             smoothing_steps=plan.smoothing_steps,
         )
-        fit(network, seen, labels, front, steps=first_steps, rng=rng, advance=advance)
+        fit(network, seen, labels, plan, steps=first_steps, rng=rng, advance=advance)
         manifest = Manifest(
             recipe,
             seed,
@@ -84,7 +85,7 @@ def learn(
                 network,
                 examples,
                 labels,
-                front,
+                plan,
                 steps=steps - first_steps,
                 rng=rng,
                 advance=advance,

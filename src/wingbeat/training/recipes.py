@@ -17,6 +17,7 @@ _FEWEST_OCTAVES = 3
 _ULTRASOUND_HZ = 24000
 _ULTRASOUND_SPEED = 4
 _MU = 3.0
+_NOISE_LIKE = -0.1  # a faint tone measures near 0, as noise does; only clicks fall well below
 _FLOOR_STEPS = 15
 
 
@@ -31,13 +32,16 @@ class _Resolution:
     overlap: float
     headroom: float
     most_octaves: int
+    shift_bands: int
 
 
 # Both give the network the same number of values a second.
 _FINE_IN_FREQUENCY = _Resolution(
-    bands=128, frames_a_step=4, overlap=1.25, headroom=2, most_octaves=5
+    bands=128, frames_a_step=4, overlap=1.25, headroom=2, most_octaves=5, shift_bands=1
 )
-_FINE_IN_TIME = _Resolution(bands=64, frames_a_step=8, overlap=2.4, headroom=1.25, most_octaves=8)
+_FINE_IN_TIME = _Resolution(
+    bands=64, frames_a_step=8, overlap=2.4, headroom=1.25, most_octaves=8, shift_bands=3
+)
 
 
 @dataclass(frozen=True)
@@ -45,12 +49,13 @@ class Plan:
     """The settings that were taken from the data.
 
     ``dilations`` set the network's time context, and its logits are then averaged over
-    ``smoothing_steps`` to each side.
+    ``smoothing_steps`` to each side. Training shifts pitch by up to ``shift_bands``.
     """
 
     front_end: FrontEnd
     dilations: tuple[int, ...]
     smoothing_steps: int
+    shift_bands: int
     longest_gap_s: float
     shortest_s: float = 0.0
 
@@ -69,7 +74,9 @@ def find_recipe(name: str) -> Recipe:
 
 def plan_wavelet(profiles: list[SoundProfile]) -> Plan:
     profiles = profiles or [_UNMEASURED]
-    long_tones = np.mean([each.tonality > 0 and each.duration_s >= 1 for each in profiles])
+    long_tones = np.mean(
+        [each.tonality > _NOISE_LIKE and each.duration_s >= 1 for each in profiles]
+    )
     resolution = _FINE_IN_FREQUENCY if long_tones > 2 / 3 else _FINE_IN_TIME
     low_hz, high_hz, rate_hz = _band(profiles, resolution)
     step_s = 0.1 / (_ULTRASOUND_SPEED if high_hz > _ULTRASOUND_HZ else 1)
@@ -90,7 +97,11 @@ def plan_wavelet(profiles: list[SoundProfile]) -> Plan:
     # A sound that lasts for seconds is judged better over a quarter of its length.
     smoothing_steps = min(10, int(min(each.duration_s for each in profiles) / step_s / 8))
     return Plan(
-        front_end, dilations, smoothing_steps, round(min(3, int(typical_steps / 5)) * step_s, 3)
+        front_end,
+        dilations,
+        smoothing_steps,
+        resolution.shift_bands,
+        round(min(3, int(typical_steps / 5)) * step_s, 3),
     )
 
 
