@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Paths = Annotated[
     list[Path],
-    typer.Argument(metavar="PATH...", readable=False, help="Recordings, or folders of them."),
+    typer.Argument(readable=False, help="Recordings, or folders of them."),
 ]
 Workers = Annotated[
     int | None, typer.Option(min=1, max=61, help="Cores to use. The default is all of them.")

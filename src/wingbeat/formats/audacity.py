@@ -5,9 +5,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from wingbeat.core.events import Annotation
-from wingbeat.formats.text import BadRow, LabelSheet, check_span, parse_number, parse_seconds, tidy
+from wingbeat.formats.text import (
+    BadRow,
+    LabelSheet,
+    check_span,
+    parse_number,
+    parse_seconds,
+    unquote,
+)
 
-_LABEL_LINE = re.compile(r"^ *-?\d[\d.,]* *\t *-?\d[\d.,]* *(\t|\r|$)", re.MULTILINE)
+_LABEL_LINE = re.compile(
+    r'^[ "]*-?\d[\d.,eE+-]*[ "]*\t[ "]*-?\d[\d.,eE+-]*[ "]*(\t|\r|$)', re.MULTILINE
+)
 
 
 def is_track(text: str) -> bool:
@@ -20,7 +29,7 @@ def read(path: Path, text: str) -> LabelSheet:
     follows_label = False
     for number, line in enumerate(text.splitlines(), start=1):
         origin = f"{path}, line {number}"
-        first, second, third, *_ = [*(tidy(cell) for cell in line.split("\t")), "", ""]
+        first, second, third, *_ = [*(unquote(cell) for cell in line.split("\t")), "", ""]
         try:
             if first == "\\" and follows_label:
                 sheet.annotations[-1] = _with_band(sheet.annotations[-1], second, third)

@@ -1,5 +1,6 @@
 """Raven selection tables."""
 
+import re
 from pathlib import Path, PureWindowsPath
 
 from wingbeat.core.errors import LabelError
@@ -15,12 +16,14 @@ _SPELLINGS = {
     "high": ("highfreqhz",),
     "path": ("beginpath", "beginfile"),
     "offset": ("fileoffsets", "fileoffset"),
-    # Raven leaves the name of the label column to its user.
-    "label": (
-        *("label", "species", "annotation", "commonname", "scientificname", "speciescode"),
-        *("class", "calltype", "soundtype", "call", "type", "tags", "tag", "id"),
-    ),
 }
+# Raven leaves the name of the label column to its user.
+_USUAL_LABEL_HEADINGS = (
+    *("label", "species", "annotation", "commonname", "scientificname", "speciescode"),
+    *("class", "calltype", "soundtype", "call", "type", "tags", "tag"),
+)
+_NEVER_LABELS = re.compile(r"view|(begin|end)(file|path|date|clock).*|notes?|comments?")
+_WORD = re.compile(r"^(?!(?:NA|NaN|-?Inf\w*|[-+\d.,]+e[-+]?\d+)$).*[^\W\d_]", re.IGNORECASE)
 _NO_CALL = "nocall"  # BirdNET-Analyzer's filler for an empty table
 
 
@@ -32,7 +35,7 @@ def is_header(headings: list[str]) -> bool:
 
 def read(table: Table) -> LabelSheet:
     """Read each selection once, however many views show it, timed within its own file."""
-    places = table.columns(_SPELLINGS)
+    places = table.columns(_SPELLINGS) | _label_column(table)
     sheet = LabelSheet()
     seen = set()
     for origin, cells in table.rows():
@@ -52,6 +55,24 @@ def read(table: Table) -> LabelSheet:
             "In Raven, add the measurement 'File Offset' and save it again."
         )
     return sheet
+
+
+def _label_column(table: Table) -> dict[str, int]:
+    """Take the first usual column that is filled in, or else the only one that holds words."""
+    filled, worded = set(), set()
+    for _, cells in table.rows():
+        for heading, cell in zip(table.headings, cells, strict=False):
+            if cell:
+                filled.add(heading)
+            if _WORD.search(cell) and not _NEVER_LABELS.fullmatch(heading):
+                worded.add(heading)
+    usual = [heading for heading in _USUAL_LABEL_HEADINGS if heading in filled]
+    if not usual and len(worded) > 1:
+        raise LabelError(
+            f"{table.path} could have its labels in any of the columns "
+            f"{', '.join(sorted(worded))}. Rename the right one to 'Species'."
+        )
+    return table.columns({"label": (*usual, *worded)})
 
 
 def _locate(written: str, folder: Path) -> Path:

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from wingbeat.core.errors import LabelError
-from wingbeat.formats.text import tidy
+from wingbeat.formats.text import tidy, unquote
 
 _DELIMITERS = "\t,;|"
 _MOST_TITLE_ROWS = 20
@@ -39,7 +39,7 @@ class Table:
         reader = _reader(self.text, self.delimiter)
         try:
             for row in islice(reader, self.header_row + 1, None):
-                cells = [tidy(cell) for cell in row]
+                cells = list(map(unquote if self.delimiter == "\t" else tidy, row))
                 if any(cells) and _headings(cells) != self.headings:
                     padding = [""] * (len(self.headings) - len(cells))
                     yield f"{self.path}, line {reader.line_num}", cells + padding
@@ -63,12 +63,12 @@ def find_table(path: Path, text: str, is_header: Callable[[list[str]], bool]) ->
 
 
 def _reader(text: str, delimiter: str) -> "_csv.Reader":
-    # Tab-separated programs write quotation marks as they were typed, so only CSV is strict.
     return csv.reader(
         io.StringIO(text, newline=None),
         delimiter=delimiter,
         skipinitialspace=True,
-        strict=delimiter != "\t",
+        quoting=csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL,
+        strict=True,
     )
 
 

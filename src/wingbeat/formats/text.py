@@ -14,7 +14,8 @@ from wingbeat.core.events import Annotation
 LARGEST_LABEL_FILE_BYTES = 256 << 20
 
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)")
-_GROUPED = re.compile(r"\d{1,3}(?:([,. '\u2019])\d{3})(?:\1\d{3})*(?!\1)[.,]\d+")
+_QUOTED = re.compile(r'"(?:[^"]|"")*"')
+_GROUPED = re.compile(r"\d{1,3}(?:([,.'\u2019])\d{3})(?:\1\d{3})*(?!\1)[.,]\d+")
 
 
 @dataclass(frozen=True)
@@ -52,9 +53,18 @@ def tidy(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFC", visible).split())
 
 
+def unquote(cell: str) -> str:
+    """Tidy a tab-separated cell. Spreadsheets quote some, but labelling programs never do.
+
+    So only a whole cell can be quoted, and a stray mark cannot swallow the rows after it.
+    """
+    text = tidy(cell)
+    return tidy(text[1:-1].replace('""', '"')) if _QUOTED.fullmatch(text) else text
+
+
 def parse_number(cell: str, *, comma_may_group: bool = False) -> float:
     """Read a number with a decimal point or comma. Raises ValueError with the cause."""
-    text = cell
+    text = re.sub(r"(?<=\d) (?=\d{3}(?!\d))", "", cell)
     if grouped := _GROUPED.fullmatch(text):
         text = text.replace(grouped[1], "")
     elif comma_may_group and re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):

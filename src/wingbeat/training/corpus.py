@@ -85,7 +85,8 @@ def _gather(annotations: list[Annotation], bad_rows: list[BadRow], corpus: Corpu
             by_file[real_paths[each.file]].append(each)
     for real_path, said in sorted(by_file.items()):
         path = said[0].file or Path(real_path)
-        groups, folds = ({a.group for a in said} - {None}, {a.fold for a in said} - {None})
+        groups = {label_key(each.group) for each in said if each.group}
+        folds = {each.fold for each in said if each.fold}
         if len(groups) > 1 or len(folds) > 1:
             corpus.problems.append(
                 f"{path} is in two groups or folds, so was left out. Give it one."

@@ -33,8 +33,8 @@ def _findings(held_out: int, validation: Validation) -> list[str]:
             "two, in different groups, and some audio without it."
         ]
     return [
-        f"The figures come from {held_out} recordings that the network had never seen. They set "
-        "the thresholds, and then joined the last part of training.",
+        f"Recordings held out: {held_out}. They gave the figures and thresholds above, and then "
+        "joined the last part of training.",
         *validation.findings,
     ]
 

@@ -48,7 +48,8 @@ def fit(
         features = torch.from_numpy(batch.features).contiguous(memory_format=torch.channels_last)
         with torch.autocast("cpu", enabled=halved):
             logits = network(features)
-        loss = _timed_loss(logits, batch, has_times) + _untimed_loss(logits, batch, has_files)
+        loss = _timed_loss(logits + plan.timed_offset, batch, has_times)
+        loss += _untimed_loss(logits, batch, has_files)
         torch.autograd.backward(loss)
         done = (step + 0.5) / steps
         optimiser.step(min(done / _WARM_UP_SHARE, 1, (1 - done) / _COOL_DOWN_SHARE))

@@ -17,6 +17,9 @@ _FEWEST_OCTAVES = 3
 _ULTRASOUND_HZ = 24000
 _ULTRASOUND_SPEED = 4
 _MU = 3.0
+# Crops are centred on calls, so calls are commoner in batches than in audio. This much is added
+# to the logits in the loss for timed labels, so that scores do not inherit those odds.
+_TIMED_OFFSET = 0.4
 _NOISE_LIKE = -0.1  # a faint tone measures near 0, as noise does; only clicks fall well below
 _FLOOR_STEPS = 15
 
@@ -58,6 +61,7 @@ class Plan:
     shift_bands: int
     longest_gap_s: float
     shortest_s: float = 0.0
+    timed_offset: float = _TIMED_OFFSET
 
 
 Recipe = Callable[[list[SoundProfile]], Plan]
@@ -94,8 +98,8 @@ def plan_wavelet(profiles: list[SoundProfile]) -> Plan:
         sigma=round(_MU * resolution.overlap * spacing, 3),
     )
     dilations = (1,) if typical_steps < 3 else (1, 2) if typical_steps < 6 else (1, 2, 4)
-    # A sound that lasts for seconds is judged better over a quarter of its length.
-    smoothing_steps = min(10, int(min(each.duration_s for each in profiles) / step_s / 8))
+    # A sound that lasts for seconds is judged better over a good part of its length.
+    smoothing_steps = min(20, int(min(each.duration_s for each in profiles) / step_s / 5))
     return Plan(
         front_end,
         dilations,
