@@ -25,10 +25,10 @@ _GUARD = 1.4
 # NumPy's FFT uses vector instructions only across this many transforms or more.
 _BLOCKS_AT_ONCE = 4
 _FITTED_UP_TO = 6  # coefficients a frame; with more, the plain window is accurate
-_MARGINS_A_BLOCK = 30
+_MARGINS_A_BLOCK = 30  # longer blocks waste less on overlap, until they outgrow the cache
 _RUN_FRAMES = 4  # pooled in one row of a matrix product, which is slow on thinner matrices
-_GROUP_VALUES = 1 << 16
-_CACHE_SAMPLES = 1 << 15
+_GROUP_VALUES = 1 << 16  # coefficients a block in one batched FFT
+_SHORTEST_FULL_BLOCK = 1 << 15  # samples; below this, Python's overhead shows
 _LONGEST_REACH_SAMPLES = 1 << 23
 
 
@@ -145,7 +145,7 @@ def _transform(audio: Floats, centres: tuple[float, ...], half_width: float, hop
 def _blocking(frames: int, margin: int, hop: int) -> tuple[int, int]:
     """Choose the frames in a block and the blocks in a batch, so that batches come out even."""
     count = _BLOCKS_AT_ONCE if frames > 2 * _BLOCKS_AT_ONCE * margin else 1
-    roomiest = max(_MARGINS_A_BLOCK * margin, _CACHE_SAMPLES // hop)
+    roomiest = max(_MARGINS_A_BLOCK * margin, _SHORTEST_FULL_BLOCK // hop)
     batches = max(1, -(-frames // (count * roomiest)))
     least = max(1, -(-frames // (count * batches))) + 2 * margin
     return _RUN_FRAMES * _fast_length(-(-least // _RUN_FRAMES), odd_factors=(3, 5, 9)), count
@@ -182,7 +182,7 @@ def _pool(spectra: NDArray[np.complexfloating], group: _Group, frames: int) -> F
     return pooled.reshape(scales, len(spectra), frames)
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=32)
 def _plan(centres: tuple[float, ...], half_width: float, hop: int, frames: int) -> list[_Group]:
     length = frames * hop
     centre_bins = np.array(centres) * length

@@ -91,7 +91,12 @@ class Model:
 def check_model_path(path: Path) -> None:
     """Refuse a place where a model could not be saved, or would replace anything but a model."""
     check_writable(path)
-    if path.is_file() and path.stat().st_size and not zipfile.is_zipfile(path):
+    if not path.is_file():
+        return
+    with path.open("rb") as file:
+        start = file.read(64)
+    # Even a model that was cut short names its manifest in its first bytes.
+    if start and _MANIFEST.encode() not in start:
         raise OutputError(f"{path} is not a model, and would be lost. Choose another name.")
 
 

@@ -1,0 +1,84 @@
+"""Rebuild the built-in mosquito model and its card: python -m scripts.mosquito.build.
+
+It trains four models, one to ship and three that each lack a kind of microphone.
+"""
+
+import argparse
+import csv
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from benchmarks.common import DATA, report
+from wingbeat import Model
+from wingbeat.models.card import Card, ClassReport
+from wingbeat.models.registry import BUILT_IN_FOLDER
+
+from .judge import Figures, new_microphones, other_sounds
+from .recipe import train_mosquito
+
+
+def make_card(model: Model, microphones: Figures, quiet: Figures) -> Card:
+    findings = [
+        f"Trained without {name}, it found the insect in {own['files_found']} of "
+        f"{own['files']} such recordings, and in {own['stretch_recall']:.0%} of their 10 s "
+        "stretches."
+        for name, own in microphones.items()
+    ] + [
+        f"False events in {own['minutes']:.0f} minutes of real {name}: {own['events']}."
+        for name, own in quiet.items()
+    ]
+    files, found = (
+        int(sum(own[n] for own in microphones.values())) for n in ("files", "files_found")
+    )
+    with (DATA / "esc10/credits.csv").open(encoding="utf-8") as file:
+        rows = [row for row in csv.DictReader(file) if "Sampling" not in row["licence"]]
+    recordists = sorted({row["recordist"] for row in rows}, key=str.casefold)
+    return Card(
+        description="Hears that a mosquito is flying near the microphone, but not which species.",
+        data=[
+            "Caged Culex quinquefasciatus with timed labels, less seven doubtful recordings.",
+            "Phone recordings of 12 species, with one label a file.",
+            "ESC-10 as background, less its two Sampling+ clips, some also at other speeds.",
+            "Generated birds, frogs, speech, engines, music, alarms, hum, weather and wingbeats, "
+            "some through a phone's speech codec.",
+            *model.card.data,
+        ],
+        # The trainer's own figures count generated audio, which would flatter the model.
+        classes=[ClassReport("mosquito", files, files, "files", recall=round(found / files, 3))],
+        findings=findings,
+        limits=[
+            "The real insects were recorded at close range, most in cages. Recall in the open is "
+            "unmeasured.",
+            "The phone recordings have no times, so some of their 10 s stretches hold no flight.",
+            "Flies, bees and midges sound alike and were never tested; nor were real frogs.",
+            "Flights under 0.4 s are not reported.",
+        ],
+        credits=[
+            "Cage recordings and labels: Kiskin et al. and the HumBug team, "
+            "doi:10.1007/s00521-018-3626-7 (MIT; CC BY 4.0 in HumBugDB).",
+            "Phone recordings: Mukundarajan et al., eLife 2017, doi:10.5061/dryad.98d7s (CC0).",
+            "Speech: generated with eSpeak NG and with Piper's ljspeech, john and cori voices.",
+            "ESC-10: K. J. Piczak, doi:10.1145/2733373.2806390 (CC BY 3.0), from Freesound clips "
+            f"by {', '.join(recordists)}.",
+        ],
+        licence="CC BY 4.0: keep the credits above with the model.",
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--generated", type=Path, help="keep the generated audio in this folder")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        generated = arguments.generated or Path(scratch)
+        model = train_mosquito(DATA, generated)
+        quiet = other_sounds(model, DATA)
+        microphones = new_microphones(DATA, generated)
+    manifest = replace(model.manifest, card=make_card(model, microphones, quiet))
+    Model(manifest, model.graph).save(BUILT_IN_FOLDER / "mosquito.wingbeat")
+    report("built-in-mosquito", {"new_microphones": microphones, "other_sounds": quiet})
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,96 @@
+"""Held-out figures for the built-in model: new microphones, and sounds that it never met."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+
+import wingbeat
+from wingbeat import Audio, Model
+from wingbeat.training.examples import mark_steps
+
+from .material import real_labels
+from .recipe import train_mosquito
+
+_ASTERISK = Path("/usr/share/asterisk")
+_STRETCH_S = 10
+
+Figures = dict[str, dict[str, float]]
+
+
+def new_microphones(data: Path, generated: Path) -> Figures:
+    """Train without each kind of microphone in turn, and test on it."""
+    labels = real_labels(data)
+    phones = [a for a in labels if "mosquito-phones" in a.file.parts]
+    cage = [a for a in labels if a.file.is_relative_to(data / "mosquito")]
+    microphones = {
+        "Samsung T209 phones": [a for a in phones if "T209" in a.group],
+        "iPhones and a Huawei phone": [a for a in phones if "T209" not in a.group],
+        "the cage microphone": cage,
+    }
+    # These guided the generated audio and the threshold, so they count in no figure.
+    with (data / "mosquito/splits.csv").open(encoding="utf-8") as file:
+        rows = [row for row in csv.DictReader(file) if row["split_5"] == "train"]
+    developed_on = {data / "mosquito" / row["file"] for row in rows}
+    developed_on |= {a.file for a in phones if a.group.endswith("/CDC_T209")}
+    figures = {}
+    for name, own in microphones.items():
+        model = train_mosquito(data, generated, without={each.file for each in own})
+        figures[name] = _recall(
+            model, [a for a in own if a.label == "mosquito" and a.file not in developed_on]
+        )
+        figures[name]["false_events_on_other_animals"] = _false_events(model, _animals(data))[
+            "events"
+        ]
+    return figures
+
+
+def _recall(model: Model, labels: list[wingbeat.Annotation]) -> dict[str, float]:
+    files, stretches, frames = [], [], []
+    for file in sorted({each.file for each in labels}):
+        steps = len(wingbeat.score(file, model).values)
+        said = mark_steps([(d.start_s, d.end_s) for d in wingbeat.detect(file, model)], steps, 0.1)
+        spans = [each.span_s for each in labels if each.file == file and each.span_s]
+        truth = mark_steps(spans, steps, 0.1) if spans else np.ones(steps, bool)
+        files.append((said & truth).any())
+        frames += said[truth].tolist() if spans else []
+        for first in range(0, steps - _STRETCH_S * 10 + 1, _STRETCH_S * 10):
+            stretch = slice(first, first + _STRETCH_S * 10)
+            if truth[stretch].any():
+                stretches.append((said & truth)[stretch].any())
+    figures = {"files": len(files), "files_found": int(np.sum(files))}
+    figures |= {"stretch_recall": float(np.mean(stretches))}
+    return figures | ({"frame_recall": float(np.mean(frames))} if frames else {})
+
+
+def other_sounds(model: Model, data: Path) -> Figures:
+    """Count events in real audio that had no part in training or in setting the threshold."""
+    speech = [
+        Audio(np.concatenate([wingbeat.read_audio(f).samples for f in _wavs(voice)]), 8000)
+        for voice in ("sounds/en_US_f_Allison", "sounds/fr_CA_f_June")
+    ]
+    sets = {"birds and forest": _animals(data), "speech": speech, "music": _wavs("moh")[2:]}
+    return {name: _false_events(model, own) for name, own in sets.items()}
+
+
+def _animals(data: Path) -> list[Path]:
+    """Garden folds 1 and 2 and every other night and forest recording set the threshold."""
+    garden = wingbeat.read_labels(data / "garden-birds/labels.csv")
+    return [
+        *(each.file for each in garden if each.fold not in ("1", "2")),
+        *sorted(data.glob("night-birds/*.ogg"))[1::2],
+        *sorted(data.glob("forest-day/*/*.flac"))[1::2],
+    ]
+
+
+def _wavs(folder: str) -> list[Path]:
+    if not (files := sorted((_ASTERISK / folder).glob("*.wav"))):
+        raise SystemExit(f"{_ASTERISK / folder} is missing; docs/figures.md names its package.")
+    return files
+
+
+def _false_events(model: Model, recordings: list[Path] | list[Audio]) -> dict[str, float]:
+    audios = (own if isinstance(own, Audio) else wingbeat.read_audio(own) for own in recordings)
+    counts = [(len(wingbeat.detect(audio, model)), audio.duration_s) for audio in audios]
+    events, seconds = np.sum(counts, axis=0).tolist()
+    return {"events": int(events), "minutes": seconds / 60, "an_hour": events * 3600 / seconds}

@@ -1,0 +1,42 @@
+"""The built-in model's settings, and its training."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from wingbeat import Annotation, Model
+from wingbeat.features.front_end import WaveletFrontEnd
+from wingbeat.training.recipes import Plan
+from wingbeat.training.trainer import run_training
+
+from .material import generated_labels, real_labels
+
+STEPS = 4000
+# Held-out recordings of the same microphones would set it too high for new ones. This value was
+# chosen on the development audio named in docs/figures.md.
+THRESHOLD = 0.75
+
+# Set here, not measured from the data, because the model must serve species that the data lack.
+# The band ends below 3.4 kHz, where telephone audio does.
+PLAN = Plan(
+    WaveletFrontEnd(
+        rate_hz=8000, low_hz=170, high_hz=3300, bands=96, hop=200, stride=4, floor_steps=15,
+        mu=3.0, sigma=0.115,
+    ),
+    dilations=(1, 2, 4),
+    smoothing_steps=3,
+    shift_bands=3,
+    longest_gap_s=0.3,
+    shortest_s=0.4,
+    timed_offset=0.0,
+)  # fmt: skip
+
+
+def train_mosquito(data: Path, generated: Path, *, without: set[Path] | None = None) -> Model:
+    labels: list[Annotation] = real_labels(data) + generated_labels(data, generated)
+    kept = [each for each in labels if each.file not in (without or set())]
+    trained = run_training(kept, "wavelet", plan=PLAN, steps=STEPS)
+    if trained.problems:
+        raise SystemExit("\n".join(trained.problems))
+    manifest = trained.model.manifest
+    rule = manifest.rule.with_threshold(THRESHOLD)
+    return replace(trained.model, manifest=replace(manifest, rule=rule))

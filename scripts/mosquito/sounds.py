@@ -1,0 +1,294 @@
+"""Generated sounds for the built-in model: things that are not mosquitoes, and a mosquito.
+
+Each function gives ``seconds`` of audio at `RATE_HZ`, different on every call.
+"""
+
+import wave
+from pathlib import Path
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike, NDArray
+
+RATE_HZ = 8000
+
+Signal = NDArray[np.float64]
+
+
+def write_wav(path: Path, samples: Signal) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, RATE_HZ, 0, "NONE", ""))
+        file.writeframes((samples / np.abs(samples).max() * 20000).astype("<i2").tobytes())
+
+
+def between(rng: Generator, low: float, high: float) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def times_s(seconds: float) -> Signal:
+    return np.arange(max(2, round(seconds * RATE_HZ))) / RATE_HZ
+
+
+def wander(rng: Generator, seconds: float, speed_hz: float) -> Signal:
+    """A smooth random curve of about unit size."""
+    knots = rng.standard_normal(int(seconds * speed_hz) + 3)
+    place = times_s(seconds) * speed_hz + rng.random()
+    left, share = place.astype(int), 0.5 - 0.5 * np.cos(np.pi * (place % 1))
+    return np.asarray(knots[left] * (1 - share) + knots[left + 1] * share)
+
+
+def tone(rng: Generator, pitch_hz: Signal, strengths: ArrayLike) -> Signal:
+    phase = 2 * np.pi * np.cumsum(pitch_hz) / RATE_HZ
+    samples = np.zeros(len(pitch_hz))
+    for number, strength in enumerate(np.asarray(strengths), start=1):
+        if (audible := number * pitch_hz < 0.49 * RATE_HZ).any():
+            samples += strength * audible * np.sin(number * phase + rng.uniform(0, 7))
+    return samples
+
+
+def timbre(rng: Generator, count: int) -> Signal:
+    slope = np.arange(1, count + 1) ** -rng.uniform(0.3, 2)
+    return np.asarray(slope * 10 ** rng.normal(0, 0.3, count))
+
+
+def coloured(rng: Generator, samples: Signal, *, tilt: float, ripple_db: float) -> Signal:
+    octaves = np.log2(np.maximum(np.fft.rfftfreq(len(samples), 1 / RATE_HZ), 50) / 50)
+    gain_db = tilt * octaves + np.interp(
+        octaves, np.linspace(0, 6.4, 14), rng.normal(0, ripple_db, 14)
+    )
+    shaped = np.fft.irfft(np.fft.rfft(samples) * 10 ** (gain_db / 20), len(samples))
+    return shaped / (shaped.std() + 1e-12)
+
+
+def noise(rng: Generator, seconds: float) -> Signal:
+    hiss = rng.standard_normal(len(times_s(seconds)))
+    return coloured(rng, hiss, tilt=rng.uniform(-6, 0), ripple_db=3)
+
+
+def in_a_place(rng: Generator, samples: Signal, *, clarity_db: float) -> Signal:
+    """Add a room or a wood, a microphone and a noise floor, and often knocks.
+
+    While the sound lasts, its clearest partial stands ``clarity_db`` above the noise.
+    """
+    tail_s = times_s(between(rng, 0.05, 1.2))
+    echo = rng.standard_normal(len(tail_s)) * np.exp(-7 * tail_s / tail_s[-1])
+    echo *= between(rng, 0.03, 1.5) / np.linalg.norm(echo)
+    echo[0] = 1
+    length = 1 << (len(samples) + len(echo)).bit_length()
+    heard = np.fft.irfft(np.fft.rfft(samples, length) * np.fft.rfft(echo, length))[: len(samples)]
+    heard = coloured(rng, heard, tilt=rng.uniform(-2, 2), ripple_db=3)
+    seconds = len(samples) / RATE_HZ
+    floor = noise(rng, seconds)
+    partials = (_spectrogram(heard) / _spectrogram(floor).mean(axis=0)).max(axis=1)
+    heard *= np.sqrt(10 ** (clarity_db / 10) / np.percentile(partials, 75))
+    return heard + floor + knocks(rng, seconds) * (rng.random() < 0.5)
+
+
+def _spectrogram(samples: Signal) -> Signal:
+    """Power in 64 ms frames, from 190 to 3,000 Hz."""
+    frames = samples[: len(samples) // 512 * 512].reshape(-1, 512) * np.hanning(512)
+    return np.abs(np.fft.rfft(frames)[:, 12:192]) ** 2 + 1e-12
+
+
+def add(track: Signal, start_s: float, sound: Signal) -> None:
+    room = track[round(start_s * RATE_HZ) :]
+    room[: len(sound)] += sound[: len(room)]
+
+
+def fade(seconds: float, attack_s: float, release_s: float) -> Signal:
+    time = times_s(seconds)
+    return np.minimum(1, np.minimum(time / attack_s, time[::-1] / release_s))
+
+
+def birds(rng: Generator, seconds: float) -> Signal:
+    """Phrases of whistles, sweeps and harsh notes."""
+    return _callers(rng, seconds, pitch_hz=(900, 3800), note_s=(0.03, 0.5), sweep=0.25)
+
+
+def hoots(rng: Generator, seconds: float) -> Signal:
+    """Doves, owls and cuckoos: nearly pure notes at a mosquito's pitch."""
+    return _callers(rng, seconds, pitch_hz=(250, 1000), note_s=(0.12, 1.2), sweep=0.07, most=3)
+
+
+def cries(rng: Generator, seconds: float) -> Signal:
+    """Ducks, gulls, crows, sheep and dogs: notes rich in harmonics."""
+    return _callers(rng, seconds, pitch_hz=(150, 1100), note_s=(0.08, 0.8), sweep=0.15, most=20)
+
+
+def _callers(
+    rng: Generator,
+    seconds: float,
+    *,
+    pitch_hz: tuple[float, float],
+    note_s: tuple[float, float],
+    sweep: float,
+    most: int = 4,
+) -> Signal:
+    track = np.zeros(len(times_s(seconds)))
+    for _ in range(rng.integers(1, 4)):
+        pitch, length_s, level = (
+            between(rng, *pitch_hz),
+            between(rng, *note_s),
+            between(rng, 0.1, 1),
+        )
+        strengths = timbre(rng, int(rng.integers(1, most + 1)))
+        strengths[1:] *= between(rng, 0.02, 0.3) if most < 5 else 1
+        now_s, pause_s = rng.uniform(0, 1.5), between(rng, 0.04, 0.5)
+        while now_s < seconds:
+            own_s = length_s * between(rng, 0.6, 1.6)
+            arc = np.linspace(-1, 1, len(times_s(own_s)))
+            contour = sweep * (rng.normal() * arc - abs(rng.normal()) * arc**2 + rng.normal(0, 0.5))
+            contour += between(rng, 0.001, 0.02) * wander(rng, own_s, between(rng, 8, 80))
+            note = tone(rng, pitch * np.exp(contour), strengths)
+            add(
+                track, now_s, level * note * fade(own_s, own_s * between(rng, 0.05, 0.4), own_s / 4)
+            )
+            now_s += own_s + pause_s + (rng.uniform(0.4, 2) if rng.random() < 0.25 else 0)
+    return track
+
+
+def frogs(rng: Generator, seconds: float) -> Signal:
+    """A chorus of pulsed croaks and trills."""
+    track = np.zeros(len(times_s(seconds)))
+    carrier_hz, pulse_hz, call_s = (
+        between(rng, 250, 3000),
+        between(rng, 12, 220),
+        between(rng, 0.1, 3),
+    )
+    for _ in range(rng.integers(1, 6)):
+        time = times_s(call_s)
+        since_pulse = (time * pulse_hz * between(rng, 0.9, 1.1)) % 1
+        pitch = carrier_hz * between(rng, 0.9, 1.1) * (1 + rng.normal(0, 0.04) * time / call_s)
+        call = tone(rng, pitch, timbre(rng, 3)) * np.exp(-since_pulse * rng.uniform(2, 9))
+        call *= fade(call_s, call_s / 5, call_s / 8) * between(rng, 0.1, 1)
+        for start_s in np.arange(rng.uniform(0, 1.5), seconds, call_s + between(rng, 0.1, 2)):
+            add(track, start_s + rng.uniform(0, 0.08), call)
+    return track
+
+
+def engine(rng: Generator, seconds: float) -> Signal:
+    """Many close harmonics of a firing rate that drifts or revs, over a roar."""
+    drift = between(rng, 0.002, 0.25) * wander(rng, seconds, between(rng, 0.1, 1))
+    pitch = between(rng, 18, 190) * np.exp(drift + 0.003 * wander(rng, seconds, 20))
+    firing = coloured(rng, tone(rng, pitch, timbre(rng, 50)), tilt=2, ripple_db=6)
+    return (firing + noise(rng, seconds) * between(rng, 0.05, 1)) * np.exp(
+        0.5 * wander(rng, seconds, 0.3)
+    )
+
+
+def drone(rng: Generator, seconds: float) -> Signal:
+    """Far traffic, aircraft or a trilling toad: a partial or three that glide but never waver."""
+    glide = between(rng, 0.003, 0.12) * wander(rng, seconds, between(rng, 0.05, 0.4))
+    pitch, track = between(rng, 120, 1600) * np.exp(glide), np.zeros(len(glide))
+    related = rng.random() < 0.5
+    for number in range(1, rng.choice([1, 1, 2, 3, 5]) + 1):
+        ratio = number if related else between(rng, 0.6, 3)
+        # Distance makes each partial flicker, which also widens it.
+        flicker = 1 + between(rng, 0.1, 3) * wander(rng, seconds, between(rng, 2, 40))
+        track += tone(rng, pitch * ratio, [between(rng, 0.2, 1)]) * flicker
+    return track * np.exp(between(rng, 0.1, 1.2) * wander(rng, seconds, between(rng, 0.2, 1)))
+
+
+def chorus(rng: Generator, seconds: float) -> Signal:
+    """Many birds at once, blurred by distance."""
+    return np.sum([birds(rng, seconds) for _ in range(4)], axis=0)
+
+
+def hum(rng: Generator, seconds: float) -> Signal:
+    """Mains hum and buzz, or the fixed whine of a fan or a recorder."""
+    mains = rng.random() < 0.6
+    pitch = rng.choice([50, 60, 100, 120]) if mains else between(rng, 140, 1500)
+    strengths = timbre(rng, 60) * 10 ** rng.normal(0, 0.4, 60)
+    strengths[1::2] *= rng.choice([1, 0.05])
+    steady = tone(
+        rng, pitch * (1 + between(rng, 1e-5, 1e-3) * wander(rng, seconds, 0.5)), strengths
+    )
+    return steady * np.exp(between(rng, 0.01, 0.4) * wander(rng, seconds, 0.5))
+
+
+def alarms(rng: Generator, seconds: float) -> Signal:
+    """Sirens, horns and beeps."""
+    time, pitch = times_s(seconds), between(rng, 300, 1300)
+    cycle = np.sin(2 * np.pi * time * between(rng, 0.15, 4))
+    kind = rng.integers(3)
+    contour = (0.3 * cycle, 0.12 * np.sign(cycle), 0 * cycle)[kind]
+    return tone(rng, pitch * np.exp(contour), timbre(rng, 10)) * (cycle > 0 if kind == 2 else 1)
+
+
+def music(rng: Generator, seconds: float) -> Signal:
+    """One to four plucked, bowed, blown or sung parts, sometimes with drums."""
+    track = np.zeros(len(times_s(seconds)))
+    key_hz, beat_s = between(rng, 55, 110), between(rng, 0.15, 0.6)
+    scale = np.add.outer(12 * np.arange(6), [0, 2, rng.choice([3, 4]), 5, 7, 9, 10]).ravel()
+    for _ in range(rng.integers(1, 5)):
+        strengths, degree = timbre(rng, int(rng.integers(3, 20))), int(rng.integers(4, 28))
+        plucked, vibrato = rng.random() < 0.4, rng.choice([0, between(rng, 0.003, 0.03)])
+        attack_s, glide = (
+            (0.005, 0) if plucked else (between(rng, 0.02, 0.3), rng.choice([0, 0.06]))
+        )
+        now_s, pace, level = 0.0, rng.choice([1, 1, 2, 4]), between(rng, 0.2, 1)
+        while now_s < seconds:
+            note_s = beat_s * pace * rng.choice([1, 1, 2, 3])
+            degree = int(np.clip(degree + rng.integers(-3, 4), 0, 31))
+            time = times_s(note_s)
+            bend = vibrato * np.sin(2 * np.pi * rng.uniform(4.5, 7) * time) - glide * np.exp(
+                -time / 0.06
+            )
+            bend += between(rng, 1e-4, 0.003) * wander(rng, note_s, 6)
+            note = tone(rng, key_hz * 2 ** (scale[degree] / 12) * np.exp(bend), strengths)
+            decay = np.exp(-time / between(rng, 0.2, 1.5)) if plucked else 1
+            add(
+                track,
+                now_s,
+                level * note * decay * fade(note_s, attack_s, 0.04) * (rng.random() < 0.9),
+            )
+            now_s += note_s
+    if rng.random() < 0.4:
+        for start_s in np.arange(0, seconds, 2 * beat_s):
+            add(track, start_s, noise(rng, 0.2) * np.exp(-times_s(0.2) * 30))
+    return track
+
+
+def knocks(rng: Generator, seconds: float) -> Signal:
+    """Drops, taps and a hand on the recorder."""
+    track = np.zeros(len(times_s(seconds)))
+    for start_s in rng.uniform(0, seconds, int(seconds * between(rng, 0.2, 6)) + 1):
+        knock_s = between(rng, 0.02, 0.4)
+        time = times_s(knock_s)
+        ring = np.sin(2 * np.pi * between(rng, 150, 3000) * time) * rng.choice([0, 0, 2])
+        add(
+            track,
+            start_s,
+            (ring + noise(rng, knock_s)) * np.exp(-6 * time / knock_s) * between(rng, 0.5, 15),
+        )
+    return track
+
+
+def weather(rng: Generator, seconds: float) -> Signal:
+    """Gusts, rustles and far traffic."""
+    gusts = between(rng, 0.05, 1) * wander(rng, seconds, between(rng, 0.2, 5))
+    return noise(rng, seconds) * np.exp(gusts)
+
+
+def mosquitoes(rng: Generator, seconds: float, pitch_hz: float) -> Signal:
+    """One insect or a cageful, wavering in pitch and loudness as they steer and pass."""
+    strengths = timbre(rng, 8)
+    strengths[0] *= between(rng, 0.15, 1.5)
+    unrest, passing = between(rng, 0.4, 2), between(rng, 0.15, 0.9)
+    samples = np.zeros(len(times_s(seconds)))
+    for _ in range(rng.choice([1, 1, 1, 2, 3, 6])):
+        contour = rng.normal(0, 0.035) + unrest * (
+            between(rng, 0.006, 0.025) * wander(rng, seconds, between(rng, 0.5, 2))
+            + between(rng, 0.006, 0.02) * wander(rng, seconds, between(rng, 4, 12))
+            + between(rng, 0.002, 0.008) * wander(rng, seconds, 30)
+        )
+        level = passing * wander(rng, seconds, between(rng, 0.7, 4))
+        # Each harmonic is radiated in its own directions, so each fades on its own.
+        for number, strength in enumerate(strengths, start=1):
+            partial = tone(rng, number * pitch_hz * np.exp(contour), [strength])
+            samples += partial * np.exp(level + 0.3 * wander(rng, seconds, 4))
+    return samples / np.median(np.abs(samples)) * fade(seconds, 0.15, 0.15)
+
+
+OTHER_SOUNDS = (birds, chorus, hoots, cries, frogs, engine, drone, hum, alarms, music, weather)

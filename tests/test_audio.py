@@ -1,0 +1,117 @@
+import csv
+import struct
+import tarfile
+import warnings
+
+import av
+import numpy as np
+import pytest
+from synth import write_wav
+
+import wingbeat
+from wingbeat.core.errors import AudioError
+
+
+def burst(rate_hz):
+    samples = np.zeros(2 * rate_hz, np.float32)
+    samples[rate_hz : rate_hz * 5 // 4] = 0.5 * np.sin(2 * np.pi * np.arange(rate_hz // 4) / 16)
+    return samples
+
+
+def encode(path, codec, rate_hz):
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream(codec, rate_hz, layout="mono")
+        frame = av.AudioFrame.from_ndarray(burst(rate_hz)[None], format="flt", layout="mono")
+        frame.sample_rate, frame.pts = rate_hz, 0
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    return path
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "rate_hz"),
+    [
+        *[("a.wav", f"pcm_{kind}", 22050) for kind in ("u8", "s16le", "s24le", "s32le", "f32le")],
+        ("a.wav", "pcm_f64le", 384000),
+        ("a.wav", "pcm_mulaw", 8000),
+        ("a.flac", "flac", 96000),
+        ("a.aiff", "pcm_s16be", 44100),
+        ("a.mp3", "libmp3lame", 44100),
+        ("a.m4a", "aac", 48000),
+        ("a.opus", "libopus", 48000),
+        ("a.webm", "libopus", 48000),
+    ],
+)
+def test_containers_keep_rate_time_and_level(tmp_path, name, codec, rate_hz):
+    audio = wingbeat.read_audio(encode(tmp_path / name, codec, rate_hz))
+    assert (audio.rate_hz, audio.samples.dtype) == (rate_hz, np.float32)
+    assert audio.duration_s == pytest.approx(2, abs=0.05)
+    assert np.argmax(audio.samples > 0.25) / rate_hz == pytest.approx(1, abs=0.002)
+    middle = audio.samples[round(1.05 * rate_hz) : round(1.2 * rate_hz)]
+    assert middle.std() == pytest.approx(0.5 / 2**0.5, rel=0.1)
+
+
+@pytest.mark.parametrize(("right", "peak"), [(1, 0.5), (-1, 0.5), (0, 0.25)])
+def test_no_wiring_of_a_stereo_pair_gives_silence(tmp_path, right, peak):
+    path = write_wav(tmp_path / "a.wav", burst(16000)[:, None] * [1, right])
+    assert wingbeat.read_audio(path).samples.max() == pytest.approx(peak, abs=1e-3)
+
+
+def test_a_cut_wav_is_read_and_marked(tmp_path):
+    path = write_wav(tmp_path / "a.wav", burst(16000))
+    path.write_bytes(path.read_bytes()[: 44 + 48001])
+    with pytest.warns(wingbeat.WingbeatWarning, match=r"1\.5 s of 2\.0 s"):
+        assert wingbeat.read_audio(path).duration_s == 1.5
+
+
+def test_a_wav_whose_header_was_never_finished_is_read_whole(tmp_path):
+    path = write_wav(tmp_path / "a.wav", burst(16000))
+    path.write_bytes(path.read_bytes()[:40] + bytes(4) + path.read_bytes()[44:])
+    with pytest.warns(wingbeat.WingbeatWarning, match="unfinished"):
+        assert wingbeat.read_audio(path).duration_s == 2
+
+
+def test_samples_that_are_not_numbers_become_silence(tmp_path):
+    path = encode(tmp_path / "a.wav", "pcm_f32le", 8000)
+    path.write_bytes(path.read_bytes()[:-4] + struct.pack("<f", np.nan))
+    with pytest.warns(wingbeat.WingbeatWarning, match="not numbers"):
+        assert np.isfinite(wingbeat.read_audio(path).samples).all()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(b"", "empty"), (b"<html>404</html>", "not audio"), (None, "cannot be read")],
+)
+def test_bad_files_are_named_with_their_cause(tmp_path, content, cause):
+    if content is not None:
+        (tmp_path / "bad.mp3").write_bytes(content)
+    with pytest.raises(AudioError, match=rf"bad\.mp3.*{cause}"):
+        wingbeat.read_audio(tmp_path / "bad.mp3")
+
+
+def test_a_playlist_does_not_pull_in_other_files(tmp_path):
+    write_wav(tmp_path / "private.wav", burst(16000))
+    (tmp_path / "list.mp3").write_text("ffconcat version 1.0\nfile private.wav\n")
+    with pytest.raises(AudioError, match="not audio"):
+        wingbeat.read_audio(tmp_path / "list.mp3")
+
+
+def test_everyday_and_damaged_field_files(data, tmp_path):
+    with tarfile.open(data / "field-files.tar.gz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    folder = tmp_path / "field-files"
+    with (folder / "expected.csv").open(encoding="utf-8") as file:
+        rows = [r for r in csv.DictReader(file) if r["file"].startswith(("audio/", "damaged/"))]
+    assert len(rows) > 50
+    warnings.simplefilter("ignore", wingbeat.WingbeatWarning)
+    for row in rows:
+        if row["outcome"] == "refused":
+            with pytest.raises(AudioError):
+                wingbeat.read_audio(folder / row["file"])
+            continue
+        audio = wingbeat.read_audio(folder / row["file"])
+        assert audio.rate_hz == int(row["sample_rate"]), row["file"]
+        assert abs(audio.duration_s - float(row["duration_s"])) <= float(row["duration_tol_s"]), row
+        if row["onset_s"]:
+            size = np.abs(audio.samples - np.median(audio.samples))
+            onset_s = np.argmax(size > size.max() / 2) / audio.rate_hz
+            assert abs(onset_s - float(row["onset_s"])) <= float(row["onset_tol_s"]), row

@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+
+import wingbeat
+from scripts.mosquito import sounds
+from wingbeat import Audio
+from wingbeat.models.registry import BUILT_IN_FOLDER
+
+
+def test_it_is_small_and_its_card_is_complete():
+    assert (BUILT_IN_FOLDER / "mosquito.wingbeat").stat().st_size <= 2_000_000
+    card = wingbeat.load_model("mosquito").card
+    assert card.data and card.findings and card.limits
+    assert all(name in " ".join(card.credits) for name in ("Kiskin", "Mukundarajan", "Piczak"))
+
+
+@pytest.mark.parametrize("make", sounds.OTHER_SOUNDS)
+def test_it_stays_quiet_on_new_generated_sounds(make):
+    rng, model = np.random.default_rng(99), wingbeat.load_model()
+    clips = [
+        Audio(sounds.in_a_place(rng, make(rng, 10), clarity_db=25), sounds.RATE_HZ)
+        for _ in range(10)
+    ]
+    assert sum(bool(wingbeat.detect(clip, model)) for clip in clips) <= 1
+
+
+def test_it_hears_a_real_mosquito_at_any_gain(data):
+    audio = wingbeat.read_audio(data / "mosquito/audio/0023_norm.flac")
+    loud, faint = (wingbeat.score(Audio(audio.samples * gain, 8000)) for gain in (1, 1e-3))
+    np.testing.assert_allclose(faint.values, loud.values, atol=1e-3)
+    assert np.mean(loud.values[120:250] > 0.5) > 0.9
+
+
+def test_it_stays_quiet_in_a_real_forest_at_night(data):
+    results = list(wingbeat.scan(data / "forest-day/quiet"))
+    assert len(results) == 24
+    assert not any(result.problem or result.detections for result in results)
