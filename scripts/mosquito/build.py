@@ -14,8 +14,8 @@ from wingbeat import Model
 from wingbeat.models.card import Card, ClassReport
 from wingbeat.models.registry import BUILT_IN_FOLDER
 
-from .judge import Figures, new_microphones, other_sounds
-from .recipe import train_mosquito
+from .judge import THRESHOLDS, Figures, new_microphones, other_sounds
+from .recipe import THRESHOLD, at_threshold, train_mosquito
 
 
 def make_card(model: Model, microphones: Figures, quiet: Figures) -> Card:
@@ -52,6 +52,8 @@ def make_card(model: Model, microphones: Figures, quiet: Figures) -> Card:
             "unmeasured.",
             "The phone recordings have no times, so some of their 10 s stretches hold no flight.",
             "Flies, bees and midges sound alike and were never tested; nor were real frogs.",
+            "The threshold favours silence over faint insects. --threshold 0.6 finds many more, "
+            "with many more false events.",
             "Flights under 0.4 s are not reported.",
         ],
         credits=[
@@ -73,9 +75,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         generated = arguments.generated or Path(scratch)
         model = train_mosquito(DATA, generated)
-        quiet = other_sounds(model, DATA)
+        quiet = {each: other_sounds(at_threshold(model, each), DATA) for each in THRESHOLDS}
         microphones = new_microphones(DATA, generated)
-    manifest = replace(model.manifest, card=make_card(model, microphones, quiet))
+    manifest = replace(
+        model.manifest, card=make_card(model, microphones[THRESHOLD], quiet[THRESHOLD])
+    )
     Model(manifest, model.graph).save(BUILT_IN_FOLDER / "mosquito.wingbeat")
     report("built-in-mosquito", {"new_microphones": microphones, "other_sounds": quiet})
 

@@ -10,16 +10,18 @@ from wingbeat import Audio, Model
 from wingbeat.training.examples import mark_steps
 
 from .material import real_labels
-from .recipe import train_mosquito
+from .recipe import THRESHOLD, at_threshold, train_mosquito
 
 _ASTERISK = Path("/usr/share/asterisk")
 _STRETCH_S = 10
 
+THRESHOLDS = (THRESHOLD, 0.6)
+
 Figures = dict[str, dict[str, float]]
 
 
-def new_microphones(data: Path, generated: Path) -> Figures:
-    """Train without each kind of microphone in turn, and test on it."""
+def new_microphones(data: Path, generated: Path) -> dict[float, Figures]:
+    """Train without each kind of microphone in turn, and test on it at each threshold."""
     labels = real_labels(data)
     phones = [a for a in labels if "mosquito-phones" in a.file.parts]
     cage = [a for a in labels if a.file.is_relative_to(data / "mosquito")]
@@ -33,15 +35,15 @@ def new_microphones(data: Path, generated: Path) -> Figures:
         rows = [row for row in csv.DictReader(file) if row["split_5"] == "train"]
     developed_on = {data / "mosquito" / row["file"] for row in rows}
     developed_on |= {a.file for a in phones if a.group.endswith("/CDC_T209")}
-    figures = {}
+    figures: dict[float, Figures] = {threshold: {} for threshold in THRESHOLDS}
     for name, own in microphones.items():
         model = train_mosquito(data, generated, without={each.file for each in own})
-        figures[name] = _recall(
-            model, [a for a in own if a.label == "mosquito" and a.file not in developed_on]
-        )
-        figures[name]["false_events_on_other_animals"] = _false_events(model, _animals(data))[
-            "events"
-        ]
+        tested = [a for a in own if a.label == "mosquito" and a.file not in developed_on]
+        for threshold in THRESHOLDS:
+            own_model = at_threshold(model, threshold)
+            figures[threshold][name] = _recall(own_model, tested) | {
+                "false_an_hour": _false_events(own_model, _animals(data))["an_hour"]
+            }
     return figures
 
 

@@ -11,9 +11,9 @@ from wingbeat.training.trainer import run_training
 from .material import generated_labels, real_labels
 
 STEPS = 4000
-# Held-out recordings of the same microphones would set it too high for new ones. This value was
-# chosen on the development audio named in docs/figures.md.
-THRESHOLD = 0.75
+# The lowest that gave under three false events an hour on the development half of the bird and
+# forest recordings; see docs/figures.md.
+THRESHOLD = 0.88
 
 # Set here, not measured from the data, because the model must serve species that the data lack.
 # The band ends below 3.4 kHz, where telephone audio does.
@@ -37,6 +37,9 @@ def train_mosquito(data: Path, generated: Path, *, without: set[Path] | None = N
     trained = run_training(kept, "wavelet", plan=PLAN, steps=STEPS)
     if trained.problems:
         raise SystemExit("\n".join(trained.problems))
-    manifest = trained.model.manifest
-    rule = manifest.rule.with_threshold(THRESHOLD)
-    return replace(trained.model, manifest=replace(manifest, rule=rule))
+    return at_threshold(trained.model, THRESHOLD)
+
+
+def at_threshold(model: Model, threshold: float) -> Model:
+    rule = model.rule.with_threshold(threshold)
+    return replace(model, manifest=replace(model.manifest, rule=rule))
