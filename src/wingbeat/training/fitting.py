@@ -41,7 +41,8 @@ def fit(
     has_times = torch.tensor([any(label in e.timed for e in examples) for label in labels])
     has_files = torch.tensor([any(label in e.untimed for e in examples) for label in labels])
     halved = _has_fast_bfloat16()
-    network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    network.train()
+    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload, unused-ignore]
     optimiser = Optimiser(network, torch.bfloat16 if halved else torch.float32)
     for step in range(steps):
         batch = augmenter.batch(_BATCH)
