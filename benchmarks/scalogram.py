@@ -42,15 +42,16 @@ def main() -> None:
         for block in blocks:
             transform.cwt(block, scales, output)
 
-    works = (ours, fcwt_function, fcwt_objects_reused)
+    # The first call after fCWT also waits for the system to supply fresh memory.
+    works = {"ours_first": ours, "ours": ours}
+    works |= {"fcwt_function": fcwt_function, "fcwt_objects_reused": fcwt_objects_reused}
     with threadpool_limits(1):
-        rounds = np.array([[seconds(work) for work in works] for _ in range(5)])
-    median_s = {work.__name__: s for work, s in zip(works, np.median(rounds, 0), strict=True)}
+        rounds = np.array([[seconds(work) for work in works.values()] for _ in range(5)])
+    median_s = dict(zip(works, np.median(rounds, 0), strict=True))
     dense = dense_scalogram(samples, RATE_HZ, FREQUENCIES_HZ, **SETTINGS)
     errors_db = np.abs(10 * np.log10(ours() / dense))
     figures = {
         "median_s": median_s,
-        "our_first_call_s": rounds[0, 0],
         "speed_ratio": {name: s / median_s["ours"] for name, s in median_s.items()},
         "share_within_0.1_db": np.mean(errors_db < 0.1),
         "99th_percentile_db": np.percentile(errors_db, 99),
