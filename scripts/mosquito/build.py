@@ -14,7 +14,7 @@ from wingbeat import Model
 from wingbeat.models.card import Card, ClassReport
 from wingbeat.models.registry import BUILT_IN_FOLDER
 
-from .judge import THRESHOLDS, Figures, new_microphones, other_sounds
+from .judge import CLIPS, THRESHOLDS, Figures, generated_sounds, new_microphones, other_sounds
 from .recipe import THRESHOLD, at_threshold, train_mosquito
 
 
@@ -28,6 +28,8 @@ def make_card(model: Model, microphones: Figures, quiet: Figures) -> Card:
         f"False events in {own['minutes']:.0f} minutes of real {name}: {own['events']}."
         for name, own in quiet.items()
     ]
+    fired = ", ".join(f"{name} {count}" for name, count in generated_sounds(model).items())
+    findings.append(f"Generated 10 s clips with a false event, of {CLIPS} a kind: {fired}.")
     files, found = (
         int(sum(own[n] for own in microphones.values())) for n in ("files", "files_found")
     )
@@ -51,6 +53,7 @@ def make_card(model: Model, microphones: Figures, quiet: Figures) -> Card:
             "The real insects were recorded at close range, most in cages. Recall in the open is "
             "unmeasured.",
             "The phone recordings have no times, so some of their 10 s stretches hold no flight.",
+            "Held tones, such as sirens, long notes and far engines, sometimes set it off.",
             "Flies, bees and midges sound alike and were never tested; nor were real frogs.",
             "The threshold favours silence over faint insects. --threshold 0.6 finds many more, "
             "with many more false events.",

@@ -9,12 +9,14 @@ import wingbeat
 from wingbeat import Audio, Model
 from wingbeat.training.examples import mark_steps
 
+from . import sounds
 from .material import real_labels
 from .recipe import THRESHOLD, at_threshold, train_mosquito
 
 _ASTERISK = Path("/usr/share/asterisk")
 _STRETCH_S = 10
 
+CLIPS = 30
 THRESHOLDS = (THRESHOLD, 0.6)
 
 Figures = dict[str, dict[str, float]]
@@ -73,6 +75,18 @@ def other_sounds(model: Model, data: Path) -> Figures:
     ]
     sets = {"birds and forest": _animals(data), "speech": speech, "music": _wavs("moh")[2:]}
     return {name: _false_events(model, own) for name, own in sets.items()}
+
+
+def generated_sounds(model: Model) -> dict[str, int]:
+    """Count, for each generator, the new 10 s clips that give a false event."""
+    fired = {}
+    for make in sounds.OTHER_SOUNDS:
+        rng = np.random.default_rng(7)
+        clips = (sounds.in_a_place(rng, make(rng, 10), clarity_db=25) for _ in range(CLIPS))
+        fired[make.__name__] = sum(
+            bool(wingbeat.detect(Audio(clip, sounds.RATE_HZ), model)) for clip in clips
+        )
+    return fired
 
 
 def _animals(data: Path) -> list[Path]:
