@@ -15,6 +15,7 @@ from wingbeat.models.card import Card, ClassReport
 from wingbeat.models.registry import BUILT_IN_FOLDER
 
 from .judge import CLIPS, THRESHOLDS, Figures, generated_sounds, new_microphones, other_sounds
+from .material import real_labels
 from .recipe import THRESHOLD, at_threshold, train_mosquito
 
 
@@ -30,6 +31,7 @@ def make_card(model: Model, microphones: Figures, quiet: Figures) -> Card:
     ]
     fired = ", ".join(f"{name} {count}" for name, count in generated_sounds(model).items())
     findings.append(f"Generated 10 s clips with a false event, of {CLIPS} a kind: {fired}.")
+    real = len({each.file for each in real_labels(DATA) if each.label == "mosquito"})
     files, found = (
         int(sum(own[n] for own in microphones.values())) for n in ("files", "files_found")
     )
@@ -47,7 +49,7 @@ def make_card(model: Model, microphones: Figures, quiet: Figures) -> Card:
             *model.card.data,
         ],
         # The trainer's own figures count generated audio, which would flatter the model.
-        classes=[ClassReport("mosquito", files, files, "files", recall=round(found / files, 3))],
+        classes=[ClassReport("mosquito", real, files, "files", recall=round(found / files, 3))],
         findings=findings,
         limits=[
             "The real insects were recorded at close range, most in cages. Recall in the open is "
