@@ -63,3 +63,10 @@ def test_figures_are_not_flattered_by_a_threshold_chosen_on_the_same_recording()
     validation = validate(own, [each.example for each in own], EventRule({"a": 0.5}))
     assert validation.thresholds["a"] <= 0.16
     assert validation.classes[0].recall == 0.667
+
+
+def test_a_failed_validation_does_not_lower_the_threshold():
+    own = held_out([0.12] + [0.01] * 11, [0.01, 0.01])
+    validation = validate(own, [each.example for each in own], EventRule({"a": 0.5}))
+    assert validation.thresholds["a"] == 0.5
+    assert validation.classes[0].recall == 0

@@ -20,6 +20,8 @@ _CANDIDATES = np.array([0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95,
 _BORROWED_RECORDINGS = 10
 # Among thresholds whose F1 is this close to the best, the middle one is the safest.
 _NEAR_BEST = 0.005
+# A network that failed on the held-out recordings says nothing about where a threshold belongs.
+_LEAST_USEFUL_F1 = 0.25
 
 Counts = NDArray[np.int64]
 
@@ -134,6 +136,8 @@ def _choose(totals: dict[str, Counts], evidence: dict[str, _Evidence]) -> dict[s
                 weight + _BORROWED_RECORDINGS
             )
             good = np.flatnonzero(curve >= curve.max() - _NEAR_BEST)
+            if curve.max() < _LEAST_USEFUL_F1:
+                good = np.flatnonzero(_CANDIDATES == DEFAULT_THRESHOLD)
             choices[label] = int(good[(len(good) - 1) // 2])
     return choices
 
