@@ -42,7 +42,13 @@ def held_out(positives, negatives):
     return [
         HeldOut(
             Example(
-                None, None, 0.1, {}, {"a"} if index < len(positives) else set(), np.ones(1, bool)
+                None,
+                b"",
+                None,
+                0.1,
+                {},
+                {"a"} if index < len(positives) else set(),
+                np.ones(1, bool),
             ),
             Scores(np.float32([[score]]), ("a",), 10, 100, 10),
             index,

@@ -24,7 +24,7 @@ def test_a_saved_model_is_the_same_model(model, model_file, rng):
     assert loaded.manifest == model.manifest
     assert loaded.digest == model.digest
     np.testing.assert_array_equal(*(wingbeat.score(audio, m).values for m in (loaded, model)))
-    assert zipfile.ZipFile(model_file).namelist() == ["manifest.json", "model.onnx"]
+    assert zipfile.ZipFile(model_file).namelist() == ["manifest.json", "model.onnx", "heard.json"]
 
 
 @pytest.mark.parametrize(

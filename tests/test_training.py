@@ -4,25 +4,21 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from synth import RATE_HZ, scene, write_wav
+from synth import RATE_HZ, class_folders, scene, write_wav
 
 import wingbeat
 from wingbeat import Annotation, Audio
 from wingbeat.core.errors import TrainingError
 from wingbeat.training.corpus import read_corpus
 from wingbeat.training.export import export_onnx
-from wingbeat.training.profile import profile_classes
-from wingbeat.training.recipes import plan_wavelet
+from wingbeat.training.profile import Profiler
+from wingbeat.training.recipes import find_recipe
 from wingbeat.training.trainer import run_training
+from wingbeat.training.wavelet_plan import plan_wavelet
 
 
-def class_folders(folder, rng, counts, **options):
-    for label, count in counts.items():
-        for index in range(count):
-            calls = [(rng.uniform(0.2, 4), label)] if label != "background" else []
-            samples = scene(rng, 5, calls, **options)
-            write_wav(folder / label / f"{index}.wav", samples, options.get("rate_hz", RATE_HZ))
-    return folder
+def planned(data):
+    return plan_wavelet(Profiler().profile_classes(read_corpus(data).recordings), {})
 
 
 def found(model, rng, calls):
@@ -105,7 +101,7 @@ def test_bad_inputs_are_named_and_the_rest_train(timed_folder, tmp_path):
     (tmp_path / "0.wav").write_bytes(b"junk")
     (tmp_path / "1.txt").write_text("1\t1.5\trise\n40\t41\towl\n")
     write_wav(tmp_path / "2.wav", np.zeros(10 * RATE_HZ))
-    trained = run_training(tmp_path, "wavelet", steps=2)
+    trained = run_training(tmp_path, find_recipe("wavelet:steps=2"))
     assert trained.model.labels == ("fall", "rise")
     for problem, words in zip(
         trained.problems,
@@ -134,7 +130,7 @@ def test_an_unknown_recipe_lists_the_known_ones(timed_folder):
 @pytest.mark.parametrize(("pitch", "rate_hz"), [(0.05, 8000), (1, 48000), (25, 250000)])
 def test_the_band_follows_the_calls(tmp_path, rng, pitch, rate_hz):
     class_folders(tmp_path, rng, {"rise": 3}, pitch=pitch, rate_hz=rate_hz)
-    front_end = plan_wavelet(profile_classes(read_corpus(tmp_path).recordings)).front_end
+    front_end = planned(tmp_path).front_end
     assert 300 * pitch < front_end.low_hz < 1400 * pitch
     assert 3200 * pitch < front_end.high_hz < 9000 * pitch
 
@@ -149,10 +145,7 @@ def test_an_export_that_differs_from_the_trainer_is_refused():
 
 
 def test_real_mosquitoes_get_narrow_wavelets_and_birds_wide_ones(data):
-    mosquito, birds = (
-        plan_wavelet(profile_classes(read_corpus(data / name).recordings))
-        for name in ("mosquito", "night-birds")
-    )
+    mosquito, birds = (planned(data / name) for name in ("mosquito", "night-birds"))
     assert mosquito.front_end.sigma < birds.front_end.sigma / 3
     assert mosquito.smoothing_steps > birds.smoothing_steps
 

@@ -85,7 +85,7 @@ def main() -> None:
     manifest = replace(
         model.manifest, card=make_card(model, microphones[THRESHOLD], quiet[THRESHOLD])
     )
-    Model(manifest, model.graph).save(BUILT_IN_FOLDER / "mosquito.wingbeat")
+    Model(manifest, model.graph, heard=model.heard).save(BUILT_IN_FOLDER / "mosquito.wingbeat")
     report("built-in-mosquito", {"new_microphones": microphones, "other_sounds": quiet})
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 import wingbeat
 from wingbeat import Audio, Model
-from wingbeat.training.examples import mark_steps
+from wingbeat.evaluation.frames import mark_steps
 
 from . import sounds
 from .material import real_labels

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from wingbeat import Annotation, Model
 from wingbeat.features.front_end import WaveletFrontEnd
-from wingbeat.training.recipes import Plan
+from wingbeat.training.recipes import find_recipe
 from wingbeat.training.trainer import run_training
+from wingbeat.training.wavelet_plan import Plan
 
 from .material import generated_labels, real_labels
 
@@ -34,7 +35,7 @@ PLAN = Plan(
 def train_mosquito(data: Path, generated: Path, *, without: set[Path] | None = None) -> Model:
     labels: list[Annotation] = real_labels(data) + generated_labels(data, generated)
     kept = [each for each in labels if each.file not in (without or set())]
-    trained = run_training(kept, "wavelet", plan=PLAN, steps=STEPS)
+    trained = run_training(kept, find_recipe("wavelet", {"steps": STEPS}), plan=PLAN)
     if trained.problems:
         raise SystemExit("\n".join(trained.problems))
     return at_threshold(trained.model, THRESHOLD)

@@ -12,6 +12,21 @@ if TYPE_CHECKING:
     from wingbeat.core.events import Detection as Detection
     from wingbeat.core.signals import Audio as Audio
     from wingbeat.core.signals import Scores as Scores
+    from wingbeat.experiments.evaluating import compare as compare
+    from wingbeat.experiments.evaluating import evaluate as evaluate
+    from wingbeat.experiments.explaining import Explanation as Explanation
+    from wingbeat.experiments.explaining import explain as explain
+    from wingbeat.experiments.labellers import agreement as agreement
+    from wingbeat.experiments.outcomes import Agreement as Agreement
+    from wingbeat.experiments.outcomes import Comparison as Comparison
+    from wingbeat.experiments.outcomes import Evaluation as Evaluation
+    from wingbeat.experiments.pictures import plot_classes as plot_classes
+    from wingbeat.experiments.pictures import plot_recording as plot_recording
+    from wingbeat.experiments.tuning import Tuning as Tuning
+    from wingbeat.experiments.tuning import tune as tune
+    from wingbeat.features.fourier import stft as stft
+    from wingbeat.features.mel import mfcc as mfcc
+    from wingbeat.features.patches import handcrafted as handcrafted
     from wingbeat.features.wavelet import Scalogram as Scalogram
     from wingbeat.features.wavelet import scalogram as scalogram
     from wingbeat.formats.labels import read_labels as read_labels
@@ -23,6 +38,9 @@ if TYPE_CHECKING:
     from wingbeat.models.registry import list_models as list_models
     from wingbeat.models.registry import load_model as load_model
     from wingbeat.plots.detections import plot_detections as plot_detections
+    from wingbeat.plots.filters import plot_filters as plot_filters
+    from wingbeat.training.recipes import list_recipes as list_recipes
+    from wingbeat.training.recipes import recipe_settings as recipe_settings
     from wingbeat.training.trainer import train as train
 
 # Each name is imported on first use, so that the command line starts at once.
@@ -32,6 +50,15 @@ _HOMES = {
     "core.errors": ["WingbeatError", "WingbeatWarning"],
     "core.events": ["Annotation", "Detection"],
     "core.signals": ["Audio", "Scores"],
+    "experiments.evaluating": ["compare", "evaluate"],
+    "experiments.explaining": ["Explanation", "explain"],
+    "experiments.labellers": ["agreement"],
+    "experiments.outcomes": ["Agreement", "Comparison", "Evaluation"],
+    "experiments.pictures": ["plot_classes", "plot_recording"],
+    "experiments.tuning": ["Tuning", "tune"],
+    "features.fourier": ["stft"],
+    "features.mel": ["mfcc"],
+    "features.patches": ["handcrafted"],
     "features.wavelet": ["Scalogram", "scalogram"],
     "formats.labels": ["read_labels"],
     "inference.api": ["classify", "detect", "score"],
@@ -39,6 +66,8 @@ _HOMES = {
     "models.model": ["Model"],
     "models.registry": ["list_models", "load_model"],
     "plots.detections": ["plot_detections"],
+    "plots.filters": ["plot_filters"],
+    "training.recipes": ["list_recipes", "recipe_settings"],
     "training.trainer": ["train"],
 }
 

@@ -90,6 +90,19 @@ def read_audio(path: str | PathLike[str]) -> Audio:
     return Audio(samples, source.rate_hz)
 
 
+def read_excerpt(path: str | PathLike[str], start_s: float, length_s: float) -> Audio:
+    """Read a stretch of a recording, or as much of it as there is."""
+    blocks = [np.empty(0, np.float32)]
+    with open_audio(path) as source:
+        start, length = round(start_s * source.rate_hz), round(length_s * source.rate_hz)
+        for block in source:
+            if source.samples_read > start:
+                blocks.append(block[max(0, len(block) - (source.samples_read - start)) :])
+            if source.samples_read >= start + length:
+                break
+    return Audio(np.concatenate(blocks)[:length], source.rate_hz)
+
+
 def _from_memory(audio: Audio) -> AudioSource:
     samples = np.asarray(audio.samples, np.float32)
     if samples.ndim != 1:

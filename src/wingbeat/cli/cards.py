@@ -15,11 +15,14 @@ _HEADER = ("class", "recordings", "threshold", "held out", "precision", "recall"
 def card_text(model: "Model") -> str:
     card, front = model.card, model.front_end
     rows = [_class_row(report, model.rule.thresholds[report.label]) for report in card.classes]
+    reach_s = model.manifest.network_steps * front.step_s
     method = (
-        f"Recipe {model.manifest.recipe}: {front.bands} bands from {front.low_hz:,.0f} to "
-        f"{front.high_hz:,.0f} Hz, and a score every {front.step_s:g} s from "
-        f"{model.manifest.network_steps * front.step_s:.2g} s to each side."
+        f"Recipe {model.manifest.recipe}: {front.bands} bands from {front.frequencies_hz[0]:,.0f} "
+        f"to {front.high_hz:,.0f} Hz, and a score every {front.step_s:.3g} s"
+        + (f" from {reach_s:.2g} s to each side." if reach_s else ".")
     )
+    if changed := [f"{name} = {value}" for name, value in model.manifest.settings.items()]:
+        method += f" Changed settings: {', '.join(changed)}."
     sections = {
         "Data": card.data,
         "On recordings it never saw": card.findings,

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from wingbeat.cli import options
 from wingbeat.cli.scanning import Paths, Scan, Workers
 from wingbeat.cli.terminal import columns, counted, duration, progress_bars, say
 
@@ -27,9 +28,7 @@ def detect(
     output: Annotated[
         Path | None, typer.Option(metavar="RUN", help="Write the results to this folder.")
     ] = None,
-    threshold: Annotated[
-        float | None, typer.Option(help="From 0 to 1; replaces the model's own thresholds.")
-    ] = None,
+    threshold: options.Threshold = None,
     workers: Workers = None,
     plot: Annotated[
         bool, typer.Option("--plot", help="Draw each recording, in RUN/plots or wingbeat-plots.")

@@ -6,7 +6,19 @@ import sys
 
 import typer
 
-from wingbeat.cli import classify, detect, models, train
+from wingbeat.cli import (
+    agreement,
+    classify,
+    compare,
+    detect,
+    evaluate,
+    explain,
+    models,
+    plot,
+    recipes,
+    train,
+    tune,
+)
 from wingbeat.cli.terminal import EXIT_FAILED, say
 from wingbeat.core.errors import WingbeatError
 
@@ -20,6 +32,13 @@ app = typer.Typer(
 app.command()(train.train)
 app.command()(detect.detect)
 app.command()(classify.classify)
+app.command()(evaluate.evaluate)
+app.command()(compare.compare)
+app.command()(tune.tune)
+app.command()(agreement.agreement)
+app.command()(explain.explain)
+app.command()(recipes.recipes)
+app.add_typer(plot.app, name="plot")
 app.add_typer(models.app, name="models")
 
 

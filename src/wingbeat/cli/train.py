@@ -6,38 +6,33 @@ from typing import Annotated
 
 import typer
 
+from wingbeat.cli import options
 from wingbeat.cli.cards import card_text
 from wingbeat.cli.terminal import EXIT_SOME_REFUSED, counted, duration, progress_bars, say
 
 
 def train(
-    data: Annotated[
-        Path,
-        typer.Argument(
-            metavar="DATA",
-            help="A folder of class folders, a folder of audio with Audacity or Raven files, "
-            "or a labels table.",
-        ),
-    ],
+    data: options.Data,
     output: Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write.")],
-    recipe: Annotated[str, typer.Option(help="wavelet, or mel.")] = "wavelet",
-    background: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Recordings with no target in them.")
-    ] = None,
-    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")] = 0,
-    steps: Annotated[
-        int | None, typer.Option(min=2, help="Batches to learn from. The default suits the data.")
-    ] = None,
+    recipe: options.Recipe = None,
+    changes: options.Changes = None,
+    settings_file: options.SettingsFile = None,
+    background: options.Background = None,
+    seed: options.Seed = 0,
+    steps: Annotated[int | None, typer.Option(min=2, help="Short for --set steps=N.")] = None,
 ) -> None:
     """Train a detector from labelled recordings."""
     from wingbeat.models.model import check_model_path
+    from wingbeat.training.recipes import DEFAULT_RECIPE, find_recipe
     from wingbeat.training.trainer import run_training
 
     started_s = time.perf_counter()
+    changes = [*(changes or []), *([f"steps={steps}"] if steps else [])]
+    found = find_recipe(recipe or DEFAULT_RECIPE, options.gather_settings(settings_file, changes))
     check_model_path(output)
     with progress_bars() as bars:
         trained = run_training(
-            data, recipe, background=background, seed=seed, steps=steps, start_stage=bars.stage
+            data, found, background=background, seed=seed, start_stage=bars.stage
         )
     trained.model.save(output)
     for note in trained.notes:

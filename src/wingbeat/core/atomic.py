@@ -22,7 +22,7 @@ def write_atomically(path: Path) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
-        raise _cannot_write(path, error.strerror or str(error)) from error
+        raise cannot_write(path, error.strerror or str(error)) from error
     finally:
         with suppress(OSError):
             partial.unlink()
@@ -34,10 +34,10 @@ def check_writable(path: Path) -> None:
         raise OutputError(f"{path} is a folder. Give the name of a file to write.")
     existing = next(parent for parent in path.absolute().parents if parent.exists())
     if not existing.is_dir():
-        raise _cannot_write(path, f"{existing} is not a folder")
+        raise cannot_write(path, f"{existing} is not a folder")
     if not os.access(existing, os.W_OK):
-        raise _cannot_write(path, f"{existing} is read-only")
+        raise cannot_write(path, f"{existing} is read-only")
 
 
-def _cannot_write(path: Path, cause: str) -> OutputError:
+def cannot_write(path: Path, cause: str) -> OutputError:
     return OutputError(f"{path} cannot be written: {cause}. Free some space or write elsewhere.")

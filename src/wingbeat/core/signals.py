@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float32]
 
@@ -49,6 +49,16 @@ class Scores:
         """The centre of the audio in each frame."""
         starts = (self.first_frame + np.arange(len(self.values))) * self.hop
         return (starts + np.minimum(starts + self.hop, self.end_sample)) / (2 * self.rate_hz)
+
+
+def as_mono(samples: ArrayLike) -> Floats:
+    """Check a caller's samples. Raises ValueError with the cause."""
+    audio = np.asarray(samples, np.float32)
+    if audio.ndim != 1:
+        raise ValueError(f"samples must be mono, a 1-D array; got shape {audio.shape}")
+    if not np.isfinite(audio).all():
+        raise ValueError("samples must be finite; replace NaN and infinity first")
+    return audio
 
 
 def join_scores(pieces: list[Scores]) -> Scores:

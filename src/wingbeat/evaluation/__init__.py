@@ -1,1 +1,1 @@
-"""Splits and metrics."""
+"""Splits, metrics, intervals and class spectra: functions over labels and scores."""

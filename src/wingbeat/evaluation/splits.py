@@ -29,13 +29,42 @@ def link(keys: Sequence[Iterable[Hashable]]) -> list[int]:
     return [root(item) for item in range(len(keys))]
 
 
+def deal_folds(
+    labels: Sequence[set[str]], groups: Sequence[int], *, folds: int, rng: np.random.Generator
+) -> list[int]:
+    """Give each item's fold, so that groups stay whole and each label is spread evenly."""
+    inside, sizes = _labels_inside(labels, groups), Counter(groups)
+    totals = Counter(label for own in labels for label in own)
+    held: list[Counter[str]] = [Counter() for _ in range(folds)]
+    filled, places = [0] * folds, {}
+
+    def weight(group: int) -> float:
+        return max(count / totals[label] for label, count in inside[group].items())
+
+    # The groups that are hardest to even out go first.
+    for group in sorted(rng.permutation(sorted(inside)).tolist(), key=weight, reverse=True):
+        crowding = [
+            sum(count * own[label] / totals[label] ** 2 for label, count in inside[group].items())
+            for own in held
+        ]
+        places[group] = min(zip(crowding, filled, range(folds), strict=True))[2]
+        held[places[group]].update(inside[group])
+        filled[places[group]] += sizes[group]
+    return [places[group] for group in groups]
+
+
+def _labels_inside(labels: Sequence[set[str]], groups: Sequence[int]) -> dict[int, Counter[str]]:
+    inside: dict[int, Counter[str]] = defaultdict(Counter)
+    for own, group in zip(labels, groups, strict=True):
+        inside[group].update(sorted(own))
+    return inside
+
+
 def hold_out(
     labels: Sequence[set[str]], groups: Sequence[int], *, share: float, rng: np.random.Generator
 ) -> list[bool]:
     """Pick whole groups holding about ``share`` of each label's items, but never all of them."""
-    inside: dict[int, Counter[str]] = defaultdict(Counter)
-    for own, group in zip(labels, groups, strict=True):
-        inside[group].update(own)
+    inside = _labels_inside(labels, groups)
     totals = Counter(label for own in labels for label in own)
     taken: Counter[str] = Counter()
     chosen = set()

@@ -35,10 +35,10 @@ def contrast(power: Floats, *, stride: int, reach_steps: int, smoothing_bands: f
     )
     level = cells.mean(axis=1, keepdims=True, dtype=np.float64)
     sounding = level > 0
-    count = np.maximum(_window_sum(sounding, reach_steps), 1)
+    count = np.maximum(window_sum(sounding, reach_steps), 1)
 
     def local_mean(values: NDArray[np.floating]) -> NDArray[np.float64]:
-        return np.maximum(_window_sum(values * sounding, reach_steps) / count, 1e-60)
+        return np.maximum(window_sum(values * sounding, reach_steps) / count, 1e-60)
 
     least = np.maximum(local_mean(level) * _DYNAMIC_RANGE, 1e-30).astype(np.float32)
     # A power mean of order -1/2 follows the quiet moments and all but ignores the calls.
@@ -55,7 +55,7 @@ def contrast(power: Floats, *, stride: int, reach_steps: int, smoothing_bands: f
     return features
 
 
-def _window_sum(values: NDArray[np.generic], reach: int) -> NDArray[np.float64]:
+def window_sum(values: NDArray[np.generic], reach: int) -> NDArray[np.float64]:
     steps = values.shape[-1]
     running = np.zeros((*values.shape[:-1], steps + 2 * reach + 1))
     np.cumsum(values, axis=-1, dtype=np.float64, out=running[..., reach + 1 : reach + 1 + steps])

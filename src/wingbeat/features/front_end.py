@@ -1,9 +1,9 @@
-"""The front ends that a model file can name."""
+"""What every front end does, and the two that feed the default network."""
 
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ _SILENCE_PROBES = 64
 
 @dataclass(frozen=True)
 class FrontEnd(ABC):
-    """Band power every ``hop`` samples, then contrast. A score covers ``stride`` such frames.
+    """Band power every ``hop`` samples, then features. A score covers ``stride`` such frames.
 
     ``version`` rises whenever the same settings would give other features.
     """
@@ -38,7 +38,7 @@ class FrontEnd(ABC):
     def __post_init__(self) -> None:
         if not 1 <= self.low_hz < self.high_hz <= self.rate_hz / 2 <= 1e6:
             raise ValueError(f"the band {self.low_hz} to {self.high_hz} Hz is impossible")
-        if not (2 <= self.bands <= 1024 and 1 <= self.stride <= 256 and self.floor_steps >= 0):
+        if not (2 <= self.bands <= 1024 and 1 <= self.stride <= 8192 and self.floor_steps >= 0):
             raise ValueError("the number of bands, the stride or the floor window is out of range")
         if not self.rate_hz / 4000 <= self.hop <= self.rate_hz:
             raise ValueError(f"a hop of {self.hop} samples is out of range")
@@ -53,6 +53,32 @@ class FrontEnd(ABC):
 
     @abstractmethod
     def _band_power(self, samples: Floats) -> Floats: ...
+
+    @abstractmethod
+    def power(self, samples: Floats) -> Floats:
+        """Give ``[row, frame]`` for a whole number of steps; digital silence is exactly zero."""
+
+    @abstractmethod
+    def whole_steps(self, power: Floats) -> Floats:
+        """Fill up the last step of a recording."""
+
+    @abstractmethod
+    def sounding(self, power: Floats) -> NDArray[np.bool_]:
+        """Mark the steps that are not digital silence."""
+
+    @abstractmethod
+    def features(self, power: Floats) -> Floats:
+        """Turn ``[example, row, frame]`` into the classifier's input."""
+
+    @property
+    def rows(self) -> int:
+        """The bands, and after them anything else that is measured on the samples."""
+        return self.bands
+
+    @property
+    def transform(self) -> Self:
+        """Front ends with equal transforms can share the power of a recording."""
+        return self
 
     @property
     def step(self) -> int:
@@ -72,19 +98,31 @@ class FrontEnd(ABC):
         """How much audio to each side has a say in a step's features."""
         return math.ceil(self._reach_samples / self.step) + self.floor_steps
 
-    def power(self, samples: Floats) -> Floats:
-        """Give ``[band, frame]`` for a whole number of steps; digital silence is exactly zero."""
-        steps = -(-len(samples) // self.step)
+    def _frames(self, samples: Floats, *, silence_frames: int) -> Floats:
+        """Give the power, with zeros for each run of so many frames in which nothing changes."""
         # An offset would end in a click at each edge of the recording.
         offset = samples[:: max(1, len(samples) // 4096) | 1].mean()
         power = self._band_power(samples - offset)
-        if missing := steps * self.stride - power.shape[1]:
-            power = np.pad(power, ((0, 0), (0, missing)), mode="edge")
-        power.reshape(self.bands, steps, self.stride)[:, self._silent_steps(samples)] = 0
+        for run in _unchanging(samples, silence_frames * self.hop):
+            power[:, run * silence_frames : (run + 1) * silence_frames] = 0
         return power
 
+
+@dataclass(frozen=True)
+class ContrastFrontEnd(FrontEnd):
+    """Features are ``[example, channel, band, frame]``; see `contrast`."""
+
+    def power(self, samples: Floats) -> Floats:
+        return self.whole_steps(self._frames(samples, silence_frames=self.stride))
+
+    def whole_steps(self, power: Floats) -> Floats:
+        missing = -power.shape[1] % self.stride
+        return np.pad(power, ((0, 0), (0, missing)), mode="edge") if missing else power
+
+    def sounding(self, power: Floats) -> NDArray[np.bool_]:
+        return np.asarray(power[:, :: self.stride].max(axis=0) > 0)
+
     def features(self, power: Floats) -> Floats:
-        """Turn ``[example, band, frame]`` into the network's input."""
         return contrast(
             power,
             stride=self.stride,
@@ -92,21 +130,10 @@ class FrontEnd(ABC):
             smoothing_bands=_SMOOTHING_OCTAVES * self.bands / self.octaves,
         )
 
-    def _silent_steps(self, samples: Floats) -> list[int]:
-        """Find the steps in which nothing changes; a sparse look rules out nearly all."""
-        starts = np.arange(0, len(samples), self.step)
-        offsets = np.linspace(0, self.step - 1, _SILENCE_PROBES).astype(int)
-        probes = samples.take(starts[:, None] + offsets, mode="clip")
-        suspects = np.flatnonzero((probes == probes[:, :1]).all(axis=1)).tolist()
-        return [i for i in suspects if not np.ptp(samples[i * self.step : (i + 1) * self.step])]
-
 
 @dataclass(frozen=True)
-class WaveletFrontEnd(FrontEnd):
+class BumpBands(FrontEnd):
     """Bump wavelets, evenly spaced in log frequency."""
-
-    name = "wavelet"
-    version = 1
 
     mu: float
     sigma: float
@@ -136,11 +163,8 @@ class WaveletFrontEnd(FrontEnd):
 
 
 @dataclass(frozen=True)
-class MelFrontEnd(FrontEnd):
-    """Mel bands of a short-time Fourier transform."""
-
-    name = "mel"
-    version = 1
+class FourierBands(FrontEnd):
+    """Bands from a short-time Fourier transform."""
 
     window: int
 
@@ -150,12 +174,15 @@ class MelFrontEnd(FrontEnd):
             raise ValueError(f"a window of {self.window} samples is out of range")
 
     @property
-    def frequencies_hz(self) -> NDArray[np.float64]:
-        return mel_edges_hz(self.low_hz, self.high_hz, self.bands)[1:-1]
-
-    @property
     def _reach_samples(self) -> float:
         return self.window / 2
+
+
+@dataclass(frozen=True)
+class MelBands(FourierBands):
+    @property
+    def frequencies_hz(self) -> NDArray[np.float64]:
+        return mel_edges_hz(self.low_hz, self.high_hz, self.bands)[1:-1]
 
     def _band_power(self, samples: Floats) -> Floats:
         return mel_power(
@@ -169,4 +196,22 @@ class MelFrontEnd(FrontEnd):
         )
 
 
-FRONT_ENDS: dict[str, type[FrontEnd]] = {kind.name: kind for kind in (WaveletFrontEnd, MelFrontEnd)}
+@dataclass(frozen=True)
+class WaveletFrontEnd(BumpBands, ContrastFrontEnd):
+    name = "wavelet"
+    version = 1
+
+
+@dataclass(frozen=True)
+class MelFrontEnd(MelBands, ContrastFrontEnd):
+    name = "mel"
+    version = 1
+
+
+def _unchanging(samples: Floats, length: int) -> list[int]:
+    """Find the runs of ``length`` samples that are flat; a sparse look rules out nearly all."""
+    starts = np.arange(0, len(samples), length)
+    offsets = np.linspace(0, length - 1, _SILENCE_PROBES).astype(int)
+    probes = samples.take(starts[:, None] + offsets, mode="clip")
+    suspects = np.flatnonzero((probes == probes[:, :1]).all(axis=1)).tolist()
+    return [i for i in suspects if not np.ptp(samples[i * length : (i + 1) * length])]

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from wingbeat.core.signals import Floats
+from wingbeat.core.signals import Floats, as_mono
 from wingbeat.runtime import keep_freed_memory
 
 # A wavelet has died away, by some 60 dB, after this many periods of its bandwidth.
@@ -82,10 +82,8 @@ def scalogram(
     >>> power.shape, round(float(power[1, 31]), 3)
     ((2, 63), 0.25)
     """
-    audio = np.asarray(samples, np.float32)
+    audio = as_mono(samples)
     centres_hz = np.atleast_1d(np.asarray(frequencies_hz, np.float64))
-    if audio.ndim != 1:
-        raise ValueError(f"samples must be mono, a 1-D array; got shape {audio.shape}")
     if not 0 < sigma < mu:
         raise ValueError(f"sigma must lie between 0 and mu; got sigma={sigma}, mu={mu}")
     if hop < 1 or hop != int(hop):
@@ -94,8 +92,6 @@ def scalogram(
         centres_hz.size and centres_hz.min() > 0 and centres_hz.max() <= rate_hz / 2
     ):
         raise ValueError(f"frequencies_hz must list values above 0 and up to {rate_hz / 2:g} Hz")
-    if not np.isfinite(audio).all():
-        raise ValueError("samples must be finite; replace NaN and infinity first")
     power = _transform(audio, tuple(centres_hz / rate_hz), sigma / mu, int(hop))
     return Scalogram(power, centres_hz, rate_hz, int(hop))
 
@@ -201,7 +197,7 @@ def _plan(centres: tuple[float, ...], half_width: float, hop: int, frames: int) 
             first_bins = np.minimum(lowest, length // 2 + 1 - bins)
             relative = (first_bins[:, None] + np.arange(bins)) / centre_bins[rows, None]
             # The inverse FFT divides by its length, so the gains give that back.
-            gains = _bump((relative - 1) / half_width) * count * frames
+            gains = bump((relative - 1) / half_width) * count * frames
             falling, rising = _twice(
                 _hann_halves(count, hop, float(np.median(widths[rows])) / frames)
             )
@@ -221,7 +217,7 @@ def _hann_halves(per_frame: int, hop: int, width: float) -> NDArray[np.float64]:
     falling = np.cos(np.pi / 2 * taps) ** 2 / per_frame
     if per_frame <= _FITTED_UP_TO and per_frame < hop:
         beats = np.linspace(0, width, 64)
-        shape = _bump(np.linspace(-1, 1, 64)) ** 2
+        shape = bump(np.linspace(-1, 1, 64)) ** 2
         strength = np.sqrt(np.correlate(shape, shape, "full")[63:])
         wanted = np.sinc(2 * beats) + (np.sinc(2 * beats - 1) + np.sinc(2 * beats + 1)) / 2
         # Each tap stands on both sides, and takes its weight from the centre's.
@@ -232,7 +228,8 @@ def _hann_halves(per_frame: int, hop: int, width: float) -> NDArray[np.float64]:
     return np.stack([falling, np.r_[0, falling[:0:-1]]]).clip(0)
 
 
-def _bump(x: NDArray[np.float64]) -> NDArray[np.float64]:
+def bump(x: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The wavelet's gain at ``x`` half-widths from its centre."""
     gains = np.exp(1 - 1 / np.maximum(1 - x**2, 1e-2))
     return np.where(gains > 1e-9, gains, 0)  # denormal numbers would slow the FFT
 

@@ -12,8 +12,9 @@ def _with_units(*names: str) -> tuple[str, ...]:
     return tuple(name + unit for name in names for unit in ("s", "", "sec", "secs", "seconds"))
 
 
+FILE_HEADINGS = ("file", "filename", "filepath", "path", "audiofile", "soundfile", "recording")
 _SPELLINGS = {
-    "file": ("file", "filename", "filepath", "path", "audiofile", "soundfile", "recording"),
+    "file": FILE_HEADINGS,
     "label": ("label", "species", "class", "annotation", "commonname", "scientificname"),
     "start": _with_units("start", "starttime", "begin", "begintime", "onset"),
     "end": _with_units("end", "endtime", "stop", "stoptime"),
@@ -32,7 +33,7 @@ def read(table: Table) -> LabelSheet:
     sheet = LabelSheet()
     for origin, cells in table.rows():
         row = {name: cells[place] for name, place in places.items()}
-        file = table.path.parent / row["file"].replace("\\", "/") if row["file"] else None
+        file = file_named(table, row["file"])
         try:
             if any(cells[len(table.headings) :]):
                 raise ValueError("it has more cells than the header; quote text that has commas")
@@ -40,6 +41,10 @@ def read(table: Table) -> LabelSheet:
         except ValueError as error:
             sheet.bad_rows.append(BadRow(f"{origin}: {error}. Correct the row.", file))
     return sheet
+
+
+def file_named(table: Table, cell: str) -> Path | None:
+    return table.path.parent / cell.replace("\\", "/") if cell else None
 
 
 def _check_header(table: Table, places: dict[str, int]) -> None:

@@ -48,6 +48,12 @@ def classify(path: AudioLike, model: ModelLike) -> Classification:
     return best_label(_scores(path, load_model(model)))
 
 
+def score_quietly(path: AudioLike, model: Model, *, threads: int = 1) -> Scores:
+    """`score`, for callers that already know of the recording's notes."""
+    with open_audio(path) as source:
+        return join_scores(list(stream_scores(source, model, threads=threads)))
+
+
 def _scores(path: AudioLike, model: Model) -> Iterator[Scores]:
     with open_audio(path) as source:
         yield from stream_scores(source, model, threads=available_cores())

@@ -33,6 +33,11 @@ class LabelTally:
         self._evidence = self._evidence + (odds**_SHARPNESS).sum(axis=0)
         self._peaks = np.maximum(self._peaks, values.max(axis=0))
 
+    @property
+    def shares(self) -> list[float]:
+        """Each label's share of the evidence."""
+        return list(self._evidence / max(self._evidence.sum(), 1e-300))
+
     def best(self) -> Classification:
         column = int(self._evidence.argmax())
         return Classification(self._labels[column], float(self._peaks[column]))

@@ -17,6 +17,8 @@ MOST_THREADS = 4
 
 _LEAST_BAND_SHARE = 0.5
 _TILE_SAMPLES = 3_000_000
+_TILE_VALUES = 7_000_000
+_TILE_STEPS = (1200, 900, 600, 300, 150, 100, 60, 30, 15, 10, 6, 4, 2)  # they fit pictures' pages
 
 
 def stream_scores(source: AudioSource, model: Model, *, threads: int = 1) -> Iterator[Scores]:
@@ -38,9 +40,12 @@ def score_tile(tile: Tile, power: Floats, model: Model) -> Scores:
     return Scores(values, model.labels, step, model.rate_hz, tile.end_sample, tile.first_frame)
 
 
-def tile_steps(front_end: FrontEnd) -> int:
-    """Long tiles waste less work on context; at high sample rates, memory sets the limit."""
-    return max(300, min(1200, _TILE_SAMPLES // front_end.step // 300 * 300))
+def tile_steps(front_end: FrontEnd, *, values_a_step: int = 1) -> int:
+    """Long tiles waste less work on context. Memory sets the limit: that of the samples, or of
+    the values in the classifier's widest layer.
+    """
+    most = min(_TILE_SAMPLES // front_end.step, _TILE_VALUES // values_a_step)
+    return next((steps for steps in _TILE_STEPS if steps <= most), 1)
 
 
 def model_tiles(source: AudioSource, model: Model) -> Iterator[Tile]:

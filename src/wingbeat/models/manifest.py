@@ -2,15 +2,18 @@
 
 import json
 import math
-from dataclasses import asdict, dataclass, fields, is_dataclass, replace
+from dataclasses import MISSING, asdict, dataclass, field, fields, is_dataclass, replace
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
 from wingbeat.core.errors import ModelError, WingbeatError
-from wingbeat.features.front_end import FRONT_ENDS, FrontEnd
+from wingbeat.features.catalogue import FRONT_ENDS
+from wingbeat.features.front_end import FrontEnd
 from wingbeat.models.card import Card
 
 FORMAT_VERSION = 1
+MOST_MEDIAN_STEPS = 1000
+_OPTIONAL = ("median_steps", "settings")
 _LARGEST_TILE_VALUES = 1 << 25
 
 
@@ -45,7 +48,9 @@ class EventRule:
 
 @dataclass(frozen=True)
 class Manifest:
-    """``network_steps`` is how many scores to each side the network looks."""
+    """``network_steps`` is how many scores to each side have a say in one, including the
+    ``median_steps`` of the median filter. ``settings`` are those that the user changed, as typed.
+    """
 
     recipe: str
     seed: int
@@ -55,6 +60,8 @@ class Manifest:
     network_steps: int
     rule: EventRule
     card: Card
+    median_steps: int = 0
+    settings: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not self.labels or sorted(self.labels) != sorted(self.rule.thresholds):
@@ -64,11 +71,15 @@ class Manifest:
         values = steps * max(front.step, front.stride * front.bands)
         if self.tile_steps < 1 or self.network_steps < 0 or values > _LARGEST_TILE_VALUES:
             raise ValueError("its tile size is out of range")
+        if not 0 <= self.median_steps <= min(self.network_steps, MOST_MEDIAN_STEPS):
+            raise ValueError("its median filter is too long")
 
     def to_json(self) -> str:
         content = {"format_version": FORMAT_VERSION, **asdict(self)}
         identity = {"name": self.front_end.name, "version": self.front_end.version}
         content["front_end"] = identity | content["front_end"]
+        # Leaving out what is unused keeps the digests of older models as they were.
+        content = {key: value for key, value in content.items() if value or key not in _OPTIONAL}
         return json.dumps(content, indent=2, ensure_ascii=False)
 
 
@@ -98,9 +109,12 @@ def _convert(value: Any, kind: Any, name: str) -> Any:
         content = _convert(value, dict, name)
         record: Any = _front_end_type(content) if kind is FrontEnd else kind
         hints = get_type_hints(record)
-        return record(
-            *(_convert(content.get(f.name), hints[f.name], f.name) for f in fields(record))
-        )
+        needed = [
+            f.name
+            for f in fields(record)
+            if f.name in content or (f.default is MISSING and f.default_factory is MISSING)
+        ]
+        return record(**{key: _convert(content.get(key), hints[key], key) for key in needed})
     if get_origin(kind) is list:
         return [_convert(item, get_args(kind)[0], name) for item in _convert(value, list, name)]
     if get_origin(kind) is dict:

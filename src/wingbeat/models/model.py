@@ -9,6 +9,7 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from wingbeat.core.atomic import check_writable, write_atomically
 from wingbeat.core.errors import ModelError, OutputError
@@ -18,8 +19,8 @@ from wingbeat.models.card import Card
 from wingbeat.models.manifest import EventRule, Manifest, NewerModelError, parse_manifest
 from wingbeat.runtime import Network
 
-_MANIFEST, _GRAPH = "manifest.json", "model.onnx"
-_LARGEST_BYTES = {_MANIFEST: 16 << 20, _GRAPH: 1 << 30}
+_MANIFEST, _GRAPH, _HEARD = "manifest.json", "model.onnx", "heard.json"
+_LARGEST_BYTES = {_MANIFEST: 16 << 20, _GRAPH: 1 << 30, _HEARD: 256 << 20}
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError),
     *(ValueError, OverflowError, ModelError),
@@ -28,18 +29,22 @@ _DAMAGE = (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """A front end, a network and the rule that turns its scores into events."""
+    """A front end, a network and the rule that turns its scores into events.
+
+    ``heard`` says what it was trained on; see `wingbeat.models.heard`.
+    """
 
     manifest: Manifest
     graph: bytes
     name: str = "model"
+    heard: bytes = b""
 
     def __repr__(self) -> str:
         return f"Model({self.name!r}, recipe={self.manifest.recipe!r}, labels={self.labels})"
 
-    def __reduce__(self) -> tuple[type["Model"], tuple[Manifest, bytes, str]]:
+    def __reduce__(self) -> tuple[type["Model"], tuple[Manifest, bytes, str, bytes]]:
         """A session cannot travel to a worker; it is made again there."""
-        return Model, (self.manifest, self.graph, self.name)
+        return Model, (self.manifest, self.graph, self.name, self.heard)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -71,21 +76,31 @@ class Model:
         return Network(self.graph)
 
     def score_power(self, power: Floats) -> Floats:
-        """Turn the front end's ``[band, frame]`` into ``[step, label]``."""
+        """Turn the front end's ``[row, frame]`` into ``[step, label]``."""
         steps = power.shape[1] // self.front_end.stride
         scores = self._network(self.front_end.features(power[None]))
         if scores.shape != (1, steps, len(self.labels)):
             raise ModelError("its network does not fit its manifest")
-        sounding = power[:, :: self.front_end.stride].max(axis=0) > 0
-        return np.where(sounding[:, None], scores[0], np.float32(0))
+        values = _median_filtered(scores[0], self.manifest.median_steps)
+        return np.where(self.front_end.sounding(power)[:, None], values, np.float32(0))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model file. It appears whole or not at all."""
         with write_atomically(Path(path)) as file, zipfile.ZipFile(file, "w") as archive:
             parts = {_MANIFEST: self.manifest.to_json().encode(), _GRAPH: self.graph}
+            if self.heard:
+                parts[_HEARD] = self.heard
             for name, content in parts.items():
                 # A bare ZipInfo has a fixed date, so the same model gives the same bytes.
                 archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+
+
+def _median_filtered(values: Floats, reach: int) -> Floats:
+    if not reach:
+        return values
+    padded = np.pad(values, ((reach, reach), (0, 0)), mode="symmetric")
+    columns = [np.median(sliding_window_view(own, 2 * reach + 1), axis=1) for own in padded.T]
+    return np.stack(columns, axis=1)
 
 
 def check_model_path(path: Path) -> None:
@@ -105,9 +120,10 @@ def read_model(path: Path) -> Model:
     try:
         with zipfile.ZipFile(path) as archive:
             manifest = parse_manifest(_read_part(archive, _MANIFEST))
-            model = Model(manifest, _read_part(archive, _GRAPH), path.stem)
+            heard = _read_part(archive, _HEARD) if _HEARD in archive.namelist() else b""
+            model = Model(manifest, _read_part(archive, _GRAPH), path.stem, heard)
         front = model.front_end
-        if not np.isfinite(model.score_power(np.ones((front.bands, front.stride), "f4"))).all():
+        if not np.isfinite(model.score_power(np.ones((front.rows, front.stride), "f4"))).all():
             raise ModelError("its network gives no numbers")
     except NewerModelError as error:
         raise NewerModelError(

@@ -10,23 +10,22 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
-from matplotlib import colormaps, rc_context, ticker
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from wingbeat.audio.source import open_audio
 from wingbeat.core.atomic import write_atomically
 from wingbeat.core.events import Detection
 from wingbeat.core.signals import Floats, Scores
+from wingbeat.features.patches import StftPatches
 from wingbeat.inference.pipeline import model_tiles, own_power, score_tile
 from wingbeat.models.model import Model
 from wingbeat.models.registry import ModelLike, load_model
+from wingbeat.plots.canvas import COLOURS, LEVEL_WORDS, as_png, draw_power, new_figure
 
 MOST_PAGES = 10
 
 _PAGE_STEPS = 300
 _MOST_LABELS = 8
-_COLOURS = [colormaps["tab10"](index) for index in (0, 2, 1, 4, 9, 6, 8, 3)]
 
 
 def plot_detections(
@@ -48,10 +47,8 @@ def plot_detections(
     for power, scores in _pages(path, loaded, detections):
         suffix = f"-{scores.first_frame * scores.step_s:05.0f}s" if scores.first_frame else ""
         written.append(target.with_stem(target.stem + suffix))
-        with rc_context({"text.parse_math": False}), write_atomically(written[-1]) as file:
-            figure = _draw(power, scores, detections, thresholds, loaded)
-            figure.suptitle(f"{Path(path).name}, scanned with {loaded.name}")
-            figure.savefig(file, format="png")
+        with write_atomically(written[-1]) as file:
+            file.write(_draw(power, scores, detections, thresholds, loaded, Path(path).name))
     return written
 
 
@@ -93,24 +90,32 @@ def _best_pages(detections: list[Detection], page_s: float) -> set[int]:
     return set(list(pages)[:MOST_PAGES]) or {0}
 
 
+@as_png
 def _draw(
     power: Floats,
     scores: Scores,
     detections: list[Detection],
     thresholds: dict[str, float],
     model: Model,
+    name: str,
 ) -> Figure:
-    figure = Figure(figsize=(14, 6.5), dpi=100, layout="constrained")
+    figure, front = new_figure(14, 6.5), model.front_end
+    figure.suptitle(f"{name}, scanned with {model.name}")
     picture, track = figure.subplots(2, sharex=True, height_ratios=(3, 1))
     start_s = scores.first_frame * scores.step_s
-    _draw_power(figure, picture, power, start_s, model)
+    times_s = start_s + np.arange(power.shape[1]) * front.hop / front.rate_hz
+    mesh = draw_power(
+        picture, power[: front.bands], times_s, front.frequencies_hz,
+        logarithmic=not isinstance(front, StftPatches),
+    )  # fmt: skip
+    figure.colorbar(mesh, ax=picture, pad=0.01, label=LEVEL_WORDS)
 
     here = [each for each in detections if each.start_s < scores.end_s and each.end_s > start_s]
     counts = Counter(each.label for each in here)
     shown = [label for label, _ in counts.most_common(_MOST_LABELS)]
     shown = shown or [scores.labels[scores.values.max(axis=0).argmax()]]
     lines = []
-    for lane, (label, colour) in enumerate(zip(shown, _COLOURS, strict=False)):
+    for lane, (label, colour) in enumerate(zip(shown, COLOURS, strict=False)):
         lines += track.plot(scores.times_s, scores.values[:, scores.labels.index(label)], c=colour)
         track.axhline(thresholds[label], color=colour, linestyle=":", linewidth=1)
         for found in (each for each in here if each.label == label):
@@ -123,24 +128,3 @@ def _draw(
     track.set(xlim=(start_s, scores.end_s), ylim=(-0.03, 1.03), xlabel="Time (s)")
     track.set_ylabel("Score\n(dotted: threshold)")
     return figure
-
-
-def _draw_power(figure: Figure, axes: Axes, power: Floats, start_s: float, model: Model) -> None:
-    front = model.front_end
-    times_s = start_s + np.arange(power.shape[1]) * front.hop / front.rate_hz
-    power = power + max(1e-7 * power.mean(), 1e-30)
-    # Against each band's median, a faint call shows as well above rumble as above hiss. The
-    # medians are smoothed, or a long tone would cancel itself.
-    levels_db = 10 * np.log10(power)
-    medians = np.pad(np.median(levels_db, axis=1), front.bands // 16, mode="edge")
-    width = 2 * (front.bands // 16) + 1
-    levels_db -= np.convolve(medians, np.ones(width) / width, "valid")[:, None]
-    top_db = max(12.0, float(np.percentile(levels_db, 99.8)))
-    mesh = axes.pcolormesh(
-        times_s, front.frequencies_hz / 1000, levels_db, cmap="gray_r", vmin=0, vmax=top_db
-    )
-    axes.set(yscale="log", ylabel="Frequency (kHz)")
-    axes.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 3, 5)))
-    axes.yaxis.set_major_formatter(ticker.FormatStrFormatter("%g"))
-    axes.yaxis.set_minor_formatter(ticker.NullFormatter())
-    figure.colorbar(mesh, ax=axes, pad=0.01, label="dB above the usual level")

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -27,7 +27,7 @@ class LabelledRecording:
 
     path: Path
     annotations: list[Annotation]
-    group: str
+    group: str | None = None
     fold: str | None = None
 
     @property
@@ -52,8 +52,11 @@ class Corpus:
     notes: list[str] = field(default_factory=list)
 
 
-def read_corpus(data: Data) -> Corpus:
-    """Read a labels table, a folder, or annotations that name their files."""
+def read_corpus(data: Data, *, audio: Sequence[Path] = ()) -> Corpus:
+    """Read a labels table, a folder, or annotations that name their files.
+
+    ``audio`` are the recordings meant by a folder that holds label files alone.
+    """
     corpus = Corpus()
     if not isinstance(data, str | PathLike):
         sheet = LabelSheet(list(data))
@@ -62,7 +65,7 @@ def read_corpus(data: Data) -> Corpus:
     elif (path / "labels.csv").is_file():
         sheet = read_sheet(path / "labels.csv")
     else:
-        sheet = read_folder(path, corpus.notes)
+        sheet = read_folder(path, corpus.notes, audio)
     if any(each.file is None for each in sheet.annotations):
         raise LabelError(
             "These labels do not name their audio. Give the folder that holds both, with each "
@@ -93,7 +96,7 @@ def _gather(annotations: list[Annotation], bad_rows: list[BadRow], corpus: Corpu
             )
         else:
             group, fold = next(iter(groups), None), next(iter(folds), None)
-            corpus.recordings.append(LabelledRecording(path, said, group or real_path, fold))
+            corpus.recordings.append(LabelledRecording(path, said, group, fold))
 
 
 def _unify_names(annotations: list[Annotation]) -> list[Annotation]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from wingbeat.core.signals import Floats
 from wingbeat.training.examples import Example
-from wingbeat.training.recipes import Plan
+from wingbeat.training.wavelet_plan import Plan
 
 CROP_STEPS = 30
 

@@ -2,19 +2,22 @@
 
 from wingbeat.models.card import Card
 from wingbeat.training.examples import Example
+from wingbeat.training.learner import Fitted
 from wingbeat.training.validation import Validation
 
 _FEW_RECORDINGS = 5
 
 
-def describe(examples: list[Example], held_out: int, validation: Validation, steps: int) -> Card:
+def describe(
+    examples: list[Example], held_out: int, validation: Validation, fitted: Fitted
+) -> Card:
     minutes = sum(example.duration_s for example in examples) / 60
     timed = sum(bool(example.timed) for example in examples)
     negatives = sum(not example.labels for example in examples)
     data = [
         f"{len(examples)} recordings, {minutes:.1f} minutes: {timed} with timed labels, "
         f"{len(examples) - timed - negatives} with whole-file labels, {negatives} of background.",
-        f"{steps} training steps.",
+        *fitted.notes,
     ]
     count = len(validation.classes)
     return Card(
@@ -22,7 +25,7 @@ def describe(examples: list[Example], held_out: int, validation: Validation, ste
         data=data,
         classes=validation.classes,
         findings=_findings(held_out, validation),
-        limits=_limits(examples, validation),
+        limits=_limits(examples, validation) + fitted.limits,
     )
 
 

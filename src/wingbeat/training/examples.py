@@ -1,35 +1,32 @@
 """Recordings as the trainer sees them: front-end power, with a target for every step."""
 
-import hashlib
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from wingbeat.audio.source import open_audio
-from wingbeat.core.errors import AudioError, LabelError
-from wingbeat.core.signals import Floats
-from wingbeat.features.front_end import FrontEnd
+from wingbeat.core.errors import AudioError
+from wingbeat.core.signals import Floats, Scores
+from wingbeat.evaluation.frames import Flags, mark_steps
+from wingbeat.features.front_end import ContrastFrontEnd, FrontEnd
 from wingbeat.inference.pipeline import own_power, stream_tiles, tile_steps
+from wingbeat.models.model import Model
 from wingbeat.training.corpus import UNNAMED, LabelledRecording
-
-# Decoders and labelling programs disagree a little about where a compressed file ends.
-_OVERRUN_S = 0.25
-
-Flags = NDArray[np.bool_]
 
 
 @dataclass(eq=False)
 class Example:
-    """``power`` is ``[band, frame]``. ``timed`` marks the steps of each label that has times."""
+    """``power`` is ``[row, frame]``. ``timed`` marks the steps of each label that has times."""
 
     recording: LabelledRecording
+    fingerprint: bytes
     power: Floats
     duration_s: float
     timed: dict[str, Flags]
     untimed: set[str]
     known: Flags
-    notes: list[str] = field(default_factory=list)
 
     @property
     def steps(self) -> int:
@@ -39,54 +36,54 @@ class Example:
     def labels(self) -> set[str]:
         return self.untimed | set(self.timed)
 
-    @property
-    def fingerprint(self) -> str:
-        """Equal for copies of one recording."""
-        return hashlib.sha1(self.power[::8].tobytes(), usedforsecurity=False).hexdigest()
 
-
-def load_example(
-    recording: LabelledRecording, front_end: FrontEnd, *, longest_s: float = np.inf
-) -> Example:
-    """Cut a recording with the code that detection uses. Raises AudioError or LabelError."""
+def read_power(path: Path, front_end: FrontEnd, *, longest_s: float = np.inf) -> Floats:
+    """Cut a recording with the code that detection uses. Raises AudioError."""
     pieces = []
-    with open_audio(recording.path) as source:
+    with open_audio(path) as source:
         for tile in stream_tiles(source, front_end, tile_steps(front_end), network_steps=0):
             pieces.append(own_power(tile, front_end.power(tile.samples), front_end))
-            if (duration_s := tile.end_sample / front_end.rate_hz) >= longest_s:
+            if tile.end_sample >= longest_s * front_end.rate_hz:
                 break
-    _check_ends(recording, duration_s)
     power = np.concatenate(pieces, axis=1)
     if not power.any():
-        raise AudioError(f"{recording.path} is digital silence. Check the recorder.")
-    power /= power.mean(dtype=np.float64)
-    steps = power.shape[1] // front_end.stride
-    untimed = recording.untimed_labels
+        raise AudioError(f"{path} is digital silence. Check the recorder.")
+    if isinstance(front_end, ContrastFrontEnd):  # its training mixes recordings
+        power /= power.mean(dtype=np.float64)
+    return power
+
+
+def label_power(
+    recording: LabelledRecording,
+    fingerprint: bytes,
+    power: Floats,
+    duration_s: float,
+    front_end: FrontEnd,
+) -> Example:
+    steps, untimed = -(-power.shape[1] // front_end.stride), recording.untimed_labels
 
     def marks(label: str) -> Flags:
         return mark_steps(recording.spans_s(label), steps, front_end.step_s)
 
     timed = {label: marks(label) for label in sorted(recording.labels - untimed)}
-    notes = [f"{recording.path} {note}." for note in source.notes]
-    return Example(recording, power, duration_s, timed, untimed, ~marks(UNNAMED), notes)
+    return Example(recording, fingerprint, power, duration_s, timed, untimed, ~marks(UNNAMED))
 
 
-def mark_steps(spans_s: list[tuple[float, float]], steps: int, step_s: float) -> Flags:
-    """Mark the steps whose centres lie in a span; a shorter span marks the step it falls in."""
-    marks = np.zeros(steps, bool)
-    for start_s, end_s in spans_s:
-        marks[round(start_s / step_s) : round(end_s / step_s)] = True
-        marks[min(int((start_s + end_s) / 2 / step_s), steps - 1)] = True
-    return marks
+def stored_tiles(
+    example: Example, front_end: FrontEnd, steps: int, network_steps: int
+) -> Iterator[tuple[int, Floats, slice]]:
+    """Yield each tile's first step, its power with context, and its own steps within that."""
+    context, stride = max(1, front_end.floor_steps + network_steps), front_end.stride
+    for first in range(0, example.steps, steps):
+        start, stop = max(0, first - context), first + steps + context
+        power = front_end.whole_steps(example.power[:, start * stride : stop * stride])
+        yield first, power, slice(first - start, first - start + steps)
 
 
-def _check_ends(recording: LabelledRecording, duration_s: float) -> None:
-    for each in recording.annotations:
-        if each.span_s and (
-            each.span_s[0] > duration_s or each.span_s[1] > duration_s + _OVERRUN_S
-        ):
-            raise LabelError(
-                f"{each.origin or 'A label'}: {each.label!r} runs to {each.end_s:g} s, past the "
-                f"end of {recording.path} at {duration_s:.2f} s. Correct its times, which are in "
-                "seconds, or check that the labels belong to this recording."
-            )
+def score_example(example: Example, model: Model) -> Scores:
+    """Score stored power tile by tile, as detection does."""
+    front, manifest = model.front_end, model.manifest
+    tiles = stored_tiles(example, front, manifest.tile_steps, manifest.network_steps)
+    values = np.concatenate([model.score_power(power)[own] for _, power, own in tiles])
+    end_sample = min(round(example.duration_s * front.rate_hz), example.steps * front.step)
+    return Scores(values, model.labels, front.step, front.rate_hz, end_sample)

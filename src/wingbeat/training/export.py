@@ -7,11 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from wingbeat.core.errors import TrainingError
 from wingbeat.core.signals import Floats
-from wingbeat.runtime import Network
-
-_TOLERANCE = 1e-3
+from wingbeat.training.graph import check_graph
 
 
 class _Scorer(nn.Module):
@@ -43,10 +40,5 @@ def export_onnx(network: nn.Module, features: Floats) -> bytes:
         )
     with torch.no_grad():
         expected = scorer(torch.from_numpy(features)).numpy()
-    difference = np.abs(Network(graph.getvalue())(features) - expected).max()
-    if not difference <= _TOLERANCE:
-        raise TrainingError(
-            f"The exported network's scores differ from the trainer's by {difference:.2g}, so no "
-            "model was made. Upgrade onnxruntime and torch, and train again."
-        )
+    check_graph(graph.getvalue(), features, expected)
     return graph.getvalue()

@@ -7,14 +7,16 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
+from wingbeat.evaluation.results import Curves
 from wingbeat.training.augment import Augmenter, Batch
 from wingbeat.training.crops import CropSampler
 from wingbeat.training.examples import Example
 from wingbeat.training.network import ConvNet
 from wingbeat.training.optimiser import Optimiser
-from wingbeat.training.recipes import Plan
+from wingbeat.training.wavelet_plan import Plan
 
 _BATCH = 24
+_PROBE_CROPS, _CURVE_POINTS = 72, 12
 # People's labels are wrong now and then; a network that must be certain learns their slips.
 _LABEL_DOUBT = 0.03
 # A crop counts as holding a label once about three of its steps score 0.5.
@@ -35,27 +37,56 @@ def fit(
     steps: int,
     rng: np.random.Generator,
     advance: Callable[[], None],
-) -> None:
-    """Train ``network`` in place, for a fixed number of steps so that a seed repeats its model."""
+    watched: list[Example] | None = None,
+) -> Curves:
+    """Train ``network`` in place, for a fixed number of steps so that a seed repeats its model.
+
+    With ``watched`` examples, the curves follow fixed batches of them and of the training set.
+    """
     augmenter = Augmenter(CropSampler(examples, labels, plan), plan.front_end, rng)
     has_times = torch.tensor([any(label in e.timed for e in examples) for label in labels])
     has_files = torch.tensor([any(label in e.untimed for e in examples) for label in labels])
-    halved = _has_fast_bfloat16()
+    halved = has_fast_bfloat16()
     network.train()
     network.to(memory_format=torch.channels_last)  # type: ignore[call-overload, unused-ignore]
     optimiser = Optimiser(network, torch.bfloat16 if halved else torch.float32)
-    for step in range(steps):
-        batch = augmenter.batch(_BATCH)
+
+    def judge(batch: Batch) -> tuple[Tensor, Tensor]:
         features = torch.from_numpy(batch.features).contiguous(memory_format=torch.channels_last)
         with torch.autocast("cpu", enabled=halved):
             logits = network(features)
         loss = _timed_loss(logits + plan.timed_offset, batch, has_times)
-        loss += _untimed_loss(logits, batch, has_files)
-        torch.autograd.backward(loss)
+        return logits, loss + _untimed_loss(logits, batch, has_files)
+
+    curves = Curves("step")
+    probes = [_probe(own, labels, plan) for own in (examples, watched)] if watched else []
+    for step in range(steps):
+        torch.autograd.backward(judge(augmenter.batch(_BATCH))[1])
         done = (step + 0.5) / steps
         optimiser.step(min(done / _WARM_UP_SHARE, 1, (1 - done) / _COOL_DOWN_SHARE))
+        if probes and (steps - 1 - step) % -(-steps // _CURVE_POINTS) == 0:
+            network.eval()
+            with torch.no_grad():
+                points = [(*judge(batch), batch) for batch in probes]
+            curves.add(step + 1, *((float(loss), _right(out, b)) for out, loss, b in points))
+            network.train()
         advance()
     network.eval()
+    return curves
+
+
+def _probe(examples: list[Example], labels: list[str], plan: Plan) -> Batch:
+    # A generator of its own, so that watching does not change the model.
+    sampler, rng = CropSampler(examples, labels, plan), np.random.default_rng(0)
+    return Augmenter(sampler, plan.front_end, rng).batch(_PROBE_CROPS)
+
+
+def _right(logits: Tensor, batch: Batch) -> float:
+    """The share of crops whose best label is in them, or that are rightly found empty."""
+    peaks = logits.amax(dim=2).numpy()
+    present, found = batch.untimed | batch.timed.any(axis=2), peaks.max(axis=1) > 0
+    named = present[np.arange(len(peaks)), peaks.argmax(axis=1)]
+    return float(np.where(present.any(axis=1), found & named, ~found).mean())
 
 
 def _timed_loss(logits: Tensor, batch: Batch, has_times: Tensor) -> Tensor:
@@ -82,6 +113,6 @@ def _untimed_loss(logits: Tensor, batch: Batch, has_files: Tensor) -> Tensor:
     return ((losses + _RIVALRY_WEIGHT * rivalry) * usable).mean()
 
 
-def _has_fast_bfloat16() -> bool:
+def has_fast_bfloat16() -> bool:
     """Without instructions of its own, half precision is slower than single."""
     return bool(torch.cpu._is_avx512_bf16_supported())

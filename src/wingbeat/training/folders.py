@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,20 +20,22 @@ def label_key(label: str) -> str:
     return tidy(label.replace("_", " ")).casefold()
 
 
-def read_folder(folder: Path, notes: list[str]) -> LabelSheet:
-    """Give every label under ``folder``, each naming its recording."""
+def read_folder(folder: Path, notes: list[str], elsewhere: Sequence[Path] = ()) -> LabelSheet:
+    """Give every label under ``folder``, each naming its recording.
+
+    If the folder holds label files alone, their recordings are among ``elsewhere``.
+    """
     unsearched: list[str] = []
     files = list(walk(folder, unsearched))
-    audio = _AudioIndex([file for file in files if is_audio(file)])
+    inside = [file for file in files if is_audio(file)]
+    audio = _AudioIndex(inside or list(elsewhere))
     sheet = LabelSheet(bad_rows=[BadRow(message) for message in unsearched])
     for file in files:
         if file.suffix.lower() == ".txt":
             _add_label_file(file, audio, sheet, notes)
 
     classes = {
-        file: tidy(file.relative_to(folder).parts[0])
-        for file in audio.files
-        if file.parent != folder
+        file: tidy(file.relative_to(folder).parts[0]) for file in inside if file.parent != folder
     }
     if not _named_after_classes(classes, sheet.annotations):
         known = {BACKGROUND} | {label_key(each.label) for each in sheet.annotations}
@@ -52,9 +55,7 @@ def read_folder(folder: Path, notes: list[str]) -> LabelSheet:
             f"{folder} has no labels. Put the recordings in one folder for each class, put an "
             "Audacity or Raven .txt file beside each, or give the path of a labels table."
         )
-    if unlabelled := [
-        file for file in audio.files if file not in mentioned and file not in classes
-    ]:
+    if unlabelled := [file for file in inside if file not in mentioned and file not in classes]:
         names = ", ".join(file.name for file in unlabelled[:_NAMES_SHOWN])
         notes.append(
             f"{len(unlabelled)} recording(s) have no labels and were not used (such as {names}). "
@@ -80,7 +81,6 @@ class _AudioIndex:
     """Finds the recording that a label file, or a row in it, means."""
 
     def __init__(self, files: list[Path]) -> None:
-        self.files = files
         self._known = set(files)
         self._by_stem = defaultdict(list)
         for file in files:

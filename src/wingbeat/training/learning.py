@@ -1,105 +1,180 @@
 """From examples to a model with thresholds and a card.
 
-The network first learns without the held-out groups, which then set the thresholds and give the
-card's figures. It then goes on learning from everything: with a dozen recordings a class, a
-fifth of them is too much to throw away.
+The classifier first learns without the held-out groups, which then set the thresholds and give the
+card's figures. It then learns from everything: with a dozen recordings a class, a fifth of them is
+too much to throw away.
 """
 
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
 
+from wingbeat.audio.fingerprint import find_copies
+from wingbeat.core.errors import TrainingError
 from wingbeat.core.events import BACKGROUND
-from wingbeat.core.signals import Scores
+from wingbeat.core.progress import StartStage, no_progress
+from wingbeat.evaluation.results import Curves
 from wingbeat.evaluation.splits import hold_out, link
+from wingbeat.features.front_end import FrontEnd
+from wingbeat.features.patches import PatchFrontEnd
 from wingbeat.inference.pipeline import tile_steps
 from wingbeat.models.card import Card
-from wingbeat.models.manifest import EventRule, Manifest
+from wingbeat.models.heard import pack_heard
+from wingbeat.models.manifest import MOST_MEDIAN_STEPS, EventRule, Manifest
 from wingbeat.models.model import Model
+from wingbeat.training.corpus import LabelledRecording
 from wingbeat.training.describe import describe
-from wingbeat.training.examples import Example
-from wingbeat.training.export import export_onnx
-from wingbeat.training.fitting import fit
-from wingbeat.training.network import ConvNet
-from wingbeat.training.recipes import Plan
+from wingbeat.training.examples import Example, score_example
+from wingbeat.training.learner import Fitted, Learner
+from wingbeat.training.patch_plan import long_windows, plan_patches
+from wingbeat.training.profile import SoundProfile
+from wingbeat.training.recipes import Recipe
+from wingbeat.training.settings import as_toml
 from wingbeat.training.validation import DEFAULT_THRESHOLD, HeldOut, validate
+from wingbeat.training.wavelet_plan import Plan, longest_gap_s, plan_mel, plan_wavelet
 
 _HELD_OUT_SHARE = 0.2
-_STEPS_BEFORE_VALIDATION = 0.6
-# Longer training on few recordings starts to learn their labellers' slips.
-_STEPS_A_CLASS, _STEPS_A_RECORDING, _MOST_STEPS = 215, 5, 2400
+_UNMEASURED = SoundProfile(low_hz=200, high_hz=1000, tonality=0, duration_s=1, rate_hz=4000)
+
+
+@dataclass(frozen=True)
+class Design:
+    """A recipe with what it took from the data. ``plan`` is the default network's."""
+
+    recipe: Recipe
+    front_end: FrontEnd
+    longest_gap_s: float
+    shortest_s: float = 0.0
+    plan: Plan | None = None
+
+    @property
+    def median_steps(self) -> int:
+        """To each side, for the odd number of steps that is nearest to the setting."""
+        return int(self.recipe.settings["median_s"] / self.front_end.step_s / 2)
+
+
+@dataclass(frozen=True)
+class Learnt:
+    model: Model
+    curves: Curves | None
+
+
+def design(recipe: Recipe, profiles: list[SoundProfile], plan: Plan | None = None) -> Design:
+    """Fill in the settings that the user left to the data. ``plan`` replaces those."""
+    settings, profiles = recipe.settings, profiles or [_UNMEASURED]
+    try:
+        if recipe.classifier is None:
+            plan = plan or (plan_mel if recipe.name == "mel" else plan_wavelet)(profiles, settings)
+            result = Design(recipe, plan.front_end, plan.longest_gap_s, plan.shortest_s, plan)
+        else:
+            filled = long_windows(profiles, settings) if recipe.classifier == "mlp" else settings
+            front_end = plan_patches(recipe.front_end, profiles, filled)
+            result = Design(
+                recipe, front_end, longest_gap_s(profiles, min(0.1, front_end.step_s * 4))
+            )
+        if result.median_steps > MOST_MEDIAN_STEPS:
+            raise ValueError(f"the median filter spans over {2 * MOST_MEDIAN_STEPS:,} scores")
+        _manifest(result, [BACKGROUND], 0, Fitted(b""))
+    except ValueError as error:
+        raise TrainingError(
+            f"The settings of {recipe.title} do not go together: {error}. Change one."
+        ) from error
+    events = {k: v for k, v in recipe.changed.items() if k in ("longest_gap_s", "shortest_s")}
+    return replace(result, **events)
 
 
 def learn(
     examples: list[Example],
-    plan: Plan,
-    recipe: str,
+    design: Design,
     *,
     seed: int,
-    steps: int | None,
-    start_stage: Callable[[str, int], Callable[[], None]],
-) -> Model:
-    front = plan.front_end
+    threshold: float | None = None,
+    curves: bool = False,
+    start_stage: StartStage = no_progress,
+) -> Learnt:
+    """A ``threshold`` replaces those that validation would choose, which can save a fit."""
     labels = sorted({label for example in examples for label in example.labels})
-    useful_steps = max(_STEPS_A_CLASS * len(labels), _STEPS_A_RECORDING * len(examples))
-    steps = steps or min(useful_steps, _MOST_STEPS)
     rng = np.random.default_rng(seed)
     groups, is_held_out = _split(examples, rng)
+    learner = _learner(design, labels, seed, rng, start_stage, curves)
+    if threshold is not None and not learner.needs_held_out:
+        is_held_out = [False] * len(examples)
+    apart = [
+        (e, group) for e, group, held in zip(examples, groups, is_held_out, strict=True) if held
+    ]
     seen = [example for example, held in zip(examples, is_held_out, strict=True) if not held]
-    first_steps = round(steps * _STEPS_BEFORE_VALIDATION) if any(is_held_out) else steps
-    rule = EventRule(dict.fromkeys(labels, DEFAULT_THRESHOLD), plan.longest_gap_s, plan.shortest_s)
-    probe = front.features(examples[0].power[None, :, : tile_steps(front) * front.stride])
-    advance = start_stage("Training", steps)
 
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
-        network = ConvNet(
-            bands=front.bands,
-            stride=front.stride,
-            labels=len(labels),
-            dilations=plan.dilations,
-            smoothing_steps=plan.smoothing_steps,
-        )
-        fit(network, seen, labels, plan, steps=first_steps, rng=rng, advance=advance)
-        manifest = Manifest(
-            recipe,
-            seed,
-            labels,
-            front,
-            tile_steps(front),
-            network.reach_steps,
-            rule,
-            Card("", [], []),
-        )
-        model = Model(manifest, export_onnx(network, probe))
-        held_out = [
-            HeldOut(example, _score(example, model), group)
-            for example, group, held in zip(examples, groups, is_held_out, strict=True)
-            if held
+    first = learner.fit(seen, [example for example, _ in apart])
+    model = Model(_manifest(design, labels, seed, first), first.graph)
+    held_out = [HeldOut(example, score_example(example, model), group) for example, group in apart]
+    validation = validate(held_out, examples, model.rule)
+    final = learner.finish(examples) if held_out else first
+
+    manifest = replace(
+        _manifest(design, labels, seed, final),
+        rule=replace(model.rule, thresholds=validation.thresholds).with_threshold(threshold),
+        card=describe(examples, len(held_out), validation, final),
+    )
+    names = filter(None, (example.recording.group for example in examples))
+    heard = pack_heard((example.fingerprint for example in examples), names)
+    return Learnt(Model(manifest, final.graph, heard=heard), first.curves)
+
+
+def link_recordings(recordings: list[LabelledRecording], fingerprints: list[bytes]) -> list[int]:
+    """Number the recordings so that those of one group, and copies, are equal."""
+    firsts = find_copies(fingerprints, fingerprints)
+    return link(
+        [
+            [own, first, *filter(None, [recording.group])]
+            for own, (recording, first) in enumerate(zip(recordings, firsts, strict=True))
         ]
-        validation = validate(held_out, examples, rule)
-        if held_out:
-            fit(
-                network,
-                examples,
-                labels,
-                plan,
-                steps=steps - first_steps,
-                rng=rng,
-                advance=advance,
-            )
-            model = Model(manifest, export_onnx(network, probe))
+    )
 
-    card = describe(examples, len(held_out), validation, steps)
-    manifest = replace(manifest, rule=replace(rule, thresholds=validation.thresholds), card=card)
-    return Model(manifest, model.graph)
+
+def _manifest(design: Design, labels: list[str], seed: int, fitted: Fitted) -> Manifest:
+    thresholds = dict.fromkeys(labels, DEFAULT_THRESHOLD)
+    return Manifest(
+        design.recipe.name,
+        seed,
+        labels,
+        design.front_end,
+        tile_steps(design.front_end, values_a_step=fitted.values_a_step),
+        fitted.reach_steps + design.median_steps,
+        EventRule(thresholds, design.longest_gap_s, design.shortest_s),
+        Card("", [], []),
+        design.median_steps,
+        {name: as_toml(value) for name, value in design.recipe.changed.items()},
+    )
+
+
+def _learner(
+    design: Design,
+    labels: list[str],
+    seed: int,
+    rng: np.random.Generator,
+    start_stage: StartStage,
+    curves: bool,
+) -> Learner:
+    # Imported here, since PyTorch and ONNX are extras and take seconds to load.
+    if design.plan:
+        from wingbeat.training.convnet_learner import ConvNetLearner
+
+        steps = design.recipe.settings.get("steps")
+        return ConvNetLearner(
+            design.plan, labels, steps=steps, seed=seed, rng=rng, start_stage=start_stage,
+            curves=curves,
+        )  # fmt: skip
+    from wingbeat.training.patches.learner import PatchLearner
+
+    assert isinstance(design.front_end, PatchFrontEnd)
+    return PatchLearner(
+        design.recipe, design.front_end, labels, seed=seed, start_stage=start_stage, curves=curves
+    )
 
 
 def _split(examples: list[Example], rng: np.random.Generator) -> tuple[list[int], list[bool]]:
-    """Give each example's group and whether it is held out. Copies share a group."""
-    groups = link([[("group", e.recording.group), e.fingerprint] for e in examples])
+    """Give each example's group and whether it is held out."""
+    groups = link_recordings([e.recording for e in examples], [e.fingerprint for e in examples])
     folds = [example.recording.fold for example in examples]
     units = groups
     if len(set(folds) - {None}) > 1:
@@ -108,16 +183,3 @@ def _split(examples: list[Example], rng: np.random.Generator) -> tuple[list[int]
         )
     labels = [example.labels or {BACKGROUND} for example in examples]
     return groups, hold_out(labels, units, share=_HELD_OUT_SHARE, rng=rng)
-
-
-def _score(example: Example, model: Model) -> Scores:
-    """Score stored power tile by tile, as detection does."""
-    front = model.front_end
-    context = front.floor_steps + model.manifest.network_steps
-    tile, pieces = model.manifest.tile_steps, []
-    for first in range(0, example.steps, tile):
-        start, stop = max(0, first - context), first + tile + context
-        values = model.score_power(example.power[:, start * front.stride : stop * front.stride])
-        pieces.append(values[first - start :][:tile])
-    end_sample = example.steps * front.step
-    return Scores(np.concatenate(pieces), model.labels, front.step, front.rate_hz, end_sample)

@@ -1,15 +1,14 @@
 """Measuring the labelled sounds: where they lie in frequency, how tonal and how long they are."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from wingbeat.audio.source import open_audio
-from wingbeat.core.errors import AudioError
+from wingbeat.audio.source import read_excerpt
 from wingbeat.core.signals import Audio
 from wingbeat.training.corpus import LabelledRecording
 
@@ -33,42 +32,39 @@ class SoundProfile:
     rate_hz: float
 
 
-def profile_classes(recordings: list[LabelledRecording]) -> list[SoundProfile]:
-    """Give each class's typical profile, from a spread of its recordings."""
-    by_label = defaultdict(list)
-    for recording in recordings:
-        for label in sorted(recording.labels):
-            by_label[label].append(recording)
-    profiles = []
-    for label, own in by_label.items():
-        spread = own[:: -(-len(own) // _RECORDINGS_A_CLASS)]
-        if measured := list(_measure_all(spread, label)) or list(_measure_all(own, label)):
-            profiles.append(SoundProfile(*np.median(measured, axis=0).tolist()))
-    return profiles
+class Profiler:
+    """Measures each recording once, however many splits it is in."""
+
+    def __init__(self) -> None:
+        self._measured: dict[tuple[Path, str], list[float] | None] = {}
+
+    def profile_classes(self, recordings: list[LabelledRecording]) -> list[SoundProfile]:
+        """Give each class's typical profile, from a spread of its recordings."""
+        by_label = defaultdict(list)
+        for recording in recordings:
+            for label in sorted(recording.labels):
+                by_label[label].append(recording)
+        profiles = []
+        for label, own in by_label.items():
+            spread = own[:: -(-len(own) // _RECORDINGS_A_CLASS)]
+            if measured := self._measure_all(spread, label) or self._measure_all(own, label):
+                profiles.append(SoundProfile(*np.median(measured, axis=0).tolist()))
+        return profiles
+
+    def _measure_all(self, recordings: list[LabelledRecording], label: str) -> list[list[float]]:
+        for recording in recordings:
+            if (recording.path, label) not in self._measured:
+                self._measured[recording.path, label] = _measure_longest_call(recording, label)
+        return list(filter(None, (self._measured[each.path, label] for each in recordings)))
 
 
-def _measure_all(recordings: Iterable[LabelledRecording], label: str) -> Iterator[list[float]]:
-    for recording in recordings:
-        spans = recording.spans_s(label)
-        start_s = max(0.0, max(spans, key=lambda span: span[1] - span[0])[0] - 2) if spans else 0.0
-        try:
-            audio = _excerpt(recording, start_s)
-        except AudioError:
-            continue  # it is named, with its cause, when the examples are loaded
-        if len(audio.samples) and np.ptp(audio.samples):
-            yield _measure(audio, recording, label, start_s)
-
-
-def _excerpt(recording: LabelledRecording, start_s: float) -> Audio:
-    blocks = [np.empty(0, np.float32)]
-    with open_audio(recording.path) as source:
-        start, length = round(start_s * source.rate_hz), round(_EXCERPT_S * source.rate_hz)
-        for block in source:
-            if source.samples_read > start:
-                blocks.append(block[max(0, len(block) - (source.samples_read - start)) :])
-            if source.samples_read >= start + length:
-                break
-    return Audio(np.concatenate(blocks)[:length], source.rate_hz)
+def _measure_longest_call(recording: LabelledRecording, label: str) -> list[float] | None:
+    spans = recording.spans_s(label)
+    start_s = max(0.0, max(spans, key=lambda span: span[1] - span[0])[0] - 2) if spans else 0.0
+    audio = read_excerpt(recording.path, start_s, _EXCERPT_S)
+    if len(audio.samples) and np.ptp(audio.samples):
+        return _measure(audio, recording, label, start_s)
+    return None
 
 
 def _measure(audio: Audio, recording: LabelledRecording, label: str, start_s: float) -> list[float]:

@@ -1,140 +1,185 @@
-"""Recipes, and how each takes its settings from the sounds to be learnt."""
+"""Recipes by name, each with its settings."""
 
-import math
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
-
-import numpy as np
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
 
 from wingbeat.core.errors import TrainingError
-from wingbeat.features.front_end import FrontEnd, MelFrontEnd, WaveletFrontEnd
-from wingbeat.features.mel import mel_edges_hz
-from wingbeat.training.profile import SoundProfile
+from wingbeat.training.settings import (
+    Settings,
+    as_toml,
+    parse_settings,
+    read_toml,
+    setting_name,
+    split_pairs,
+    suggest,
+)
 
-_RATES_HZ = (2000, 4000, 8000, 12000, 16000, 24000, 32000, 48000, 96000, 192000, 256000, 384000)
-_USABLE_SHARE = 0.45  # of the sample rate; resamplers and recorders roll off above it
-_FEWEST_OCTAVES = 3
-_ULTRASOUND_HZ = 24000
-_ULTRASOUND_SPEED = 4
-_MU = 3.0
-# Crops are centred on calls, so calls are commoner in batches than in audio. This much is added
-# to the logits in the loss for timed labels, so that scores do not inherit those odds.
-_TIMED_OFFSET = 0.4
-_NOISE_LIKE = -0.1  # a faint tone measures near 0, as noise does; only clicks fall well below
-_FLOOR_STEPS = 15
+SettingsLike = Settings | str | PathLike[str] | None
+"""Settings by name, or a TOML file of them. A table named after a recipe is for it alone."""
+
+DEFAULT_RECIPE = "wavelet"
+
+# None stands for a value that is taken from the data, or from other settings.
+_EVENTS = {"median_s": 0.0, "longest_gap_s": None, "shortest_s": 0.0}
+_BAND = dict.fromkeys(("rate_hz", "low_hz", "high_hz", "bands"))
+_DEFAULT_NETWORKS: dict[str, Settings] = {
+    "wavelet": {**_BAND, "mu": 3.0, "sigma": None, "steps": None},
+    "mel": {**_BAND, "steps": None},
+}
+_FOURIER = {"rate_hz": None, "window": 512, "logarithm": True}
+_FRONT_ENDS: dict[str, Settings] = {
+    "wavelet": {**_BAND, "bands": 256, "mu": 3.0, "sigma": 0.1, "logarithm": True},
+    "stft": _FOURIER,
+    "mfcc": {**_BAND, "bands": 26, "coefficients": 13, "window": 512},
+    "handcrafted": _FOURIER,
+}
+_REDUCED_DIMENSIONS = {"pca": 100, "rfe": 88}
+_PATCHES = {
+    "hop": 256,
+    "width": 1,
+    "average": False,
+    "keep_level": False,
+    "standardise": True,
+    "reduction": "none",
+    "dimensions": 88,
+    "first_s": 0.0,
+}
+_NETWORK = {"dropout": 0.5, "optimiser": "adam", "learning_rate": None}
+_CLASSIFIERS: dict[str, Settings] = {
+    "cnn": {
+        "width": 10,
+        "kernel": 3,
+        "filters": 32,
+        "dense": 128,
+        **_NETWORK,
+        "batch": 128,
+        "epochs": 20,
+        "patience": 5,
+        "most_patches": 20_000,
+    },
+    "svm": {"c": 1.0, "gamma": 1.0, "most_patches": 8000},
+    "rf": {"trees": 100, "leaf": 3, "most_patches": 16_000},
+    "nb": {"most_patches": 100_000},
+}
+_MFCC_MLP = {
+    "bands": 128,
+    "coefficients": 80,
+    "average": True,
+    "window": None,
+    "hop": None,
+    "width": None,
+    "layers": 3,
+    "dense": 256,
+    **_NETWORK,
+    "batch": 32,
+    "epochs": 100,
+    "patience": 0,
+    "most_patches": 20_000,
+}
+_FRONT_END_NAMES = (*_FRONT_ENDS, "pca", "rfe88")
+
+RECIPE_NAMES = (
+    *_DEFAULT_NETWORKS,
+    *(f"{classifier}-{front}" for classifier in _CLASSIFIERS for front in _FRONT_END_NAMES),
+    "mfcc-mlp",
+)
 
 
 @dataclass(frozen=True)
-class _Resolution:
-    """``overlap`` is a wavelet's half-width in band spacings. ``headroom`` multiplies the top
-    of the measured band, since a tone's faint harmonics still say much about it.
-    """
+class Recipe:
+    """``classifier`` is None for the default network. ``changed`` are the user's settings."""
 
-    bands: int
-    frames_a_step: int
-    overlap: float
-    headroom: float
-    most_octaves: int
-    shift_bands: int
+    name: str
+    classifier: str | None
+    front_end: str
+    defaults: Settings
+    changed: Settings = field(default_factory=dict)
 
+    @property
+    def settings(self) -> Settings:
+        """All that have a value."""
+        merged = {**self.defaults, **self.changed}
+        return {name: value for name, value in merged.items() if value is not None}
 
-# Both give the network the same number of values a second.
-_FINE_IN_FREQUENCY = _Resolution(
-    bands=128, frames_a_step=4, overlap=1.25, headroom=2, most_octaves=5, shift_bands=1
-)
-_FINE_IN_TIME = _Resolution(
-    bands=64, frames_a_step=8, overlap=2.4, headroom=1.25, most_octaves=8, shift_bands=3
-)
+    @property
+    def title(self) -> str:
+        """The name with the changed settings, in the form that `find_recipe` reads."""
+        pairs = [
+            f"{name}={as_toml(value)}".replace('"', "") for name, value in self.changed.items()
+        ]
+        return ":".join([self.name, *pairs])
 
+    @property
+    def needs_torch(self) -> bool:
+        return self.classifier in (None, "cnn", "mlp")
 
-@dataclass(frozen=True)
-class Plan:
-    """The settings that were taken from the data.
-
-    ``dilations`` set the network's time context, and its logits are then averaged over
-    ``smoothing_steps`` to each side. Training shifts pitch by up to ``shift_bands``.
-    """
-
-    front_end: FrontEnd
-    dilations: tuple[int, ...]
-    smoothing_steps: int
-    shift_bands: int
-    longest_gap_s: float
-    shortest_s: float = 0.0
-    timed_offset: float = _TIMED_OFFSET
+    def with_settings(self, typed: Settings) -> "Recipe":
+        parsed = parse_settings(typed, self.defaults, f"The recipe {self.name}")
+        return replace(self, changed={**self.changed, **parsed})
 
 
-Recipe = Callable[[list[SoundProfile]], Plan]
-
-# With nothing to measure, any plan will do: loading the examples then names each file's fault.
-_UNMEASURED = SoundProfile(low_hz=200, high_hz=1000, tonality=0, duration_s=1, rate_hz=4000)
-
-
-def find_recipe(name: str) -> Recipe:
-    if name not in RECIPES:
-        raise TrainingError(f"There is no recipe {name!r}. Choose from: {', '.join(RECIPES)}.")
-    return RECIPES[name]
+def list_recipes() -> list[str]:
+    """The names that `train` accepts."""
+    return list(RECIPE_NAMES)
 
 
-def plan_wavelet(profiles: list[SoundProfile]) -> Plan:
-    profiles = profiles or [_UNMEASURED]
-    long_tones = np.mean(
-        [each.tonality > _NOISE_LIKE and each.duration_s >= 1 for each in profiles]
-    )
-    resolution = _FINE_IN_FREQUENCY if long_tones > 2 / 3 else _FINE_IN_TIME
-    low_hz, high_hz, rate_hz = _band(profiles, resolution)
-    step_s = 0.1 / (_ULTRASOUND_SPEED if high_hz > _ULTRASOUND_HZ else 1)
-    typical_steps = float(np.median([each.duration_s for each in profiles])) / step_s
-    spacing = math.log(high_hz / low_hz) / (resolution.bands - 1)
-    front_end = WaveletFrontEnd(
-        rate_hz=rate_hz,
-        low_hz=low_hz,
-        high_hz=high_hz,
-        bands=resolution.bands,
-        hop=round(rate_hz * step_s / resolution.frames_a_step),
-        stride=resolution.frames_a_step,
-        floor_steps=_FLOOR_STEPS,
-        mu=_MU,
-        sigma=round(_MU * resolution.overlap * spacing, 3),
-    )
-    dilations = (1,) if typical_steps < 3 else (1, 2) if typical_steps < 6 else (1, 2, 4)
-    # A sound that lasts for seconds is judged better over a good part of its length.
-    smoothing_steps = min(20, int(min(each.duration_s for each in profiles) / step_s / 5))
-    return Plan(
-        front_end,
-        dilations,
-        smoothing_steps,
-        resolution.shift_bands,
-        round(min(3, int(typical_steps / 5)) * step_s, 3),
-    )
+def recipe_settings(recipe: str) -> dict[str, Any]:
+    """Give each of a recipe's settings with its default; None is taken from the data."""
+    found = find_recipe(recipe)
+    return {**found.defaults, **found.changed}
 
 
-def plan_mel(profiles: list[SoundProfile]) -> Plan:
-    """The wavelet plan on mel bands, with a window about as long as the scalogram's frames."""
-    plan = plan_wavelet(profiles)
-    front = plan.front_end
-    shared = {k: v for k, v in asdict(front).items() if k not in ("mu", "sigma")}
-    edges_hz = mel_edges_hz(front.low_hz, front.high_hz, front.bands)
-    # Any shorter, and the narrowest band could fall between two Fourier bins.
-    shortest = math.ceil(math.log2(front.rate_hz / (edges_hz[2] - edges_hz[0])))
-    window = 1 << max(round(math.log2(2 * front.hop)), shortest)
-    return replace(plan, front_end=MelFrontEnd(**shared, window=window))
+def find_recipe(recipe: str, settings: SettingsLike = None) -> Recipe:
+    """Read ``NAME`` or ``NAME:SETTING=VALUE:...``, whose own settings win over ``settings``."""
+    return find_recipes([recipe], settings)[0]
 
 
-def _band(profiles: list[SoundProfile], shape: _Resolution) -> tuple[float, float, int]:
-    """Cover every class with room to spare, at the lowest rate that does."""
-    # Listening above what some classes were recorded with would teach the recorder, not the call.
-    # But a class that lies wholly up there, as bats do beside birds, cannot be given up.
-    recorded_hz = min(each.rate_hz for each in profiles)
-    recorded_hz = max([recorded_hz, *(p.rate_hz for p in profiles if p.low_hz > recorded_hz / 3)])
-    limit_hz = _USABLE_SHARE * min(recorded_hz, _RATES_HZ[-1])
-    low_hz = min(each.low_hz for each in profiles) / 1.5
-    top_hz = max(4 * low_hz, *(each.high_hz for each in profiles))
-    high_hz = min(top_hz * shape.headroom, limit_hz)
-    rate_hz = next(rate for rate in _RATES_HZ if _USABLE_SHARE * rate >= 0.75 * high_hz)
-    high_hz = min(high_hz, _USABLE_SHARE * rate_hz)
-    low_hz = min(max(low_hz, high_hz / 2**shape.most_octaves), high_hz / 2**_FEWEST_OCTAVES)
-    return round(low_hz, 1), round(high_hz, 1), rate_hz
+def find_recipes(recipes: Sequence[str], settings: SettingsLike) -> list[Recipe]:
+    """Each of ``settings`` goes to the recipes that have it, and one of them must."""
+    typed = read_settings(settings)
+    tables = {_named(name).name: own for name, own in typed.items() if isinstance(own, dict)}
+    shared = {setting_name(k): value for k, value in typed.items() if not isinstance(value, dict)}
+    parts = [recipe.split(":") for recipe in recipes]
+    plain = [_named(name) for name, *_ in parts]
+    if tables and not any(recipe.name in tables for recipe in plain):
+        raise TrainingError(
+            f"The settings are for {', '.join(tables)}, not for {plain[0].name}. "
+            "Choose that recipe, or rename the table."
+        )
+    owner = f"The recipe {plain[0].name}" if len(plain) == 1 else "This set of recipes"
+    parse_settings(shared, {name: None for recipe in plain for name in recipe.defaults}, owner)
+    return [
+        recipe.with_settings({k: value for k, value in shared.items() if k in recipe.defaults})
+        .with_settings(tables.get(recipe.name, {}))
+        .with_settings(split_pairs(pairs))
+        for recipe, (_, *pairs) in zip(plain, parts, strict=True)
+    ]
 
 
-RECIPES: dict[str, Recipe] = {"wavelet": plan_wavelet, "mel": plan_mel}
+def read_settings(settings: SettingsLike) -> Settings:
+    return read_toml(Path(settings)) if isinstance(settings, str | PathLike) else settings or {}
+
+
+def _named(typed: str) -> Recipe:
+    name = typed.strip().lower().replace("_", "-")
+    if name in _DEFAULT_NETWORKS:
+        return Recipe(name, None, name, {**_DEFAULT_NETWORKS[name], **_EVENTS})
+    if name == "mfcc-mlp":
+        defaults = {**_FRONT_ENDS["mfcc"], **_PATCHES, **_MFCC_MLP, **_EVENTS}
+        return Recipe(name, "mlp", "mfcc", defaults)
+    classifier, _, front = name.partition("-")
+    reduction: Settings = {}
+    if reduced := re.fullmatch(r"(pca|rfe)([1-9]\d{0,2})?", front):
+        dimensions = int(reduced[2] or _REDUCED_DIMENSIONS[reduced[1]])
+        front, reduction = "handcrafted", {"reduction": reduced[1], "dimensions": dimensions}
+    if classifier not in _CLASSIFIERS or front not in _FRONT_ENDS:
+        raise TrainingError(
+            f"There is no recipe {typed!r}.{suggest(name, RECIPE_NAMES)} "
+            f"Choose from: {', '.join(RECIPE_NAMES)}."
+        )
+    defaults = {**_FRONT_ENDS[front], **_PATCHES, **reduction, **_CLASSIFIERS[classifier]}
+    return Recipe(name, classifier, front, {**defaults, **_EVENTS})

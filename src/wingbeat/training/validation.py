@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wingbeat.core.signals import Floats, Scores
+from wingbeat.evaluation.frames import mark_steps
 from wingbeat.evaluation.metrics import average_precision, count_outcomes, f1
 from wingbeat.inference.best_label import best_label
 from wingbeat.inference.events import find_events
 from wingbeat.models.card import ClassReport
 from wingbeat.models.manifest import EventRule
-from wingbeat.training.examples import Example, mark_steps
+from wingbeat.training.examples import Example
 
 DEFAULT_THRESHOLD = 0.5
 

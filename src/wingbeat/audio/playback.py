@@ -1,0 +1,30 @@
+"""A clip as WAV that any browser plays and any person hears."""
+
+import io
+import math
+import wave
+
+import numpy as np
+
+from wingbeat.audio.resample import resample
+from wingbeat.core.signals import Audio
+
+_LOWEST_RATE_HZ, _HIGHEST_RATE_HZ = 8000, 24000
+_ULTRASOUND_RATE_HZ = 100_000
+_PEAK = 0.8 * 32767
+
+
+def playable_wav(audio: Audio) -> tuple[bytes, int]:
+    """Give it at a comfortable level, and how many times it was slowed to bring ultrasound down."""
+    slowed = 1
+    if audio.rate_hz > _ULTRASOUND_RATE_HZ:
+        slowed = math.ceil(audio.rate_hz / _HIGHEST_RATE_HZ / 10) * 10
+    from_hz = round(audio.rate_hz / slowed)
+    to_hz = min(max(from_hz, _LOWEST_RATE_HZ), _HIGHEST_RATE_HZ)
+    centred = audio.samples - audio.samples.mean()
+    samples = np.concatenate(list(resample([centred], from_hz=from_hz, to_hz=to_hz)))
+    samples = samples / max(float(np.abs(samples).max(initial=0)), 1e-9) * _PEAK
+    with wave.open(raw := io.BytesIO(), "wb") as file:
+        file.setparams((1, 2, to_hz, 0, "NONE", ""))
+        file.writeframes(samples.astype("<i2").tobytes())
+    return raw.getvalue(), slowed

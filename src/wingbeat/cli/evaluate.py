@@ -1,0 +1,33 @@
+"""``wingbeat evaluate``."""
+
+from wingbeat.cli import options
+from wingbeat.cli.reports import output_folder, present, working
+
+
+def evaluate(
+    data: options.Data,
+    model: options.SavedModel = None,
+    recipe: options.Recipe = None,
+    changes: options.Changes = None,
+    settings_file: options.SettingsFile = None,
+    folds: options.Folds = None,
+    repeats: options.Repeats = None,
+    test_share: options.TestShare = None,
+    splits: options.Splits = None,
+    threshold: options.Threshold = None,
+    background: options.Background = None,
+    seed: options.Seed = 0,
+    include_seen: options.IncludeSeen = False,
+    output: options.Folder = None,
+) -> None:
+    """Test a saved model, or a recipe on splits."""
+    from wingbeat.experiments import evaluating
+
+    folder = output_folder(output, "evaluation")
+    with working() as progress:
+        report = evaluating.evaluate(
+            data, model, recipe=recipe, settings=options.gather_settings(settings_file, changes),
+            folds=folds, repeats=repeats, test_share=test_share, splits=splits, threshold=threshold,
+            background=background, seed=seed, include_seen=include_seen, progress=progress,
+        )  # fmt: skip
+    present(report, folder)

@@ -1,0 +1,76 @@
+"""``wingbeat plot recording``, ``filters`` and ``classes``."""
+
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wingbeat.cli import options
+from wingbeat.cli.terminal import say
+from wingbeat.core.errors import WingbeatWarning
+
+app = typer.Typer(help="Draw a recording, a filter bank or class counts.", no_args_is_help=True)
+
+Picture = Annotated[Path, typer.Option(metavar="FILE", help="A PNG, SVG or PDF file to write.")]
+
+
+@app.command()
+def recording(
+    file: Annotated[Path, typer.Argument(help="A recording.")],
+    labels: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="A table or label file to show; may be repeated."),
+    ] = None,
+    model: options.SavedModel = None,
+    start: Annotated[float, typer.Option(help="In seconds.")] = 0.0,
+    end: Annotated[float | None, typer.Option(help="The default is 30 s after the start.")] = None,
+    output: Picture = Path("wingbeat-recording.png"),
+) -> None:
+    """Draw waveform, spectrogram and scalogram, with labels and scores."""
+    from wingbeat.experiments.pictures import plot_recording
+
+    _draw(
+        lambda: plot_recording(
+            file, output=output, labels=labels or [], model=model, start_s=start, end_s=end
+        )
+    )
+
+
+@app.command()
+def filters(
+    model: Annotated[
+        str | None, typer.Option(metavar="M", help="Take the settings from this model.")
+    ] = None,
+    mu: float = 3.0,
+    sigma: float = 0.1,
+    low_hz: float = 120.0,
+    high_hz: float = 3600.0,
+    bands: int = 256,
+    output: Picture = Path("wingbeat-filters.png"),
+) -> None:
+    """Draw a bank of bump wavelets."""
+    from wingbeat.plots.filters import plot_filters
+
+    _draw(
+        lambda: plot_filters(
+            model, output=output, mu=mu, sigma=sigma, low_hz=low_hz, high_hz=high_hz, bands=bands
+        )
+    )
+
+
+@app.command()
+def classes(data: options.Data, output: Picture = Path("wingbeat-classes.png")) -> None:
+    """Draw how much of each class the labels hold."""
+    from wingbeat.experiments.pictures import plot_classes
+
+    _draw(lambda: plot_classes(data, output=output))
+
+
+def _draw(draw: Callable[[], Path]) -> None:
+    with warnings.catch_warnings(record=True, action="always", category=WingbeatWarning) as notes:
+        path = draw()
+    for note in notes or []:
+        say(f"Note: {note.message}")
+    say(f"Drew {path}.")

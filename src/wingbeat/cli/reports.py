@@ -1,0 +1,59 @@
+"""What the commands that judge models share: their folder, their tables and their ending."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from wingbeat.cli.terminal import EXIT_SOME_REFUSED, columns, printable, progress_bars, say
+from wingbeat.core.errors import WingbeatWarning
+from wingbeat.core.progress import StartStage
+
+if TYPE_CHECKING:
+    from wingbeat.experiments.outcomes import Report
+
+
+def output_folder(given: Path | None, kind: str) -> Path:
+    """Check the folder before the work. By default, no earlier result is replaced."""
+    from wingbeat.core.atomic import check_writable
+
+    names = (Path(f"wingbeat-{kind}" + (f"-{n}" if n > 1 else "")) for n in count(1))
+    folder = given or next(name for name in names if not name.exists())
+    check_writable(folder / f"{kind}.json")
+    return folder
+
+
+@contextmanager
+def working() -> Iterator[StartStage]:
+    """Show progress. Notes and problems come with the result, so they are not warned of too."""
+    with progress_bars() as bars, warnings.catch_warnings():
+        warnings.simplefilter("ignore", WingbeatWarning)
+        yield bars.stage
+
+
+def print_tables(report: "Report") -> None:
+    from wingbeat.experiments.tables import describe, summary_tables
+
+    tables = [f"{each.title}\n{columns(each.rows)}" for each in summary_tables(report, brief=True)]
+    print(printable("\n\n".join([describe(report), *tables])), end="\n\n", flush=True)
+
+
+def present(report: "Report", folder: Path) -> None:
+    print_tables(report)
+    page = report.save(folder)
+    finish(
+        report.notes, report.problems, f"The report is {page}, with its figures as JSON beside it."
+    )
+
+
+def finish(notes: list[str], problems: list[str], last_words: str) -> None:
+    for note in notes:
+        say(f"Note: {note}")
+    for problem in problems:
+        say(f"Left out: {problem}")
+    say(last_words)
+    raise typer.Exit(EXIT_SOME_REFUSED if problems else 0)

@@ -1,0 +1,1 @@
+"""Judging and understanding models and labels, from a user's data to a report."""

@@ -1,0 +1,168 @@
+"""A user's labelled recordings, with every file accounted for and transformed only once."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from wingbeat.audio.fingerprint import fingerprint
+from wingbeat.audio.source import open_audio
+from wingbeat.batch.files import find_audio
+from wingbeat.core.errors import AudioError, LabelError, TrainingError
+from wingbeat.core.parallel import map_in_threads
+from wingbeat.core.progress import StartStage, no_progress
+from wingbeat.core.signals import Floats
+from wingbeat.features.front_end import FrontEnd
+from wingbeat.runtime import available_cores
+from wingbeat.training.corpus import Corpus, LabelledRecording
+from wingbeat.training.examples import Example, label_power, read_power
+from wingbeat.training.profile import Profiler
+
+# Training sees a few hours of crops in all, so more background than this would go unused.
+_MOST_BACKGROUND_FILES = 2000
+_MOST_BACKGROUND_S = 4 * 3600.0
+# Decoders and labelling programs disagree a little about where a compressed file ends.
+_OVERRUN_S = 0.25
+_PROBLEMS_SHOWN = 20
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A recording that can be read and that fits its labels. ``duration_s`` of it is used."""
+
+    recording: LabelledRecording
+    duration_s: float
+    fingerprint: bytes
+    is_cut: bool = False
+
+
+@dataclass
+class _Shelf:
+    """What one transform has made of each recording, and how long that took."""
+
+    transform: FrontEnd | None = None
+    power: dict[Entry, Floats | None] = field(default_factory=dict)
+    seconds: float = 0.0
+
+
+class Library:
+    """``entries`` are labelled; ``background`` are a spread of those in the background folder.
+
+    ``problems`` name what had to be left out; ``notes`` are worth knowing but lose nothing.
+    """
+
+    def __init__(
+        self, corpus: Corpus, background: Path | None = None, start_stage: StartStage = no_progress
+    ) -> None:
+        self.problems, self.notes = corpus.problems, corpus.notes
+        self.profiler = Profiler()
+        self._start_stage, self._shelf = start_stage, _Shelf()
+        self.entries = self._survey(corpus.recordings, np.inf)
+        self.background = []
+        if background and (files := self._background_files(background, corpus)):
+            unlabelled = [LabelledRecording(file, []) for file in files]
+            self.background = self._survey(unlabelled, _MOST_BACKGROUND_S / len(files))
+
+    @property
+    def transform_s(self) -> float:
+        """The time spent on reading and transforming audio for the latest front end."""
+        return self._shelf.seconds
+
+    def examples(self, entries: Sequence[Entry], front_end: FrontEnd) -> dict[Entry, Example]:
+        """Give those that suit the front end, and add the rest to the problems."""
+        if self._shelf.transform != (transform := front_end.transform):
+            self._shelf = _Shelf(transform)
+        shelf, started_s = self._shelf, time.perf_counter()
+
+        def read(entry: Entry) -> Floats:
+            longest_s = entry.duration_s if entry.is_cut else np.inf
+            return read_power(entry.recording.path, transform, longest_s=longest_s)
+
+        if missing := [entry for entry in entries if entry not in shelf.power]:
+            powers = self._each(read, missing, "Computing features")
+            shelf.power.update(zip(missing, powers, strict=True))
+            shelf.seconds += time.perf_counter() - started_s
+        return {
+            entry: label_power(
+                entry.recording, entry.fingerprint, power, entry.duration_s, front_end
+            )
+            for entry in entries
+            if (power := shelf.power[entry]) is not None
+        }
+
+    def nothing_usable(self) -> TrainingError:
+        if not self.problems:
+            return TrainingError(
+                "No recording has a label but 'background'. Label some of the target."
+            )
+        lines = ["No labelled recording could be used:", *self.problems[:_PROBLEMS_SHOWN]]
+        if (more := len(self.problems) - _PROBLEMS_SHOWN) > 0:
+            lines.append(f"... and {more} more.")
+        return TrainingError("\n".join(lines))
+
+    def _survey(self, recordings: list[LabelledRecording], longest_s: float) -> list[Entry]:
+        results = self._each(lambda one: _inspect(one, longest_s), recordings, "Checking audio")
+        usable = list(filter(None, results))
+        self.notes += [note for _, notes in usable for note in notes]
+        return [entry for entry, _ in usable]
+
+    def _each(
+        self, work: Callable[[Item], Result], items: list[Item], stage: str
+    ) -> list[Result | None]:
+        def attempt(item: Item) -> tuple[Result | None, str]:
+            try:
+                return work(item), ""
+            except (AudioError, LabelError) as error:
+                return None, str(error)
+
+        advance, results = self._start_stage(stage, len(items)), []
+        for result, problem in map_in_threads(attempt, items, threads=available_cores()):
+            results.append(result)
+            if problem and problem not in self.problems:
+                self.problems.append(problem)
+            advance()
+        return results
+
+    def _background_files(self, folder: Path, corpus: Corpus) -> list[Path]:
+        if not folder.is_dir():
+            raise TrainingError(f"{folder} is not a folder. Give a folder of recordings.")
+        found = find_audio([folder])
+        self.problems += found.problems
+        labelled = {recording.path.resolve() for recording in corpus.recordings}
+        files = [file for file in found.files if file.resolve() not in labelled]
+        spread = files[:: max(1, -(-len(files) // _MOST_BACKGROUND_FILES))]
+        if len(spread) < len(files):
+            self.notes.append(f"{len(spread)} of the {len(files)} background recordings were used.")
+        return spread
+
+
+def _inspect(recording: LabelledRecording, longest_s: float) -> tuple[Entry, list[str]]:
+    sounding = is_cut = False
+    with open_audio(recording.path) as source:
+        for block in source:
+            sounding = sounding or bool(len(block) and np.ptp(block))
+            if is_cut := source.duration_s >= longest_s:
+                break
+    check_ends(recording, source.duration_s)
+    if not sounding:
+        raise AudioError(f"{recording.path} is digital silence. Check the recorder.")
+    entry = Entry(recording, source.duration_s, fingerprint(recording.path), is_cut)
+    return entry, [f"{recording.path} {note}." for note in source.notes]
+
+
+def check_ends(recording: LabelledRecording, duration_s: float) -> None:
+    for each in recording.annotations:
+        if each.span_s and (
+            each.span_s[0] > duration_s or each.span_s[1] > duration_s + _OVERRUN_S
+        ):
+            raise LabelError(
+                f"{each.origin or 'A label'}: {each.label!r} runs to {each.end_s:g} s, past the "
+                f"end of {recording.path} at {duration_s:.2f} s. Correct its times, which are in "
+                "seconds, or check that the labels belong to this recording."
+            )

@@ -1,0 +1,1 @@
+"""The papers' classifiers, which judge one patch of frames at a time."""
