@@ -91,10 +91,10 @@ def wavelet_4() -> None:
 
 
 def mfcc_1() -> None:
-    """Five birds in thirty 90/10 splits, and then two whole sets in their own folds."""
+    """Five birds in ten 90/10 folds, and then two whole sets in their own folds."""
     birds = wingbeat.read_labels(DATA / "garden-birds" / "labels.csv")
     five, as_published = [a for a in birds if a.label in UK_BIRDS], "mfcc-mlp:first_s=15"
-    report = wingbeat.evaluate(five, recipe=as_published, repeats=30, test_share=0.1)
+    report = wingbeat.evaluate(five, recipe=as_published, folds=10)
     _show("mfcc-1", report)
     for name in ("garden-birds", "esc10"):
         _show(f"mfcc-1-{name}", wingbeat.evaluate(DATA / name, recipe="mfcc-mlp"))

@@ -17,7 +17,7 @@ from wingbeat.training.recipes import find_recipe, find_recipes
 
 PATCH_RECIPES = [name for name in wingbeat.list_recipes() if name.count("-") and "mlp" not in name]
 SMALL = {
-    "cnn": {"filters": 4, "dense": 32, "batch": 16, "epochs": 10},
+    "cnn": {"filters": 8, "dense": 32, "batch": 16, "epochs": 12, "patience": 0},
     "svm": {"most_patches": 1500},
     "rf": {"most_patches": 1500, "trees": 20},
     "nb": {},
@@ -33,8 +33,8 @@ def hums(tmp_path_factory):
     """Low calls with times, which a single frame tells from hiss."""
     folder, rng = tmp_path_factory.mktemp("hums"), np.random.default_rng(2)
     for index in range(6):
-        starts = [0.5 + 1.5 * i + 0.5 * rng.random() for i in range(5)]
-        write_wav(folder / f"{index}.wav", scene(rng, 8, [(start, "low") for start in starts]))
+        starts = [0.5 + i + 0.4 * rng.random() for i in range(8)]
+        write_wav(folder / f"{index}.wav", scene(rng, 16, [(start, "low") for start in starts]))
         (folder / f"{index}.txt").write_text("".join(f"{s}\t{s + 0.5}\thum\n" for s in starts))
     return folder
 
@@ -118,7 +118,7 @@ def test_the_median_filter_is_a_running_median_of_the_scores(hums, rng, recipe):
 
 def test_the_svms_sample_is_stated(hums):
     card = small_model(hums, "svm-mfcc", most_patches=300).card
-    assert "A random sample of 299 of the 1,500 patches" in card.data[1]
+    assert "A random sample of 299 of the 3,000 patches" in card.data[1]
 
 
 def test_elimination_keeps_the_telling_dimensions_and_pca_the_widest(rng):
@@ -172,7 +172,7 @@ def test_a_table_beats_shared_settings_and_a_recipes_own_beat_both(tmp_path):
         ("wavelet", {"bands": 20}, "multiple of 8"),
         ("nb-mfcc", {"reduction": "pca"}, "13 dimensions, so 88 cannot"),
         ("cnn-stft", {"filters": 2056, "dense": 1024}, "over the limit"),
-        ("mfcc-mlp", {}, "Every patch of 15 s holds hum"),
+        ("mfcc-mlp", {"width": 900}, "Every patch of 18 s holds hum"),
     ],
 )
 def test_bad_settings_name_the_cause(hums, recipe, settings, words):

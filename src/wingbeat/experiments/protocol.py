@@ -98,6 +98,11 @@ def _sides(
         share, repeats = protocol.test_share or 0.5, protocol.repeats or 1
         draws = [hold_out(labels, numbers, share=share, rng=rng) for _ in range(repeats)]
         sides = {f"split {i + 1}": dict(zip(entries, d, strict=True)) for i, d in enumerate(draws)}
+        if repeats * share > 3 and (never := len(entries) - int(np.any(draws, axis=0).sum())):
+            notes.append(
+                f"{never} recording(s) were never tested, mostly because their groups outgrow the "
+                "test share. Folds test every recording."
+            )
         return f"{repeats} random split(s) by group, each testing about {share:.0%}", sides
 
     folds, words = [entry.recording.fold for entry in entries], "the table's {} folds"

@@ -69,6 +69,7 @@ _MFCC_MLP = {
     "bands": 128,
     "coefficients": 80,
     "average": True,
+    "standardise": False,
     "window": None,
     "hop": None,
     "width": None,
