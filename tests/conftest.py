@@ -1,6 +1,12 @@
+import csv
+import io
 import os
+import shutil
+import socket
 import subprocess
 import sys
+import tarfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -10,16 +16,70 @@ from synth import scene, write_wav
 import wingbeat
 
 ROOT = Path(__file__).resolve().parents[1]
+DATA = Path(os.environ.get("WINGBEAT_DATA", ROOT.parent / "shared" / "data"))
+WINGBEAT = (sys.executable, "-m", "wingbeat")
+
+
+def lacking(what):
+    """CI has everything, so nothing may be skipped there."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def program(name):
+    return shutil.which(name) or lacking(f"the program {name}")
+
+
+def rows(table):
+    """The rows of a CSV file, or of CSV text."""
+    text = table.read_text(encoding="utf-8") if isinstance(table, Path) else table
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, seconds=60):
+    end_s = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < end_s, "waited in vain"
+        time.sleep(0.02)
+    return result
+
+
+def answers(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 @pytest.fixture(scope="session")
 def data():
-    folder = Path(os.environ.get("WINGBEAT_DATA", ROOT.parent / "shared" / "data"))
-    if not folder.is_dir():
-        if os.environ.get("CI"):
-            pytest.fail(f"CI must have the real recordings in {folder}")
-        pytest.skip(f"needs the real recordings in {folder}")
-    return folder
+    return DATA if DATA.is_dir() else lacking(f"the real recordings in {DATA}")
+
+
+@pytest.fixture(scope="session")
+def field_files(data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("field")
+    with tarfile.open(data / "field-files.tar.gz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder / "field-files"
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Start a program in the test's folder, and kill it when the test ends."""
+    started = []
+
+    def run(*command, **options):
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "cwd": tmp_path}
+        started.append(subprocess.Popen(list(map(str, command)), **quiet | options))
+        return started[-1]
+
+    yield run
+    for process in started:
+        process.kill()
+        process.wait()
 
 
 @pytest.fixture

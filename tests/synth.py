@@ -1,6 +1,8 @@
 """Generated recordings with known calls."""
 
+import struct
 import wave
+from datetime import datetime, timedelta
 
 import numpy as np
 
@@ -36,4 +38,34 @@ def class_folders(folder, rng, counts, **options):
             calls = [(rng.uniform(0.2, 4), label)] if label != "background" else []
             samples = scene(rng, 5, calls, **options)
             write_wav(folder / label / f"{index}.wav", samples, options.get("rate_hz", RATE_HZ))
+    return folder
+
+
+def chunk(name, content):
+    return name + struct.pack("<I", len(content)) + content + b"\0" * (len(content) % 2)
+
+
+def wav_with(path, samples, rate_hz=RATE_HZ, *, before=b"", after=b""):
+    """Write mono 16-bit PCM, with other chunks before and after the samples."""
+    form = chunk(b"fmt ", struct.pack("<HHIIHH", 1, 1, rate_hz, 2 * rate_hz, 2, 16))
+    sound = chunk(b"data", np.round(samples * 32767).astype("<i2").tobytes())
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(chunk(b"RIFF", b"WAVE" + form + before + sound + after))
+    return path
+
+
+def moth_comment(clock, date, zone="UTC", device="24A0000000000001"):
+    words = f"Recorded at {clock} {date} ({zone}) by AudioMoth {device} at medium gain."
+    return chunk(b"LIST", b"INFO" + chunk(b"ICMT", words.encode() + b"\0"))
+
+
+def season(folder, rng, *, sites=("north", "south"), files=3, seconds=6):
+    """An AudioMoth at each site, with one recording a day and two calls in each."""
+    for number, site in enumerate(sites):
+        for index in range(files):
+            when = datetime(2024, 5, 1, 5, 30) + timedelta(days=index)
+            calls = [(rng.uniform(0.5, 2), "rise"), (rng.uniform(3.5, 5), "fall")]
+            comment = moth_comment(f"{when:%X}", f"{when:%d/%m/%Y}", device=f"24A{number:013}")
+            path = folder / site / f"{when:%Y%m%d_%H%M%S}.WAV"
+            wav_with(path, scene(rng, seconds, calls), before=comment)
     return folder

@@ -59,7 +59,7 @@ def test_no_wiring_of_a_stereo_pair_gives_silence(tmp_path, right, peak):
 def test_a_cut_wav_is_read_and_marked(tmp_path):
     path = write_wav(tmp_path / "a.wav", burst(16000))
     path.write_bytes(path.read_bytes()[: 44 + 48001])
-    with pytest.warns(wingbeat.WingbeatWarning, match=r"1\.5 s of 2\.0 s"):
+    with pytest.warns(wingbeat.WingbeatWarning, match=r"1\.5 s of the 2\.0 s"):
         assert wingbeat.read_audio(path).duration_s == 1.5
 
 

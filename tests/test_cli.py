@@ -1,20 +1,14 @@
-import csv
-import io
 import json
 import shutil
 
 import pytest
-from conftest import ROOT
+from conftest import ROOT, rows
 from matplotlib.image import imread
 from synth import scene, write_wav
 
 import wingbeat
 
 WITHOUT_TORCH = "import sys; sys.modules['torch'] = None"
-
-
-def rows(text):
-    return list(csv.DictReader(io.StringIO(text)))
 
 
 @pytest.fixture
@@ -80,7 +74,7 @@ def test_another_scan_never_replaces_a_run(cli, field, model_file, tmp_path):
     before = (tmp_path / "run/detections.csv").read_text()
     result = cli(*command, "--threshold", 1)
     assert result.returncode == 2
-    assert "would be lost" in result.stderr
+    assert "another threshold" in result.stderr
     assert (tmp_path / "run/detections.csv").read_text() == before
 
 

@@ -1,4 +1,8 @@
+from datetime import time
+
+import openpyxl
 import pytest
+from synth import scene, write_wav
 
 import wingbeat
 from wingbeat.core.errors import LabelError
@@ -50,7 +54,7 @@ def test_labels_stay_text_and_rows_without_times_cover_the_file(read):
         ("a.wav,-1,1,wren", "before the recording"),
         ("a.wav,soon,1,wren", "'soon' is not a number"),
         ("a.wav,nan,1,wren", "not a number"),
-        ("a.wav,1,,wren", "only one of its two times"),
+        ("a.wav,1,,wren", "lacks one of its two times"),
         ("a.wav,1,2,", "no label"),
         ("a.wav,1,5,2,5,wren", "more cells"),
         ('a.wav,"1,234",2000,wren', "decimal or thousands"),
@@ -68,7 +72,7 @@ def test_a_bad_row_is_reported_by_line_and_the_rest_are_kept(read, row, cause):
         ("file,start_s,label\na.wav,1,wren\n", "start_s and end_s"),
         ("file,label,label\na.wav,wren,robin\n", "two 'label' columns"),
         ('file,label\na.wav,"wren\nb.wav,robin\n', "quotation marks"),
-        ("Heard a wren by the gate.\n", "not a label file"),
+        ("Heard a wren by the gate.\n", "not a label table"),
         (
             f"{RAVEN}\tBegin File\n1\tS\t1\t1\t2\t0\t9\ta.wav\n2\tS\t1\t7\t8\t0\t9\tb.wav\n",
             "Offset",
@@ -121,3 +125,29 @@ def test_a_stray_quotation_mark_swallows_no_rows(read):
         '"chip call',
         "tit, great",
     ]
+
+
+def test_a_workbook_is_read_as_it_shows(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes on the survey"])
+    sheet = book.create_sheet("Labels")
+    for row in (["Spring"], [], ["File name", "Start", "End", "Species"]):
+        sheet.append(row)
+    sheet.append(["a.wav", time(0, 1, 1, 500000), 62, " wren "])
+    sheet.append(["a.wav", 5, "soon", "wren"])
+    sheet["B4"].number_format = "mm:ss.0"
+    book.save(tmp_path / "labels.xlsx")
+    with pytest.warns(wingbeat.WingbeatWarning, match="line 5"):
+        (label,) = wingbeat.read_labels(tmp_path / "labels.xlsx")
+    assert (label.span_s, label.label) == ((61.5, 62), "wren")
+
+
+def test_a_name_in_another_case_or_from_another_computer_finds_its_file(read, tmp_path, rng):
+    path = write_wav(tmp_path / "Site A/Dawn.WAV", scene(rng, 1))
+    labels = read("file,label\nsite a/dawn.wav ,wren\nD:\\2024\\Site A\\Dawn.WAV,robin\n")
+    assert [label.file for label in labels] == [path, path]
+
+
+def test_a_table_past_the_row_limit_is_refused(read):
+    with pytest.raises(LabelError, match="over 2,000,000 rows"):
+        read("file,label\n" + "a,b\n" * 2_000_001)

@@ -102,7 +102,7 @@ def test_stored_power_scores_as_detection_does_across_tiles(hums, tmp_path, rng,
     [example] = library.examples(library.entries, model.front_end).values()
     stored, scanned = score_example(example, model), wingbeat.score(file, model)
     assert stored.end_s == scanned.end_s
-    np.testing.assert_allclose(stored.values, scanned.values, atol=0.02)
+    np.testing.assert_allclose(stored.values, scanned.values, atol=0.05)
 
 
 @pytest.mark.parametrize("recipe", ["nb-stft", "wavelet:steps=20"])

@@ -5,7 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from wingbeat.audio.source import read_audio as read_audio
+    from wingbeat.batch.catalogue import Recording as Recording
+    from wingbeat.batch.exporting import export as export
+    from wingbeat.batch.scan import inspect as inspect
     from wingbeat.batch.scan import scan as scan
+    from wingbeat.batch.scan import scan_to_folder as scan_to_folder
     from wingbeat.core.errors import WingbeatError as WingbeatError
     from wingbeat.core.errors import WingbeatWarning as WingbeatWarning
     from wingbeat.core.events import Annotation as Annotation
@@ -29,11 +33,13 @@ if TYPE_CHECKING:
     from wingbeat.features.patches import handcrafted as handcrafted
     from wingbeat.features.wavelet import Scalogram as Scalogram
     from wingbeat.features.wavelet import scalogram as scalogram
+    from wingbeat.fetching.xeno_canto import fetch_xeno_canto as fetch_xeno_canto
     from wingbeat.formats.labels import read_labels as read_labels
     from wingbeat.inference.api import classify as classify
     from wingbeat.inference.api import detect as detect
     from wingbeat.inference.api import score as score
     from wingbeat.inference.best_label import Classification as Classification
+    from wingbeat.live.listening import listen as listen
     from wingbeat.models.model import Model as Model
     from wingbeat.models.registry import list_models as list_models
     from wingbeat.models.registry import load_model as load_model
@@ -46,7 +52,9 @@ if TYPE_CHECKING:
 # Each name is imported on first use, so that the command line starts at once.
 _HOMES = {
     "audio.source": ["read_audio"],
-    "batch.scan": ["scan"],
+    "batch.catalogue": ["Recording"],
+    "batch.exporting": ["export"],
+    "batch.scan": ["inspect", "scan", "scan_to_folder"],
     "core.errors": ["WingbeatError", "WingbeatWarning"],
     "core.events": ["Annotation", "Detection"],
     "core.signals": ["Audio", "Scores"],
@@ -60,9 +68,11 @@ _HOMES = {
     "features.mel": ["mfcc"],
     "features.patches": ["handcrafted"],
     "features.wavelet": ["Scalogram", "scalogram"],
+    "fetching.xeno_canto": ["fetch_xeno_canto"],
     "formats.labels": ["read_labels"],
     "inference.api": ["classify", "detect", "score"],
     "inference.best_label": ["Classification"],
+    "live.listening": ["listen"],
     "models.model": ["Model"],
     "models.registry": ["list_models", "load_model"],
     "plots.detections": ["plot_detections"],

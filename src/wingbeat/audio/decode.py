@@ -1,9 +1,10 @@
 """Every other container and codec, through FFmpeg."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from os import PathLike
 from pathlib import Path
 from types import TracebackType
-from typing import Self
+from typing import BinaryIO, Self
 
 import av
 import numpy as np
@@ -24,26 +25,43 @@ _OPTIONS = {
 
 
 class Decoder:
-    """The first sound track of a file."""
+    """The first sound track of a file or a stream. ``otherwise`` is the cause if none opens."""
 
-    def __init__(self, path: Path, note: Callable[[str], None]) -> None:
-        self._note = note
+    def __init__(
+        self,
+        where: str | PathLike[str] | BinaryIO,
+        name: str,
+        otherwise: str,
+        *,
+        live: Mapping[str, str] | None = None,
+    ) -> None:
+        """With ``live``, FFmpeg's options for a stream, ``where`` is its address."""
+        if live is None and isinstance(where, str | PathLike):
+            where = f"file:{Path(where).absolute()}"
         try:
             self._container = av.open(
-                f"file:{path.absolute()}", container_options=_OPTIONS, metadata_errors="ignore"
+                where,  # type: ignore[arg-type, unused-ignore]
+                "r",
+                container_options={**_OPTIONS, **(live or {})},
+                metadata_errors="ignore",
             )
         except av.FFmpegError as error:
-            raise AudioError(
-                f"{path} is not audio, or is too damaged to open. Copy it again from its source."
-            ) from error
+            raise AudioError(f"{name} {otherwise}.") from error
         tracks = self._container.streams.audio
         if not tracks or tracks[0].codec_context is None:
             self._container.close()
-            raise AudioError(f"{path} has no sound track that can be decoded. Leave it out.")
+            raise AudioError(f"{name} has no sound track that can be decoded. Leave it out.")
         self._track = tracks[0]
+        # A phone stores its pauses as packets that FFmpeg does not decode.
+        self._has_pauses = self._track.codec_context.name.startswith("amr")
+        self._block_frames = _BLOCK_FRAMES if live is None else None
         self.rate_hz: int = self._track.rate
         self.channels: int = self._track.channels
         self.duration_s = (self._container.duration or 0) / av.time_base
+        self.tags: dict[str, str] = {**self._container.metadata, **self._track.metadata}
+        # Other containers only estimate their length.
+        counts_frames = self._container.format.name in ("flac", "aiff", "caf")
+        self.promised_frames = self.duration_s * self.rate_hz * counts_frames
 
     def __enter__(self) -> Self:
         return self
@@ -53,8 +71,11 @@ class Decoder:
     ) -> None:
         self._container.close()
 
-    def blocks(self) -> Iterator[Floats]:
+    def blocks(
+        self, note: Callable[[str], None], on_gap: Callable[[float], None]
+    ) -> Iterator[Floats]:
         """Yield the samples in blocks of ``[channel, sample]``."""
+        self._note, self._on_gap = note, on_gap
         converter, form = None, None
         for frame in self._frames_with_gaps():
             # Joined streams can change rate or layout midway, and a converter takes only one.
@@ -64,7 +85,7 @@ class Decoder:
             if frame is None:
                 return
             if converter is None or new_form != form:
-                converter = av.AudioResampler("flt", None, self.rate_hz, _BLOCK_FRAMES)
+                converter = av.AudioResampler("flt", None, self.rate_hz, self._block_frames)
                 form = new_form
             frame.pts = None
             yield from self._to_blocks(converter.resample(frame))
@@ -96,7 +117,9 @@ class Decoder:
         if gap_s > _LONGEST_GAP_S:
             self._note("has a jump in its clock, so later times may be early")
         else:
-            self._note("has gaps, which were read as silence")
+            if not self._has_pauses:
+                self._note("has gaps, which were read as silence")
+                self._on_gap(gap_s)
             yield from _silence(round(gap_s * like.sample_rate), like=like)
 
     def _frames(self) -> Iterator[av.AudioFrame | float]:
@@ -106,7 +129,8 @@ class Decoder:
                 try:
                     yield from self._track.decode(packet)
                 except av.FFmpegError:
-                    self._note("has parts that could not be decoded")
+                    if not self._has_pauses:
+                        self._note("has parts that could not be decoded")
                     yield float((packet.duration or 0) * (self._track.time_base or 0))
         except av.FFmpegError:
             self._note("is damaged, and was read up to the damage")

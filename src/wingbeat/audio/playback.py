@@ -1,17 +1,16 @@
 """A clip as WAV that any browser plays and any person hears."""
 
-import io
 import math
-import wave
 
 import numpy as np
 
+from wingbeat.audio.clips import wav_bytes
 from wingbeat.audio.resample import resample
 from wingbeat.core.signals import Audio
 
 _LOWEST_RATE_HZ, _HIGHEST_RATE_HZ = 8000, 24000
 _ULTRASOUND_RATE_HZ = 100_000
-_PEAK = 0.8 * 32767
+_PEAK = 0.8
 
 
 def playable_wav(audio: Audio) -> tuple[bytes, int]:
@@ -23,8 +22,5 @@ def playable_wav(audio: Audio) -> tuple[bytes, int]:
     to_hz = min(max(from_hz, _LOWEST_RATE_HZ), _HIGHEST_RATE_HZ)
     centred = audio.samples - audio.samples.mean()
     samples = np.concatenate(list(resample([centred], from_hz=from_hz, to_hz=to_hz)))
-    samples = samples / max(float(np.abs(samples).max(initial=0)), 1e-9) * _PEAK
-    with wave.open(raw := io.BytesIO(), "wb") as file:
-        file.setparams((1, 2, to_hz, 0, "NONE", ""))
-        file.writeframes(samples.astype("<i2").tobytes())
-    return raw.getvalue(), slowed
+    samples *= np.float32(_PEAK / max(float(np.abs(samples).max(initial=0)), 1e-9))
+    return wav_bytes(Audio(samples, to_hz)), slowed

@@ -4,36 +4,54 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from os import PathLike
-from pathlib import Path
+from os import PathLike, fspath
+from pathlib import PurePath
+from typing import BinaryIO
 
 import numpy as np
 
-from wingbeat.audio import wav
+from wingbeat.audio import recorders, wav
 from wingbeat.audio.channels import mix_down
+from wingbeat.audio.clips import cut_spans
+from wingbeat.audio.health import DEAD, Health
+from wingbeat.audio.locations import is_url, open_location
+from wingbeat.audio.provenance import Provenance, from_name
+from wingbeat.audio.riff import read_riff
+from wingbeat.audio.sniffing import HEAD_BYTES, why_not_audio
 from wingbeat.core.errors import AudioError, WingbeatWarning
 from wingbeat.core.signals import Audio, Floats
 
 LOWEST_RATE_HZ = 100
 HIGHEST_RATE_HZ = 2_000_000
 MOST_CHANNELS = 256
+LONGEST_DAYS = 100
 
 AudioLike = str | PathLike[str] | Audio
+
+_ENDS_EARLY_S = 0.05
+_ENDS_EARLY_CODED_S = 0.3
 
 
 @dataclass
 class AudioSource:
     """A recording that can be read once, from start to end.
 
-    ``expected_s`` comes from the header and serves only to plan work. ``samples_read`` and
-    ``notes``, what the user should hear about the file, are complete once it has been read.
+    ``expected_s`` comes from the header and serves only to plan work. ``provenance`` is
+    ``header_facts`` filled in from the name. ``samples_read``,
+    ``unrecorded_s``, ``troubles`` (see `Health`) and ``notes``, what the user should hear about
+    the file, are complete once it has been read.
     """
 
     name: str
     rate_hz: int
     blocks: Iterable[Floats]
     expected_s: float = 0.0
+    channels: int = 1
+    provenance: Provenance = field(default_factory=Provenance)
+    header_facts: Provenance = field(default_factory=Provenance)
     samples_read: int = 0
+    unrecorded_s: float = 0.0
+    troubles: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -41,6 +59,10 @@ class AudioSource:
             raise AudioError(
                 f"{self.name} claims a sample rate of {self.rate_hz} Hz, outside "
                 f"{LOWEST_RATE_HZ} to {HIGHEST_RATE_HZ:,} Hz. Its header is probably damaged."
+            )
+        if self.channels > MOST_CHANNELS:
+            raise AudioError(
+                f"{self.name} has {self.channels} channels. Split it into {MOST_CHANNELS} or fewer."
             )
 
     def __iter__(self) -> Iterator[Floats]:
@@ -51,7 +73,7 @@ class AudioSource:
         except OSError as error:
             raise _unreadable(self.name, error) from error
         if self.samples_read == 0:
-            raise AudioError(f"{self.name} holds no samples. Leave it out.")
+            raise AudioError(f"{self.name} has a header but holds no samples. Leave it out.")
 
     @property
     def duration_s(self) -> float:
@@ -62,23 +84,47 @@ class AudioSource:
         if text not in self.notes:
             self.notes.append(text)
 
+    def add_gap(self, seconds: float) -> None:
+        """Count a stretch that was never recorded, and that is read as silence."""
+        self.unrecorded_s += seconds
+        check_length(self.name, self.duration_s + seconds)
+
     def warn(self) -> None:
         """Pass the notes on to a Python caller."""
         for text in self.notes:
             warnings.warn(f"{self.name} {text}.", WingbeatWarning, stacklevel=3)
 
+    def take(self, blocks: Iterable[Floats]) -> None:
+        """Take ``[channel, sample]`` blocks as the recording's sound."""
+        self.blocks = self._mixed(blocks)
+
+    def _mixed(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
+        def inverted() -> None:
+            self.note("has channels that cancel each other, so one was turned over")
+
+        health = Health()
+        yield from mix_down(health.watch(blocks), self.rate_hz, inverted)
+        for trouble, words in health.findings().items() if self.samples_read else ():
+            if trouble != DEAD or not self.unrecorded_s:  # nothing may have set its trigger off
+                self.troubles.append(trouble)
+                self.note(words)
+
 
 @contextmanager
-def open_audio(audio: AudioLike) -> Iterator[AudioSource]:
-    """Open a file in any common container, or wrap audio that is already in memory."""
+def open_audio(audio: AudioLike, *, name: str | None = None) -> Iterator[AudioSource]:
+    """Open a file or a URL in any common container, or wrap audio that is already in memory.
+
+    ``name`` is what messages call it.
+    """
     if isinstance(audio, Audio):
         yield _from_memory(audio)
         return
     with ExitStack() as stack:
         try:
-            source = _from_file(Path(audio), stack)
+            file = stack.enter_context(open_location(audio))
+            source = _from_file(file, audio, name or fspath(audio), stack)
         except OSError as error:
-            raise _unreadable(str(audio), error) from error
+            raise _unreadable(name or fspath(audio), error) from error
         yield source
 
 
@@ -92,58 +138,16 @@ def read_audio(path: str | PathLike[str]) -> Audio:
 
 def read_excerpt(path: str | PathLike[str], start_s: float, length_s: float) -> Audio:
     """Read a stretch of a recording, or as much of it as there is."""
-    blocks = [np.empty(0, np.float32)]
     with open_audio(path) as source:
-        start, length = round(start_s * source.rate_hz), round(length_s * source.rate_hz)
-        for block in source:
-            if source.samples_read > start:
-                blocks.append(block[max(0, len(block) - (source.samples_read - start)) :])
-            if source.samples_read >= start + length:
-                break
-    return Audio(np.concatenate(blocks)[:length], source.rate_hz)
+        return next(cut_spans(source, source.rate_hz, [(start_s, start_s + length_s)]))[1]
 
 
-def _from_memory(audio: Audio) -> AudioSource:
-    samples = np.asarray(audio.samples, np.float32)
-    if samples.ndim != 1:
-        raise AudioError(f"The audio has shape {samples.shape}. Give one channel, as a 1-D array.")
-    source = AudioSource("The audio", audio.rate_hz, [])
-    source.expected_s = audio.duration_s
-    source.blocks = _finite(np.split(samples, range(1 << 17, len(samples), 1 << 17)), source)
-    return source
+def check_length(name: str, seconds: float) -> None:
+    if seconds > LONGEST_DAYS * 86400:
+        raise AudioError(f"{name} is over {LONGEST_DAYS} days long. Split it, or check its header.")
 
 
-def _from_file(path: Path, stack: ExitStack) -> AudioSource:
-    file = stack.enter_context(path.open("rb"))
-    if not file.peek(1):
-        raise AudioError(f"{path} is an empty file. Copy it again, or leave it out.")
-    if layout := wav.read_layout(file):
-        source = AudioSource(str(path), layout.rate_hz, [])
-        source.expected_s = layout.frames / layout.rate_hz
-        _note_missing_end(source, layout)
-        blocks, channels = wav.read_blocks(file, layout), layout.channels
-        if layout.is_float:
-            blocks = _finite(blocks, source)
-    else:
-        from wingbeat.audio.decode import Decoder  # FFmpeg is slow to load, and WAV needs none
-
-        decoder = stack.enter_context(Decoder(path, lambda text: source.note(text)))
-        source = AudioSource(str(path), decoder.rate_hz, [], decoder.duration_s)
-        blocks, channels = _finite(decoder.blocks(), source), decoder.channels
-    if channels > MOST_CHANNELS:
-        raise AudioError(f"{path} has {channels} channels. Split it into {MOST_CHANNELS} or fewer.")
-    source.blocks = mix_down(blocks)
-    return source
-
-
-def _note_missing_end(source: AudioSource, layout: wav.WavLayout) -> None:
-    if layout.promised_frames is None:
-        source.note("has an unfinished header, and was read to the end of the file")
-    elif (promised_s := layout.promised_frames / layout.rate_hz) > source.expected_s + 0.05:
-        source.note(f"ends early: {source.expected_s:.1f} s of {promised_s:.1f} s are present")
-
-
-def _finite(blocks: Iterable[Floats], source: AudioSource) -> Iterator[Floats]:
+def finite(blocks: Iterable[Floats], source: AudioSource) -> Iterator[Floats]:
     """One NaN would spread through a Fourier transform and hide a whole tile."""
     for block in blocks:
         if np.isfinite(block).all():
@@ -151,6 +155,74 @@ def _finite(blocks: Iterable[Floats], source: AudioSource) -> Iterator[Floats]:
         else:
             source.note("has samples that are not numbers, which were read as silence")
             yield np.nan_to_num(block, nan=0, posinf=0, neginf=0)
+
+
+def _from_memory(audio: Audio) -> AudioSource:
+    samples = np.asarray(audio.samples, np.float32)
+    if samples.ndim != 1:
+        raise AudioError(f"The audio has shape {samples.shape}. Give one channel, as a 1-D array.")
+    source = AudioSource("The audio", audio.rate_hz, [], audio.duration_s if audio.rate_hz else 0)
+    source.blocks = finite(np.split(samples, range(1 << 17, len(samples), 1 << 17)), source)
+    return source
+
+
+def _from_file(
+    file: BinaryIO, location: str | PathLike[str], name: str, stack: ExitStack
+) -> AudioSource:
+    if not (head := file.read(HEAD_BYTES)):
+        raise AudioError(f"{name} is an empty file. Copy it again, or leave it out.")
+    riff, stem = read_riff(file), PurePath(location).stem
+    header = recorders.from_chunks(riff.chunks) if riff else None
+    if riff and header and (layout := wav.describe(riff)):
+        rate_hz = header.rate_in_life(layout.rate_hz)
+        source = AudioSource(name, rate_hz, [], channels=layout.channels)
+        source.expected_s = layout.frames / rate_hz
+        check_length(name, source.expected_s)
+        if not riff.is_streamed:
+            _note_missing_end(source, layout)
+        may_have_gaps = header.is_audiomoth or stem.endswith("T")
+        blocks = wav.read_blocks(
+            file,
+            layout,
+            (lambda frames: source.add_gap(frames / rate_hz)) if may_have_gaps else None,
+        )
+        source.take(finite(blocks, source) if layout.is_float else blocks)
+    else:
+        from wingbeat.audio.decode import Decoder  # FFmpeg is slow to load, and WAV needs none
+
+        file.seek(0)
+        opened = Decoder(file if is_url(location) else location, name, why_not_audio(head))
+        decoder, header = stack.enter_context(opened), header or recorders.from_tags(opened.tags)
+        rate_hz = header.rate_in_life(decoder.rate_hz)
+        expected_s = decoder.duration_s / header.expansion
+        source = AudioSource(name, rate_hz, [], expected_s, decoder.channels)
+        promised_s = decoder.promised_frames / rate_hz
+        blocks = decoder.blocks(source.note, source.add_gap)
+        source.take(finite(blocks, source))
+        source.blocks = _checking_end(source.blocks, source, promised_s)
+    source.header_facts = header.provenance
+    source.provenance = header.provenance.filled_from(from_name(stem))
+    return source
+
+
+def _checking_end(
+    blocks: Iterable[Floats], source: AudioSource, promised_s: float
+) -> Iterator[Floats]:
+    yield from blocks
+    if promised_s > source.duration_s + _ENDS_EARLY_CODED_S:
+        source.note(_ends_early(source.duration_s, promised_s))
+
+
+def _note_missing_end(source: AudioSource, layout: wav.WavLayout) -> None:
+    promised_s = (layout.promised_frames or 0) / source.rate_hz
+    if layout.promised_frames is None:
+        source.note("has an unfinished header, and was read to the end of the file")
+    elif promised_s > source.expected_s + _ENDS_EARLY_S:
+        source.note(_ends_early(source.expected_s, promised_s))
+
+
+def _ends_early(present_s: float, promised_s: float) -> str:
+    return f"ends early: {present_s:.1f} s of the {promised_s:.1f} s that it promises are present"
 
 
 def _unreadable(name: str, error: OSError) -> AudioError:

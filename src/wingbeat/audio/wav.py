@@ -1,19 +1,18 @@
 """PCM and floating-point WAV, read straight into NumPy: many times faster than a decoder."""
 
-import os
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import BinaryIO
 
 import numpy as np
 
+from wingbeat.audio import triggered
+from wingbeat.audio.riff import Riff
 from wingbeat.core.signals import Floats
 
 _PCM, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
 _SAMPLE_BYTES = {_PCM: (1, 2, 3, 4), _FLOAT: (4, 8)}
-_UNKNOWN_SIZE = 0xFFFFFFFF
-_MOST_CHUNKS = 1000
 _BLOCK_SAMPLES = 1 << 17
 
 
@@ -30,27 +29,9 @@ class WavLayout:
     promised_frames: int | None
 
 
-def read_layout(file: BinaryIO) -> WavLayout | None:
-    """Read the header of a plain WAV. Anything else gives None, and goes to the decoder."""
-    head = file.read(12)
-    if head[:4] != b"RIFF" or head[8:] != b"WAVE":
-        return None
-    form = b""
-    for _ in range(_MOST_CHUNKS):
-        header = file.read(8)
-        if len(header) < 8:
-            break
-        name, size = struct.unpack("<4sI", header)
-        start = file.tell()
-        if name == b"data":
-            return _describe(form, start, size, os.fstat(file.fileno()).st_size - start)
-        if name == b"fmt ":
-            form = file.read(min(size, 40))
-        file.seek(start + size + size % 2)
-    return None
-
-
-def _describe(form: bytes, offset: int, stated_bytes: int, present_bytes: int) -> WavLayout | None:
+def describe(riff: Riff) -> WavLayout | None:
+    """Anything but plain samples gives None, and goes to the decoder."""
+    form = riff.chunks.get(b"fmt ", b"")
     if len(form) < 16:
         return None
     encoding, channels, rate_hz, _, frame_bytes, bits = struct.unpack_from("<HHIIHH", form)
@@ -61,35 +42,51 @@ def _describe(form: bytes, offset: int, stated_bytes: int, present_bytes: int) -
         return None
     if channels == 0 or frame_bytes != channels * sample_bytes:
         return None
-    # A recorder that lost power, or wrote to a pipe, never came back to fill in the size.
-    unfinished = stated_bytes in (0, _UNKNOWN_SIZE)
-    # Past 4 GB the size field wraps round.
-    stated_bytes += max(0, present_bytes - stated_bytes) >> 32 << 32
     return WavLayout(
         rate_hz=rate_hz,
         channels=channels,
         sample_bytes=sample_bytes,
         is_float=encoding == _FLOAT,
-        offset=offset,
-        frames=(present_bytes if unfinished else min(stated_bytes, present_bytes)) // frame_bytes,
-        promised_frames=None if unfinished else stated_bytes // frame_bytes,
+        offset=riff.offset,
+        frames=riff.data_bytes // frame_bytes,
+        promised_frames=None if riff.promised_bytes is None else riff.promised_bytes // frame_bytes,
     )
 
 
-def read_blocks(file: BinaryIO, layout: WavLayout) -> Iterator[Floats]:
-    """Yield the samples in blocks of ``[channel, sample]``."""
+def read_blocks(
+    file: BinaryIO, layout: WavLayout, on_gap: Callable[[int], None] | None = None
+) -> Iterator[Floats]:
+    """Yield the samples in blocks of ``[channel, sample]``.
+
+    With ``on_gap``, AudioMoth's dropped silences are put back, and it is told their lengths.
+    """
+    pieces: Iterator[bytes | int] = _pieces(file, layout, first_bytes=0)
+    if on_gap and (layout.channels, layout.sample_bytes, layout.offset % 2) == (1, 2, 0):
+        to_boundary = -layout.offset % triggered.BLOCK_BYTES
+        pieces = triggered.restore_gaps(_pieces(file, layout, first_bytes=to_boundary))
+    for piece in pieces:
+        if isinstance(piece, bytes) and piece:
+            yield to_floats(piece, layout).reshape(-1, layout.channels).T
+        elif on_gap and isinstance(piece, int):
+            on_gap(piece)
+            for first in range(0, piece, _BLOCK_SAMPLES):
+                yield np.zeros((1, min(_BLOCK_SAMPLES, piece - first)), np.float32)
+
+
+def _pieces(file: BinaryIO, layout: WavLayout, *, first_bytes: int) -> Iterator[bytes]:
     frame_bytes = layout.channels * layout.sample_bytes
-    block_frames = max(1, _BLOCK_SAMPLES // layout.channels)
+    usual_bytes = max(1, _BLOCK_SAMPLES // layout.channels) * frame_bytes
+    left_bytes, wanted_bytes = layout.frames * frame_bytes, first_bytes or usual_bytes
     file.seek(layout.offset)
-    for first in range(0, layout.frames, block_frames):
-        wanted_bytes = min(block_frames, layout.frames - first) * frame_bytes
+    while wanted_bytes := min(wanted_bytes, left_bytes):
         raw = file.read(wanted_bytes)
         if len(raw) < wanted_bytes:
             raise OSError("the file shrank while it was being read")
-        yield _to_floats(raw, layout).reshape(-1, layout.channels).T
+        yield raw
+        left_bytes, wanted_bytes = left_bytes - wanted_bytes, usual_bytes
 
 
-def _to_floats(raw: bytes, layout: WavLayout) -> Floats:
+def to_floats(raw: bytes, layout: WavLayout) -> Floats:
     size = layout.sample_bytes
     if layout.is_float:
         return np.frombuffer(raw, f"<f{size}").astype(np.float32)

@@ -1,71 +1,170 @@
-"""The folder that ``detect --output`` fills."""
+"""The folder that ``detect --output`` fills, and carries on filling after any interruption."""
 
-import json
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
-from wingbeat.batch.scan import FileResult
-from wingbeat.core.atomic import check_writable, write_atomically
+from filelock import FileLock, Timeout
+
+from wingbeat.batch.catalogue import Recording, complete
+from wingbeat.batch.deployment_tables import find_deployments, keep_copies, load_deployments
+from wingbeat.batch.files import RUN_MARK, Listed, Listing
+from wingbeat.batch.job import FileResult
+from wingbeat.batch.journal import Journal, Record
+from wingbeat.batch.ordering import Shard
+from wingbeat.batch.run_settings import SETTINGS, RunSettings, settings_for
+from wingbeat.batch.run_tables import read_unread, write_tables
+from wingbeat.core.atomic import check_writable
 from wingbeat.core.errors import OutputError
-from wingbeat.formats.results import DETECTION_COLUMNS, detection_row, open_csv
+from wingbeat.formats.deployments import Deployment
 from wingbeat.models.manifest import EventRule
 from wingbeat.models.model import Model
 
-FORMAT_VERSION = 1
+_LOCK_WAIT_S = 3  # the workers of a scan that was just killed take a moment to follow it
 
-_SETTINGS, _DETECTIONS, _RECORDINGS = "settings.json", "detections.csv", "recordings.csv"
-_RECORDING_COLUMNS = ("file", "outcome", "cause", "duration_s", "sample_rate", "detections")
+
+class RunFolder:
+    def __init__(
+        self, folder: Path, listing: Listing, settings: RunSettings, deployments: list[Deployment]
+    ) -> None:
+        self.settings, self.journal = settings, Journal(folder / RUN_MARK)
+        self._folder, self._listing, self._deployments = folder, listing, deployments
+        self.journal.refresh()
+        self._met_elsewhere = [
+            each for each in read_unread(folder) if not self._searched(each.location)
+        ]
+
+    def still_to_scan(self) -> list[Listed]:
+        """New files, changed ones, and those that were refused, whose cause may have passed."""
+        return [
+            listed
+            for listed in self._listing.recordings
+            if not (record := self._current(listed)) or record.result.problem
+        ]
+
+    def add(self, listed: Listed, result: FileResult) -> None:
+        try:
+            self.journal.add(listed, result)
+        except OSError as error:
+            raise self._cannot_go_on(error.strerror or str(error)) from error
+
+    def forget_missing(self) -> None:
+        """Drop the results of recordings that are no longer under the paths given."""
+        if self._listing.unsearched:
+            raise OutputError(
+                "Some folders cannot be searched, so nothing was forgotten. Check them."
+            )
+        try:
+            for recording, _ in self._entries():
+                if recording.is_gone:
+                    self.journal.forget(recording.listed)
+        except OSError as error:
+            raise self._cannot_go_on(error.strerror or str(error)) from error
+
+    def write_tables(self) -> list[tuple[Recording, Record | None]]:
+        """Bring the tables up to all that any process has scanned."""
+        try:
+            self.journal.sync()
+            with _tables_lock(self._folder):
+                self.journal.refresh()
+                entries = self._entries()
+                write_tables(self._folder, entries, self.journal, self.settings.model.name)
+        except OSError as error:
+            raise self._cannot_go_on(error.strerror or str(error)) from error
+        except OutputError as error:
+            if isinstance(cause := error.__cause__, OSError):
+                raise self._cannot_go_on(cause.strerror or str(cause)) from error
+            raise
+        return entries
+
+    def _cannot_go_on(self, cause: str) -> OutputError:
+        return OutputError(
+            f"{self._folder} cannot be written: {cause}. Nothing that was scanned is lost. Free "
+            "some space, or close any program that has its tables open, and run the same command."
+        )
+
+    def _current(self, listed: Listed) -> Record | None:
+        record = self.journal.latest(listed.location)
+        same = record and (record.listed.size, record.listed.stamp) == (listed.size, listed.stamp)
+        return record if same else None
+
+    def _searched(self, location: str) -> bool:
+        below = (location + "/").replace(os.sep, "/")
+        return any(
+            below.startswith(root.replace(os.sep, "/").rstrip("/") + "/")
+            for root in self._listing.roots
+        )
+
+    def _entries(self) -> list[tuple[Recording, Record | None]]:
+        pairs, unmet = [], self.journal.known()
+        for listed in {
+            each.location: each for each in self._met_elsewhere + self._listing.files
+        }.values():
+            record = None if listed.skipped else self._current(listed)
+            pairs.append((Recording(listed, record.result if record else None), record))
+            # The latest is this file's, or is about to be replaced by it.
+            earlier = unmet.pop(listed.location, [])[:-1]
+            pairs += [(Recording(each.listed, each.result, True), each) for each in earlier]
+        for location, own in unmet.items():
+            # Cards that were scanned earlier are no less part of the run for being unplugged.
+            gone = self._searched(location)
+            kept = [each for each in own if not (gone and each.result.problem)]
+            pairs += [(Recording(each.listed, each.result, gone), each) for each in kept]
+        records = {id(recording): record for recording, record in pairs}
+        completed = complete([recording for recording, _ in pairs], self._deployments)
+        return [(recording, records[id(recording)]) for recording in completed]
 
 
 @contextmanager
 def open_run(
-    folder: Path, paths: list[Path], model: Model, rule: EventRule
-) -> Iterator[Callable[[FileResult], None]]:
-    """Give a function that records each result. The tables appear, whole, when the block ends."""
-    settings = {
-        "format_version": FORMAT_VERSION,
-        "paths": sorted(str(path.resolve()) for path in paths),
-        "model": {"name": model.name, "sha256": model.digest},
-        "rule": asdict(rule),
-    }
-    check_writable(folder / _SETTINGS)
-    _check_same_run(folder, settings)
-    with (
-        open_csv(folder / _DETECTIONS, (*DETECTION_COLUMNS, "model")) as detections,
-        open_csv(folder / _RECORDINGS, _RECORDING_COLUMNS) as recordings,
-    ):
-
-        def record(result: FileResult) -> None:
-            detections.write(
-                (*detection_row(result.file, d), model.name) for d in result.detections
-            )
-            recordings.write([_recording_row(result)])
-
-        yield record
-        with write_atomically(folder / _SETTINGS) as file:
-            file.write(json.dumps(settings, indent=2).encode())
-
-
-def _recording_row(result: FileResult) -> list[str | float | None]:
-    if result.duration_s is None:
-        return [str(result.file), "refused", result.problem, None, None, None]
-    facts = [round(result.duration_s, 4), result.rate_hz, len(result.detections)]
-    return [str(result.file), "read", "; ".join(result.notes), *facts]
-
-
-def _check_same_run(folder: Path, settings: dict[str, Any]) -> None:
-    """Repeating a scan may replace its results; a different scan may not."""
-    if not any((folder / name).exists() for name in (_SETTINGS, _DETECTIONS, _RECORDINGS)):
-        return
+    folder: Path, listing: Listing, model: Model, rule: EventRule, table: str | None, shard: Shard
+) -> Iterator[RunFolder]:
+    """Shards share a folder, but a second scan of the same files is refused while one runs."""
+    check_writable(folder / SETTINGS)
+    settings_for(folder, model, rule, listing.roots)  # refuses before anything is written
+    inner = folder / RUN_MARK
     try:
-        same = json.loads((folder / _SETTINGS).read_bytes()) == settings
-    except (OSError, ValueError):
-        same = False
-    if not same:
+        inner.mkdir(parents=True, exist_ok=True)
+        own_lock = FileLock(inner / f"scan-{shard.index}-of-{shard.count}.lock", _LOCK_WAIT_S)
+        own_lock.acquire()
+    except Timeout as error:
         raise OutputError(
-            f"{folder} holds results from other recordings, another model or another threshold, "
-            "and they would be lost. Choose another folder, or delete that one."
-        )
+            f"Another scan is writing to {folder}. Wait for it, or stop it."
+        ) from error
+    except OSError as error:
+        raise OutputError(f"{folder} cannot be written: {error.strerror}.") from error
+    try:
+        with _tables_lock(folder):
+            settings = settings_for(folder, model, rule, listing.roots)
+            if not (folder / SETTINGS).exists() and any(inner.glob("*.log")):
+                raise OutputError(f"{folder} has lost its {SETTINGS}. Choose another folder.")
+            deployments = _keep_deployments(inner, settings, table, listing)
+            settings.paths = sorted({*settings.paths, *listing.roots})
+            for stale in [*folder.glob(".*.partial"), *inner.glob(".*.partial")]:
+                stale.unlink()  # left by a kill, and as large as a table
+            settings.write(folder)
+        run = RunFolder(folder, listing, settings, deployments)
+        try:
+            yield run
+        finally:
+            run.journal.close()
+    finally:
+        own_lock.release()
+
+
+def _keep_deployments(
+    inner: Path, settings: RunSettings, table: str | None, listing: Listing
+) -> list[Deployment]:
+    """Tables are remembered and copied, so that an unplugged card keeps its sites."""
+    load_deployments(found := find_deployments(table, listing))  # a bad one is not remembered
+    if table:
+        settings.deployments = found
+    elif not settings.table_was_named:
+        settings.deployments += [path for path in found if path not in settings.deployments]
+    settings.table_was_named |= bool(table)
+    return keep_copies(settings.deployments, inner)
+
+
+def _tables_lock(folder: Path) -> FileLock:
+    return FileLock(folder / RUN_MARK / "tables.lock")

@@ -1,130 +1,160 @@
 """Running a model over many recordings, on every core, whatever state they are in."""
 
+import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
-from wingbeat.audio.source import open_audio
-from wingbeat.batch.files import find_audio
-from wingbeat.batch.pool import Report, map_in_processes
-from wingbeat.core.errors import WingbeatError, WingbeatWarning
+from wingbeat.audio.locations import is_url
+from wingbeat.batch.catalogue import Recording, complete
+from wingbeat.batch.cluster import DaskCluster
+from wingbeat.batch.deployment_tables import find_deployments, load_deployments
+from wingbeat.batch.executor import Executor, OnProgress, in_order, in_this_process
+from wingbeat.batch.files import Listing, PathLikes, list_files
+from wingbeat.batch.job import FileResult, Job
+from wingbeat.batch.ordering import Shard, spread
+from wingbeat.batch.pool import ProcessPool
+from wingbeat.core.errors import OutputError, WingbeatError, WingbeatWarning
 from wingbeat.core.events import Detection
-from wingbeat.core.signals import Scores
-from wingbeat.inference.best_label import Classification, LabelTally
-from wingbeat.inference.events import find_events
-from wingbeat.inference.pipeline import stream_scores
 from wingbeat.models.manifest import EventRule
 from wingbeat.models.model import Model
 from wingbeat.models.registry import ModelLike, load_model
-from wingbeat.runtime import available_cores
 
-# Less than this is scanned before a worker process could start.
-_BYTES_WORTH_A_PROCESS = 2 << 20
+# The tables are brought up to date at most this often, and for at most this share of the time.
+_REFRESH_S, _REFRESH_SHARE = 10.0, 0.02
+_FIRST_REFRESH_S = 1.0
 
 
 @dataclass(frozen=True)
-class FileResult:
-    """One recording's outcome: ``problem`` if it was refused, and otherwise the rest."""
+class Run:
+    """``recordings`` are all that the folder now knows. ``scanned`` of them were read just now."""
 
-    file: Path
-    problem: str | None = None
-    notes: list[str] = field(default_factory=list)
-    duration_s: float | None = None
-    rate_hz: int | None = None
-    detections: list[Detection] = field(default_factory=list)
-    best: Classification | None = None
+    folder: Path
+    recordings: list[Recording]
+    scanned: int
+    detections: Callable[[], Iterator[tuple[Recording, list[Detection]]]]
 
 
 def scan(
-    paths: str | PathLike[str] | Iterable[str | PathLike[str]],
+    paths: PathLikes,
     model: ModelLike | None = None,
     *,
     threshold: float | None = None,
     workers: int = 1,
 ) -> Iterator[FileResult]:
-    """Yield a result for each recording in the files and folders given, in name order.
+    """Yield a result for each recording in the files, folders and URLs given, in name order.
 
     A bad file gives a result with a ``problem``, and the scan goes on. More than one worker
     starts processes, so a script that asks for them needs ``if __name__ == "__main__":``.
     """
-    found = find_audio(map(Path, [paths] if isinstance(paths, str | PathLike) else paths))
-    for problem in found.problems:
-        warnings.warn(problem, WingbeatWarning, stacklevel=2)
-    loaded = load_model(model)
-    return scan_files(found.files, loaded, loaded.rule.with_threshold(threshold), workers=workers)
+    files, loaded = _listed(paths).recordings, load_model(model)
+    job = Job(loaded, loaded.rule.with_threshold(threshold))
+    results = in_order(_executor(workers)(job, files, _unwatched))
+    return (each if is_url(each.file) else replace(each, file=Path(each.file)) for each in results)
 
 
-def scan_files(
-    files: list[Path],
+def inspect(
+    paths: PathLikes, *, deployments: str | PathLike[str] | None = None, workers: int = 1
+) -> list[Recording]:
+    """Read every file without a model, and give its outcome, length, site, clock and health."""
+    return inspect_files(_listed(paths), deployments, _executor(workers))
+
+
+def scan_to_folder(
+    paths: PathLikes,
+    output: str | PathLike[str],
+    model: ModelLike | None = None,
+    *,
+    threshold: float | None = None,
+    deployments: str | PathLike[str] | None = None,
+    workers: int = 1,
+    cluster: str | None = None,
+    shard: str | None = None,
+) -> Run:
+    """Fill a run folder as ``wingbeat detect --output`` does, scanning only what it lacks."""
+    loaded, part = load_model(model), Shard.parse(shard) if shard else Shard()
+    rule, executor = loaded.rule.with_threshold(threshold), _executor(workers, cluster)
+    table = str(deployments) if deployments else None
+    return fill_run(_listed(paths), Path(output), loaded, rule, executor, table=table, shard=part)
+
+
+def inspect_files(
+    listing: Listing,
+    table: str | PathLike[str] | None,
+    executor: Executor,
+    on_progress: OnProgress = lambda share: None,
+) -> list[Recording]:
+    deployments = load_deployments(find_deployments(table, listing))
+    files = listing.recordings
+    recordings = [Recording(files[i], result) for i, result in executor(Job(), files, on_progress)]
+    recordings += [Recording(listed, None) for listed in listing.files if listed.skipped]
+    return complete(recordings, deployments)
+
+
+def fill_run(
+    listing: Listing,
+    folder: Path,
     model: Model,
     rule: EventRule,
+    executor: Executor,
     *,
-    workers: int | None = None,
-    on_progress: Callable[[float], None] = lambda share: None,
-) -> Iterator[FileResult]:
-    """Share files among processes, or the tiles of a few files among threads."""
-    workers = workers or available_cores()
-    sizes = {file: _size_bytes(file) for file in files}
-    total = sum(sizes.values())
-    # More processes than this would only wait for the one with the largest file.
-    processes = min(workers, round(total / max(sizes.values(), default=1)))
-    if total < _BYTES_WORTH_A_PROCESS:
-        processes = 1
-    job = _ScanJob(model, rule, threads=workers // max(1, processes), total_bytes=total)
-    return map_in_processes(
-        job, files, processes=processes, on_progress=on_progress, on_crash=_crashed
-    )
+    table: str | None,
+    shard: Shard,
+    forget_missing: bool = False,
+    on_progress: OnProgress = lambda share: None,
+    on_result: Callable[[FileResult], None] = lambda result: None,
+) -> Run:
+    from wingbeat.batch.run_folder import open_run  # its locks are slow to load
 
-
-@dataclass(frozen=True)
-class _ScanJob:
-    model: Model
-    rule: EventRule
-    threads: int
-    total_bytes: int
-
-    def __call__(self, file: Path, report: Report) -> FileResult:
-        weight = _size_bytes(file) / self.total_bytes
-        done = 0.0
-
-        def reach(share: float) -> None:
-            nonlocal done
-            report((share - done) * weight)
-            done = share
-
+    with open_run(folder, listing, model, rule, table, shard) as run:
+        if forget_missing:
+            run.forget_missing()
+        files = spread([listed for listed in run.still_to_scan() if shard.holds(listed)])
+        job, scanned = Job(model, rule, run.settings.score_floor), 0
+        refresh_s = time.monotonic() + _FIRST_REFRESH_S
         try:
-            return self._scan(file, reach)
-        except WingbeatError as error:
-            return FileResult(file, problem=str(error))
-        except Exception as error:  # a fault of ours on one file must not cost the others
-            return FileResult(file, problem=f"{file} could not be scanned: {error!r}. Report this.")
+            for place, result in executor(job, files, on_progress):
+                run.add(files[place], result)
+                scanned += not result.problem
+                on_result(result)
+                if (now_s := time.monotonic()) > refresh_s:
+                    with suppress(OutputError):  # a spreadsheet may hold a table open for a while
+                        run.write_tables()
+                    took_s = time.monotonic() - now_s
+                    refresh_s = now_s + max(_REFRESH_S, took_s * shard.count / _REFRESH_SHARE)
+        except (KeyboardInterrupt, WingbeatError):
+            with suppress(OutputError):
+                run.write_tables()
+            raise
+        entries = run.write_tables()
+
+    def detections() -> Iterator[tuple[Recording, list[Detection]]]:
+        journal = run.journal
+        try:
+            for recording, record in entries:
+                if record and recording.counts:
+                    yield recording, journal.detections(record.place) if record.detections else []
         finally:
-            reach(1.0)
+            journal.close()
 
-    def _scan(self, file: Path, reach: Callable[[float], None]) -> FileResult:
-        tally = LabelTally()
-        with open_audio(file) as source:
-
-            def watched() -> Iterator[Scores]:
-                for scores in stream_scores(source, self.model, threads=self.threads):
-                    tally.add(scores)
-                    reach(scores.end_s / max(source.expected_s, scores.end_s))
-                    yield scores
-
-            detections = sorted(find_events(watched(), self.rule))
-        return FileResult(
-            file, None, source.notes, source.duration_s, source.rate_hz, detections, tally.best()
-        )
+    return Run(folder, [recording for recording, _ in entries], scanned, detections)
 
 
-def _crashed(file: Path) -> FileResult:
-    return FileResult(file, problem=f"{file} crashed its worker. It is probably damaged.")
+def _listed(paths: PathLikes) -> Listing:
+    listing = list_files(paths)
+    for problem in listing.problems:
+        warnings.warn(problem, WingbeatWarning, stacklevel=3)
+    return listing
 
 
-def _size_bytes(file: Path) -> int:
-    with suppress(OSError):
-        return max(1, file.stat().st_size)
-    return 1
+def _executor(workers: int, cluster: str | None = None) -> Executor:
+    if cluster:
+        return DaskCluster(cluster)
+    return ProcessPool(workers) if workers > 1 else in_this_process
+
+
+def _unwatched(share: float) -> None:
+    pass

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from wingbeat.cli.scanning import Paths, Scan, Workers
+from wingbeat.cli.scanning import Paths, Scan, Workers, executor_for
 from wingbeat.cli.terminal import progress_bars, say
 
 
@@ -30,7 +30,7 @@ def classify(
         progress_bars() as bars,
         open_csv(output, names) if output else nullcontext(CsvRows(sys.stdout, names)) as rows,
     ):
-        for result in scan.results(loaded, loaded.rule, workers, bars):
+        for result in scan.results(loaded, loaded.rule, executor_for(workers), bars):
             if result.best:
                 rows.write([(str(result.file), result.best.label, round(result.best.score, 4))])
     sys.stdout.flush()

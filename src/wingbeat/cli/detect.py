@@ -2,20 +2,25 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from wingbeat.cli import options
-from wingbeat.cli.scanning import Paths, Scan, Workers
-from wingbeat.cli.terminal import columns, counted, duration, progress_bars, say
+from wingbeat.cli.scanning import Deployments, Paths, Scan, Workers, executor_for, say_site_sources
+from wingbeat.cli.terminal import Bars, columns, counted, duration, progress_bars, say
+from wingbeat.core.errors import WingbeatError
+from wingbeat.core.events import Detection
 
 if TYPE_CHECKING:
-    from wingbeat.batch.scan import FileResult
+    from wingbeat.batch.executor import Executor
+    from wingbeat.batch.scan import Run
+    from wingbeat.models.manifest import EventRule
     from wingbeat.models.model import Model
+
+Found = tuple[str, list[Detection]]
 
 _PLOTS_WITHOUT_RUN = Path("wingbeat-plots")
 
@@ -26,64 +31,103 @@ def detect(
         str | None, typer.Option(help="A model file or name. The default is the built-in mosquito.")
     ] = None,
     output: Annotated[
-        Path | None, typer.Option(metavar="RUN", help="Write the results to this folder.")
+        Path | None, typer.Option(metavar="RUN", help="Fill this folder, or carry on filling it.")
     ] = None,
     threshold: options.Threshold = None,
     workers: Workers = None,
     plot: Annotated[
         bool, typer.Option("--plot", help="Draw each recording, in RUN/plots or wingbeat-plots.")
     ] = False,
+    deployments: Deployments = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Scan on this Dask scheduler's workers.")
+    ] = None,
+    shard: Annotated[
+        str | None, typer.Option(metavar="I/N", help="Scan one of N parts, as in a job array.")
+    ] = None,
+    forget_missing: Annotated[
+        bool, typer.Option("--forget-missing", help="Drop results of files no longer in PATH.")
+    ] = False,
 ) -> None:
     """Find when each of a model's sounds occurs."""
-    from wingbeat.batch.run_folder import open_run
+    from wingbeat.batch.ordering import Shard
+    from wingbeat.batch.scan import fill_run
     from wingbeat.models.registry import load_model
 
-    scan = Scan(paths)
-    loaded = load_model(model)
-    rule = loaded.rule.with_threshold(threshold)
-    summary = _Summary()
-    to_plot = []
-    with (
-        progress_bars() as bars,
-        open_run(output, paths, loaded, rule) if output else _printer() as record,
-    ):
-        for result in scan.results(loaded, rule, workers, bars):
-            record(result)
-            summary.add(result)
-            if plot and not result.problem:
-                to_plot.append(result)
-    scan.summarise(loaded)
+    if not output and (deployments or shard or forget_missing):
+        raise WingbeatError("--deployments, --shard and --forget-missing need --output RUN.")
+    part, loaded = Shard.parse(shard) if shard else Shard(), load_model(model)
+    rule, executor = loaded.rule.with_threshold(threshold), executor_for(workers, cluster)
+    scan, summary, to_plot = Scan(paths), _Summary(), []
+    with progress_bars() as bars:
+        if output:
+            run = fill_run(
+                scan.listing, output, loaded, rule, executor, table=deployments, shard=part,
+                forget_missing=forget_missing, on_progress=bars.share("Scanning"),
+                on_result=scan.count,
+            )  # fmt: skip
+        for file, events in (
+            _stored(scan, run) if output else _printed(scan, loaded, rule, executor, bars)
+        ):
+            summary.add(events)
+            to_plot += [(file, events)] * (plot and bool(file))
+    scan.summarise(loaded, listed_in=output and output / "recordings.csv")
     say(summary.text())
     if output:
-        say(f"The results are in {output / 'detections.csv'}.")
+        _say_where(run)
     if to_plot:
         _plot(to_plot, loaded, threshold, output / "plots" if output else _PLOTS_WITHOUT_RUN)
     scan.exit()
 
 
-def _plot(
-    results: list["FileResult"], model: "Model", threshold: float | None, folder: Path
-) -> None:
+def _printed(
+    scan: Scan, model: "Model", rule: "EventRule", executor: "Executor", bars: Bars
+) -> Iterator[Found]:
+    from wingbeat.batch.catalogue import Originals
+    from wingbeat.formats.results import DETECTION_COLUMNS, CsvRows, detection_row
+
+    rows, originals = CsvRows(sys.stdout, DETECTION_COLUMNS), Originals()
+    for result in scan.results(model, rule, executor, bars):
+        file = str(result.file)
+        if first := originals.copied_by(file, result):
+            scan.note(file, f"has the same bytes as {first}, so it counts only there")
+        elif not result.problem:
+            rows.write(detection_row(file, found) for found in result.detections)
+            sys.stdout.flush()
+            yield file, result.detections
+
+
+def _stored(scan: Scan, run: "Run") -> Iterator[Found]:
+    """A recording that is not under this scan's paths has no name here, and is not drawn."""
+    for each in run.recordings:
+        scan.note(each.file, each.cause if each.placement else None)
+    here = {listed.location for listed in scan.listing.files}
+    for each, events in run.detections():
+        yield each.file if each.listed.location in here and not each.is_gone else "", events
+
+
+def _say_where(run: "Run") -> None:
+    outcomes = Counter(each.outcome for each in run.recordings)
+    if earlier := outcomes["read"] - run.scanned:
+        say(f"That includes {counted(earlier, 'recording')} from other scans into this folder.")
+    if outcomes["waiting"]:
+        say(f"{counted(outcomes['waiting'], 'recording')} of other shards or paths still wait.")
+    say_site_sources(run.recordings)
+    say(f"The results are in {run.folder / 'detections.csv'}.")
+
+
+def _plot(found: list[Found], model: "Model", threshold: float | None, folder: Path) -> None:
     from wingbeat.plots.detections import picture_names, plot_detections
 
-    pictures = []
+    pictures, names = [], picture_names([Path(file) for file, _ in found])
     with progress_bars() as bars:
-        advance = bars.stage("Drawing", len(results))
-        for result, name in zip(results, picture_names([r.file for r in results]), strict=True):
+        advance = bars.stage("Drawing", len(found))
+        for (file, events), name in zip(found, names, strict=True):
             pictures += plot_detections(
-                result.file, result.detections, model, output=folder / name, threshold=threshold
+                file, events, model, output=folder / name, threshold=threshold
             )
             advance()
     say(f"Drew {counted(len(pictures), 'picture')} in {folder}.")
-
-
-@contextmanager
-def _printer() -> Iterator[Callable[["FileResult"], None]]:
-    from wingbeat.formats.results import DETECTION_COLUMNS, CsvRows, detection_row
-
-    rows = CsvRows(sys.stdout, DETECTION_COLUMNS)
-    yield lambda result: rows.write(detection_row(result.file, d) for d in result.detections)
-    sys.stdout.flush()
 
 
 class _Summary:
@@ -92,10 +136,10 @@ class _Summary:
         self._files: Counter[str] = Counter()
         self._heard_s: dict[str, float] = {}
 
-    def add(self, result: "FileResult") -> None:
-        self._events.update(found.label for found in result.detections)
-        self._files.update({found.label for found in result.detections})
-        for found in result.detections:
+    def add(self, events: list[Detection]) -> None:
+        self._events.update(found.label for found in events)
+        self._files.update({found.label for found in events})
+        for found in events:
             before_s = self._heard_s.get(found.label, 0)
             self._heard_s[found.label] = before_s + found.end_s - found.start_s
 

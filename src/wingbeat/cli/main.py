@@ -13,6 +13,10 @@ from wingbeat.cli import (
     detect,
     evaluate,
     explain,
+    export,
+    fetch,
+    inspect,
+    listen,
     models,
     plot,
     recipes,
@@ -32,6 +36,9 @@ app = typer.Typer(
 app.command()(train.train)
 app.command()(detect.detect)
 app.command()(classify.classify)
+app.command()(inspect.inspect)
+app.command()(export.export)
+app.command()(listen.listen)
 app.command()(evaluate.evaluate)
 app.command()(compare.compare)
 app.command()(tune.tune)
@@ -39,6 +46,7 @@ app.command()(agreement.agreement)
 app.command()(explain.explain)
 app.command()(recipes.recipes)
 app.add_typer(plot.app, name="plot")
+app.add_typer(fetch.app, name="fetch")
 app.add_typer(models.app, name="models")
 
 

@@ -11,15 +11,19 @@ from wingbeat.core.errors import OutputError
 
 
 @contextmanager
-def write_atomically(path: Path) -> Iterator[BinaryIO]:
-    """Give a file that takes the place of ``path`` once the block ends without an error."""
+def write_atomically(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
+    """Give a file that takes the place of ``path`` once the block ends without an error.
+
+    What can be made again need not be ``durable`` through a power cut, which is slow.
+    """
     partial = path.with_name(f".{secrets.token_hex(8)}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("xb") as file:
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
         raise cannot_write(path, error.strerror or str(error)) from error

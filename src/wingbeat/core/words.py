@@ -1,5 +1,6 @@
-"""Phrases for messages."""
+"""Phrases for messages, and names for files."""
 
+import re
 from collections.abc import Sequence
 
 _NAMES_SHOWN = 4
@@ -13,3 +14,13 @@ def some(names: Sequence[str]) -> str:
     """
     more = len(names) - _NAMES_SHOWN
     return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def safe_name(text: str) -> str:
+    """Make a label into the name of a file or folder that every system allows.
+
+    >>> safe_name("../wren?"), safe_name("CON"), safe_name("Mäusebussard")
+    ('_wren_', 'CON_', 'Mäusebussard')
+    """
+    name = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", text)[:60].strip(". ") or "_"
+    return name + "_" if re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)", name) else name

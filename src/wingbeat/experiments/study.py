@@ -18,6 +18,7 @@ from wingbeat.core.words import some
 from wingbeat.evaluation.predictions import Prediction, Truth, from_scores
 from wingbeat.evaluation.results import Curves
 from wingbeat.experiments.protocol import Protocol, Split, make_splits
+from wingbeat.formats.text import label_key
 from wingbeat.inference.api import score_quietly
 from wingbeat.models.heard import unpack_heard
 from wingbeat.models.manifest import EventRule
@@ -25,7 +26,6 @@ from wingbeat.models.model import Model
 from wingbeat.runtime import available_cores, single_threaded_blas
 from wingbeat.training.corpus import UNNAMED, Data, LabelledRecording, read_corpus
 from wingbeat.training.examples import score_example
-from wingbeat.training.folders import label_key
 from wingbeat.training.learning import Design, Learnt, design, learn, link_recordings
 from wingbeat.training.library import Entry, Library
 from wingbeat.training.recipes import Recipe

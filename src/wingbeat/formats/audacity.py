@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from wingbeat.core.events import Annotation
+from wingbeat.core.events import Annotation, Detection
+from wingbeat.formats.results import plain_cell
 from wingbeat.formats.text import (
     BadRow,
     LabelSheet,
@@ -14,6 +15,9 @@ from wingbeat.formats.text import (
     unquote,
 )
 
+EXPORT_ENDING = ".Wingbeat.txt"
+
+_SCORE = re.compile(r" \([01]\.\d\d\)$")
 _LABEL_LINE = re.compile(
     r'^[ "]*-?\d[\d.,eE+-]*[ "]*\t[ "]*-?\d[\d.,eE+-]*[ "]*(\t|\r|$)', re.MULTILINE
 )
@@ -26,7 +30,7 @@ def is_track(text: str) -> bool:
 
 def read(path: Path, text: str) -> LabelSheet:
     sheet = LabelSheet()
-    follows_label = False
+    follows_label, is_export = False, path.name.endswith(EXPORT_ENDING)
     for number, line in enumerate(text.splitlines(), start=1):
         origin = f"{path}, line {number}"
         first, second, third, *_ = [*(unquote(cell) for cell in line.split("\t")), "", ""]
@@ -36,12 +40,21 @@ def read(path: Path, text: str) -> LabelSheet:
             elif line.strip() and first != "\\":
                 start_s, end_s = parse_seconds(first), parse_seconds(second)
                 check_span(start_s, end_s)
-                sheet.annotations.append(Annotation(start_s, end_s, third, origin=origin))
+                label = _SCORE.sub("", third) if is_export else third
+                sheet.annotations.append(Annotation(start_s, end_s, label, origin=origin))
                 follows_label = True
         except ValueError as error:
             sheet.bad_rows.append(BadRow(f"{origin}: {error}. Correct the line."))
             follows_label = False
     return sheet
+
+
+def label_track(detections: list[Detection]) -> str:
+    """Audacity drops a fourth column, so the score is part of the text."""
+    return "".join(
+        f"{each.start_s:.6f}\t{each.end_s:.6f}\t{plain_cell(each.label)} ({each.score:.2f})\n"
+        for each in detections
+    )
 
 
 def _with_band(label: Annotation, low: str, high: str) -> Annotation:

@@ -1,10 +1,13 @@
 """Raven selection tables."""
 
 import re
-from pathlib import Path, PureWindowsPath
+from collections.abc import Iterable
+from pathlib import Path
 
 from wingbeat.core.errors import LabelError
-from wingbeat.core.events import BACKGROUND, Annotation
+from wingbeat.core.events import BACKGROUND, Annotation, Detection
+from wingbeat.formats.paths import Locator
+from wingbeat.formats.results import plain_cell
 from wingbeat.formats.rows import Table
 from wingbeat.formats.text import BadRow, LabelSheet, check_span, parse_number, parse_seconds
 
@@ -24,6 +27,10 @@ _USUAL_LABEL_HEADINGS = (
 )
 _NEVER_LABELS = re.compile(r"view|(begin|end)(file|path|date|clock).*|notes?|comments?")
 _WORD = re.compile(r"^(?!(?:NA|NaN|-?Inf\w*|[-+\d.,]+e[-+]?\d+)$).*[^\W\d_]", re.IGNORECASE)
+_WRITTEN_HEADINGS: tuple[str, ...] = (
+    *("Selection", "View", "Channel", "Begin Time (s)", "End Time (s)", "Low Freq (Hz)"),
+    *("High Freq (Hz)", "Begin Path", "File Offset (s)", "Annotation", "Score"),
+)
 _NO_CALL = "nocall"  # BirdNET-Analyzer's filler for an empty table
 
 
@@ -36,7 +43,7 @@ def is_header(headings: list[str]) -> bool:
 def read(table: Table) -> LabelSheet:
     """Read each selection once, however many views show it, timed within its own file."""
     places = table.columns(_SPELLINGS) | _label_column(table)
-    sheet = LabelSheet()
+    sheet, locator = LabelSheet(), Locator(table.path.parent)
     seen = set()
     for origin, cells in table.rows():
         row = {name: cells[place] for name, place in places.items()}
@@ -44,7 +51,7 @@ def read(table: Table) -> LabelSheet:
         if identity in seen:
             continue
         seen.add(identity)
-        file = _locate(row["path"], table.path.parent) if row.get("path") else None
+        file = locator.find(row.get("path", ""))
         try:
             sheet.annotations.append(_annotation(row, file, origin))
         except ValueError as error:
@@ -55,6 +62,23 @@ def read(table: Table) -> LabelSheet:
             "In Raven, add the measurement 'File Offset' and save it again."
         )
     return sheet
+
+
+def selection_table(
+    recordings: Iterable[tuple[str, float, list[Detection]]], band_hz: tuple[float, float]
+) -> str:
+    """Write each recording's path, length and detections. Times run on from one to the next."""
+    rows, before_s = [_WRITTEN_HEADINGS], 0.0
+    for path, duration_s, detections in recordings:
+        for found in detections:
+            times = (f"{before_s + seconds:.4f}" for seconds in (found.start_s, found.end_s))
+            band = (f"{edge:.1f}" for edge in band_hz)
+            rest = plain_cell(path), f"{found.start_s:.4f}", plain_cell(found.label)
+            rows.append(
+                (str(len(rows)), "Spectrogram 1", "1", *times, *band, *rest, f"{found.score:.4f}")
+            )
+        before_s += duration_s
+    return "".join("\t".join(row) + "\n" for row in rows)
 
 
 def _label_column(table: Table) -> dict[str, int]:
@@ -73,13 +97,6 @@ def _label_column(table: Table) -> dict[str, int]:
             f"{', '.join(sorted(worded))}. Rename the right one to 'Species'."
         )
     return table.columns({"label": (*usual, *worded)})
-
-
-def _locate(written: str, folder: Path) -> Path:
-    """Paths are often another computer's, so look for their longest tail beside the table."""
-    parts = PureWindowsPath(written.lstrip("/\\")).parts[-4:] or (written,)
-    tails = [folder.joinpath(*parts[first:]) for first in range(len(parts))]
-    return next((path for path in [*tails, folder / written] if path.is_file()), tails[-1])
 
 
 def _annotation(row: dict[str, str], file: Path | None, origin: str) -> Annotation:

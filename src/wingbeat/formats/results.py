@@ -1,11 +1,12 @@
 """Result tables as CSV that spreadsheets open safely."""
 
+import codecs
 import csv
-import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 from wingbeat.core.atomic import check_writable, write_atomically
 from wingbeat.core.errors import OutputError
@@ -20,12 +21,12 @@ CLASSIFICATION_COLUMNS = ("file", "label", "score")
 class CsvRows:
     """Writes rows to a text stream. Text that a spreadsheet would run stays text."""
 
-    def __init__(self, stream: TextIO, columns: Sequence[str]) -> None:
+    def __init__(self, stream: TextIO | codecs.StreamWriter, columns: Sequence[str]) -> None:
         self._writer = csv.writer(stream, lineterminator="\n")
         self._writer.writerow(columns)
 
     def write(self, rows: Iterable[Row]) -> None:
-        self._writer.writerows([_inert(cell) for cell in row] for row in rows)
+        self._writer.writerows([inert(cell) for cell in row] for row in rows)
 
 
 @contextmanager
@@ -36,22 +37,33 @@ def open_csv(path: Path, columns: Sequence[str]) -> Iterator[CsvRows]:
         with path.open("rb") as old:
             if old.readline(1000).strip() != ",".join(columns).encode():
                 raise OutputError(f"{path} holds something else, which would be lost. Rename one.")
+    with replace_csv(path, columns) as rows:
+        yield rows
+
+
+@contextmanager
+def replace_csv(path: Path, columns: Sequence[str]) -> Iterator[CsvRows]:
     with write_atomically(path) as file:
-        stream = io.TextIOWrapper(
-            file, encoding="utf-8", errors="backslashreplace", newline="", write_through=True
-        )
-        try:
-            yield CsvRows(stream, columns)
-        finally:
-            stream.detach()
+        yield csv_rows(file, columns)
 
 
-def detection_row(file: Path, found: Detection) -> Row:
+def csv_rows(file: BinaryIO, columns: Sequence[str]) -> CsvRows:
+    return CsvRows(codecs.getwriter("utf-8")(file, "backslashreplace"), columns)
+
+
+def detection_row(file: Path | str, found: Detection) -> Row:
     times_s = (round(found.start_s, 4), round(found.end_s, 4))
     return (str(file), *times_s, found.label, round(found.score, 4))
 
 
-def _inert(cell: str | float | None) -> str | float | None:
+def plain_cell(text: str) -> str:
+    """For tab-separated files, which have no quoting."""
+    one_line = re.sub(r"[\t\r\n\v\f\x1c-\x1e\x85\u2028\u2029]", " ", text)
+    # A spreadsheet would take off opening quotation marks, and run what they hid.
+    return "'" + one_line if one_line.lstrip().startswith('"') else str(inert(one_line))
+
+
+def inert(cell: str | float | None) -> str | float | None:
     if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
         return "'" + cell
     return cell

@@ -8,9 +8,13 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 from wingbeat.core.errors import LabelError
+from wingbeat.formats.spreadsheet import read_texts
 from wingbeat.formats.text import tidy, unquote
+
+Found = TypeVar("Found")
 
 _DELIMITERS = "\t,;|"
 _MOST_TITLE_ROWS = 20
@@ -47,6 +51,22 @@ class Table:
             raise LabelError(
                 f"{self.path}, line {reader.line_num}: {error}. Check its quotation marks."
             ) from error
+
+
+def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table | None:
+    """Find a table in a text file, or on any one sheet of a workbook."""
+    texts = read_texts(path)
+    return only_sheet(path, {k: find_table(path, text, is_header) for k, text in texts.items()})
+
+
+def only_sheet(path: Path, by_sheet: Mapping[str, Found | None]) -> Found | None:
+    found = {name: own for name, own in by_sheet.items() if own is not None}
+    if len(found) > 1:
+        raise LabelError(
+            f"{path} has such a table on each of the sheets {', '.join(found)}. "
+            "Join them on one sheet, or hide those that do not count."
+        )
+    return next(iter(found.values()), None)
 
 
 def find_table(path: Path, text: str, is_header: Callable[[list[str]], bool]) -> Table | None:

@@ -3,26 +3,26 @@
 from pathlib import Path
 
 from wingbeat.core.errors import LabelError
-from wingbeat.formats.rows import find_table
-from wingbeat.formats.table import FILE_HEADINGS, file_named
-from wingbeat.formats.text import read_text
+from wingbeat.formats.paths import Locator
+from wingbeat.formats.rows import read_table
+from wingbeat.formats.table import FILE_HEADINGS
 
 _IS_TEST = {"train": False, "training": False, "test": True, "testing": True}
 
 
 def read_splits(path: Path) -> dict[str, dict[Path, bool]]:
     """Give, for each split, whether each file in it is tested. An empty cell leaves a file out."""
-    table = find_table(path, read_text(path), lambda names: bool(set(names) & set(FILE_HEADINGS)))
+    table = read_table(path, lambda names: bool(set(names) & set(FILE_HEADINGS)))
     if table is None:
         raise LabelError(f"{path} has no 'file' column. Give a table of files and their splits.")
     file_place, rows = table.columns({"file": FILE_HEADINGS})["file"], list(table.rows())
-    splits = {}
+    splits, locator = {}, Locator(path.parent)
     for place, heading in enumerate(table.headings):
         if not any(cells[place].casefold() in _IS_TEST for _, cells in rows):
             continue
         sides: dict[Path, bool] = {}
         for origin, cells in (row for row in rows if row[1][place]):
-            file, side = file_named(table, cells[file_place]), cells[place].casefold()
+            file, side = locator.find(cells[file_place]), cells[place].casefold()
             if side not in _IS_TEST or file is None:
                 raise LabelError(
                     f"{origin}: {heading} needs a file with 'train' or 'test', and has "

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,7 +13,10 @@ from wingbeat.core.errors import LabelError
 from wingbeat.core.events import Annotation
 
 LARGEST_LABEL_FILE_BYTES = 256 << 20
+MOST_ROWS = 2_000_000
 
+# Decoders and labelling programs disagree a little about where a compressed file ends.
+_OVERRUN_S = 0.25
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)")
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _GROUPED = re.compile(r"\d{1,3}(?:([,.'\u2019])\d{3})(?:\1\d{3})*(?!\1)[.,]\d+")
@@ -33,6 +37,16 @@ class LabelSheet:
     annotations: list[Annotation] = field(default_factory=list)
     bad_rows: list[BadRow] = field(default_factory=list)
 
+    def reject(self, fault: Callable[[Annotation], str | None]) -> None:
+        """Turn each annotation that has a fault into a bad row."""
+        judged = [(each, fault(each)) for each in self.annotations]
+        self.annotations = [each for each, cause in judged if not cause]
+        self.bad_rows += [
+            BadRow(f"{each.origin}: {cause}. Correct the row.", each.file)
+            for each, cause in judged
+            if cause
+        ]
+
 
 def read_text(path: Path) -> str:
     try:
@@ -41,6 +55,8 @@ def read_text(path: Path) -> str:
         raw = path.read_bytes()
     except OSError as error:
         raise LabelError(f"{path} cannot be read: {error.strerror}. Check the name.") from error
+    if raw.count(b"\n") > MOST_ROWS:
+        raise LabelError(f"{path} has over {MOST_ROWS:,} rows. Split it.")
     text = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
     if text is None:
         raise LabelError(f"{path} is not text. Save it as CSV in UTF-8.")
@@ -51,6 +67,11 @@ def tidy(cell: str) -> str:
     """Drop the differences that nobody can see: stray spaces, and how accents are stored."""
     visible = cell.replace("\u200b", "").replace("\ufeff", "")
     return " ".join(unicodedata.normalize("NFC", visible).split())
+
+
+def label_key(label: str) -> str:
+    """Spellings with the same key are one class."""
+    return tidy(label.replace("_", " ")).casefold()
 
 
 def unquote(cell: str) -> str:
@@ -87,6 +108,16 @@ def parse_seconds(cell: str, *, comma_may_group: bool = False) -> float:
     if clock := _CLOCK.fullmatch(cell):
         return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + parse_number(clock[3])
     return parse_number(cell.removesuffix("s").rstrip() or cell, comma_may_group=comma_may_group)
+
+
+def past_the_end(label: Annotation, duration_s: float) -> str | None:
+    """Give the cause if the label does not fit a recording of this length."""
+    if label.span_s and (label.span_s[0] > duration_s or label.span_s[1] > duration_s + _OVERRUN_S):
+        return (
+            f"{label.label!r} runs to {label.end_s:g} s, past the end of "
+            f"{label.file or 'its recording'} at {duration_s:.2f} s"
+        )
+    return None
 
 
 def check_span(start_s: float, end_s: float) -> None:

@@ -1,7 +1,7 @@
 """From scores to events with an onset and an offset."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -27,9 +27,27 @@ def find_events(pieces: Iterable[Scores], rule: EventRule) -> Iterator[Detection
     across gaps of up to ``rule.longest_gap_s``. An event counts if its best frame reaches the
     threshold and it lasts ``rule.shortest_s``.
     """
-    growing: dict[int, _Run] = {}
-    scores = None
+    finder = EventFinder(rule)
     for scores in pieces:
+        yield from finder.add(scores)
+    yield from finder.finish()
+
+
+class EventFinder:
+    """`find_events`, a piece at a time."""
+
+    def __init__(self, rule: EventRule) -> None:
+        self._rule = rule
+        self._growing: dict[int, _Run] = {}
+        self._latest: Scores | None = None
+
+    def copy(self) -> "EventFinder":
+        twin = EventFinder(self._rule)
+        twin._growing = {column: replace(run) for column, run in self._growing.items()}
+        return twin
+
+    def add(self, scores: Scores) -> Iterator[Detection]:
+        rule, growing, self._latest = self._rule, self._growing, scores
         edges = np.array([min(rule.thresholds[label], _EDGE_SCORE) for label in scores.labels])
         longest_gap = round(rule.longest_gap_s / scores.step_s)
         for column in np.flatnonzero((scores.values >= edges).any(axis=0)).tolist():
@@ -44,9 +62,11 @@ def find_events(pieces: Iterable[Scores], rule: EventRule) -> Iterator[Detection
         now = scores.first_frame + len(scores.values)
         for column in [column for column, run in growing.items() if now - run.stop > longest_gap]:
             yield from _if_it_counts(growing.pop(column), column, scores, rule)
-    if scores is not None:
-        for column, run in growing.items():
-            yield from _if_it_counts(run, column, scores, rule)
+
+    def finish(self) -> Iterator[Detection]:
+        for column, run in self._growing.items():
+            assert self._latest is not None
+            yield from _if_it_counts(run, column, self._latest, self._rule)
 
 
 def _runs(values: Floats, edge: np.float64, first_frame: int) -> Iterator[_Run]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from wingbeat.audio.resample import resample
 from wingbeat.audio.source import AudioSource
 from wingbeat.core.errors import AudioError
@@ -25,6 +27,10 @@ def stream_scores(source: AudioSource, model: Model, *, threads: int = 1) -> Ite
     """Yield a recording's scores tile by tile, in constant memory."""
 
     def score(tile: Tile) -> Scores:
+        # A triggered recorder's night is nearly all gaps.
+        if not (tile.samples[::1009].any() or tile.samples.any()):
+            own = tile.own_frames
+            return _placed(np.zeros((own.stop - own.start, len(model.labels)), "f4"), tile, model)
         return score_tile(tile, model.front_end.power(tile.samples), model)
 
     # Starting threads would cost a short clip more than scoring it.
@@ -35,7 +41,10 @@ def stream_scores(source: AudioSource, model: Model, *, threads: int = 1) -> Ite
 
 
 def score_tile(tile: Tile, power: Floats, model: Model) -> Scores:
-    values = model.score_power(power)[tile.own_frames]
+    return _placed(model.score_power(power)[tile.own_frames], tile, model)
+
+
+def _placed(values: Floats, tile: Tile, model: Model) -> Scores:
     step = model.front_end.step
     return Scores(values, model.labels, step, model.rate_hz, tile.end_sample, tile.first_frame)
 
@@ -57,7 +66,7 @@ def stream_tiles(
     source: AudioSource, front_end: FrontEnd, steps: int, network_steps: int
 ) -> Iterator[Tile]:
     """Cut a recording into tiles with all the context that the front end and network need."""
-    _check_band(source, front_end)
+    check_band(source, front_end)
     grid = Grid(front_end.step, steps, front_end.context_steps + network_steps)
     tile = None
     for tile in cut_tiles(resample(source, from_hz=source.rate_hz, to_hz=front_end.rate_hz), grid):
@@ -72,7 +81,7 @@ def own_power(tile: Tile, power: Floats, front_end: FrontEnd) -> Floats:
     return power[:, own.start * front_end.stride : own.stop * front_end.stride]
 
 
-def _check_band(source: AudioSource, front_end: FrontEnd) -> None:
+def check_band(source: AudioSource, front_end: FrontEnd) -> None:
     top_hz = source.rate_hz / 2
     share = (top_hz - front_end.low_hz) / (front_end.high_hz - front_end.low_hz)
     listens = f"this model listens up to {front_end.high_hz / 1000:.3g} kHz"

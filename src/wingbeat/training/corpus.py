@@ -10,8 +10,8 @@ from pathlib import Path
 from wingbeat.core.errors import LabelError
 from wingbeat.core.events import BACKGROUND, Annotation
 from wingbeat.formats.labels import read_sheet
-from wingbeat.formats.text import BadRow, LabelSheet, tidy
-from wingbeat.training.folders import label_key, read_folder
+from wingbeat.formats.text import BadRow, LabelSheet, label_key, tidy
+from wingbeat.training.folders import read_folder
 
 Data = str | PathLike[str] | Iterable[Annotation]
 
@@ -19,6 +19,7 @@ UNNAMED = ""
 """A box without text among boxes that have some: an animal, but nobody said which."""
 
 _ONLY_CLASS = "call"
+_TABLE_NAMES = ("labels.csv", "labels.xlsx")
 
 
 @dataclass
@@ -62,8 +63,8 @@ def read_corpus(data: Data, *, audio: Sequence[Path] = ()) -> Corpus:
         sheet = LabelSheet(list(data))
     elif not (path := Path(data)).is_dir():
         sheet = read_sheet(path)
-    elif (path / "labels.csv").is_file():
-        sheet = read_sheet(path / "labels.csv")
+    elif tables := [path / name for name in _TABLE_NAMES if (path / name).is_file()]:
+        sheet = read_sheet(tables[0])
     else:
         sheet = read_folder(path, corpus.notes, audio)
     if any(each.file is None for each in sheet.annotations):

@@ -1,4 +1,4 @@
-"""Labels in a folder: class folders, or Audacity and Raven files beside their audio."""
+"""Labels in a folder: class folders, or label files beside their audio."""
 
 import re
 from collections import defaultdict
@@ -6,18 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from wingbeat.batch.files import is_audio, walk
+from wingbeat.batch.files import NOT_AUDIO, list_files
 from wingbeat.core.errors import LabelError
 from wingbeat.core.events import BACKGROUND, Annotation
 from wingbeat.formats.labels import NotLabelsError, read_sheet
-from wingbeat.formats.text import BadRow, LabelSheet, tidy
+from wingbeat.formats.text import BadRow, LabelSheet, label_key, tidy
 
 _NAMES_SHOWN = 3
-
-
-def label_key(label: str) -> str:
-    """Spellings with the same key are one class."""
-    return tidy(label.replace("_", " ")).casefold()
 
 
 def read_folder(folder: Path, notes: list[str], elsewhere: Sequence[Path] = ()) -> LabelSheet:
@@ -25,13 +20,14 @@ def read_folder(folder: Path, notes: list[str], elsewhere: Sequence[Path] = ()) 
 
     If the folder holds label files alone, their recordings are among ``elsewhere``.
     """
-    unsearched: list[str] = []
-    files = list(walk(folder, unsearched))
-    inside = [file for file in files if is_audio(file)]
+    listing = list_files([folder])
+    inside = [Path(each.name) for each in listing.files if not each.skipped]
+    others = [Path(each.name) for each in listing.files if each.skipped == NOT_AUDIO]
     audio = _AudioIndex(inside or list(elsewhere))
-    sheet = LabelSheet(bad_rows=[BadRow(message) for message in unsearched])
-    for file in files:
-        if file.suffix.lower() == ".txt":
+    sheet = LabelSheet(bad_rows=[BadRow(message) for message in listing.unsearched])
+    for file in others:
+        # Other tables in a folder, such as credits and results, name no recording of their own.
+        if file.suffix.lower() in (".txt", ".svl") or _is_sidecar_table(file, audio):
             _add_label_file(file, audio, sheet, notes)
 
     classes = {
@@ -77,6 +73,10 @@ def _named_after_classes(classes: dict[Path, str], annotations: list[Annotation]
     return all(name in own or (own == {""} and bool(unboxed)) for name, own in inside.items())
 
 
+def _without_ending(stem: str) -> str:
+    return re.sub(r"(?i)[-_ ]labels?$", "", stem)
+
+
 class _AudioIndex:
     """Finds the recording that a label file, or a row in it, means."""
 
@@ -93,8 +93,12 @@ class _AudioIndex:
         """a.txt, a.wav.txt, a_labels.txt and a.Table.1.selections.txt all mean a."""
         stem = label_file.stem
         stems = [stem.rsplit(".", cuts)[0] for cuts in range(stem.count(".") + 1)]
-        stems.insert(1, re.sub(r"(?i)[-_ ]labels?$", "", stem))
+        stems.insert(1, _without_ending(stem))
         return next(filter(None, (self._nearest(stem, label_file) for stem in stems)), None)
+
+    def has_namesake(self, table: Path) -> bool:
+        """Stricter than `beside`, since other programs leave a.Something.results.csv about."""
+        return label_key(_without_ending(table.stem)) in self._by_stem
 
     def _nearest(self, stem: str, label_file: Path) -> Path | None:
         namesakes = self._by_stem.get(label_key(stem), [])
@@ -104,6 +108,10 @@ class _AudioIndex:
                 f"{label_file} could belong to {nearest[0]} or to {nearest[1]}. Rename one."
             )
         return nearest[0] if nearest else None
+
+
+def _is_sidecar_table(path: Path, audio: _AudioIndex) -> bool:
+    return path.suffix.lower() in (".csv", ".tsv", ".xlsx") and audio.has_namesake(path)
 
 
 def _add_label_file(path: Path, audio: _AudioIndex, sheet: LabelSheet, notes: list[str]) -> None:
@@ -117,7 +125,7 @@ def _add_label_file(path: Path, audio: _AudioIndex, sheet: LabelSheet, notes: li
         files = {file: (audio.named(file, path) or fallback) if file else own for file in written}
     except NotLabelsError:
         if own:
-            notes.append(f"{path} is not an Audacity or Raven label file, and was passed over.")
+            notes.append(f"{path} is not a label file, and was passed over.")
         return
     except LabelError as error:
         sheet.bad_rows.append(BadRow(str(error), own))

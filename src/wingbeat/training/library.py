@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,6 +16,7 @@ from wingbeat.core.parallel import map_in_threads
 from wingbeat.core.progress import StartStage, no_progress
 from wingbeat.core.signals import Floats
 from wingbeat.features.front_end import FrontEnd
+from wingbeat.formats.text import past_the_end
 from wingbeat.runtime import available_cores
 from wingbeat.training.corpus import Corpus, LabelledRecording
 from wingbeat.training.examples import Example, label_power, read_power
@@ -24,8 +25,6 @@ from wingbeat.training.profile import Profiler
 # Training sees a few hours of crops in all, so more background than this would go unused.
 _MOST_BACKGROUND_FILES = 2000
 _MOST_BACKGROUND_S = 4 * 3600.0
-# Decoders and labelling programs disagree a little about where a compressed file ends.
-_OVERRUN_S = 0.25
 _PROBLEMS_SHOWN = 20
 
 Item = TypeVar("Item")
@@ -132,10 +131,10 @@ class Library:
     def _background_files(self, folder: Path, corpus: Corpus) -> list[Path]:
         if not folder.is_dir():
             raise TrainingError(f"{folder} is not a folder. Give a folder of recordings.")
-        found = find_audio([folder])
-        self.problems += found.problems
+        found, problems = find_audio(folder)
+        self.problems += problems
         labelled = {recording.path.resolve() for recording in corpus.recordings}
-        files = [file for file in found.files if file.resolve() not in labelled]
+        files = [file for file in found if file.resolve() not in labelled]
         spread = files[:: max(1, -(-len(files) // _MOST_BACKGROUND_FILES))]
         if len(spread) < len(files):
             self.notes.append(f"{len(spread)} of the {len(files)} background recordings were used.")
@@ -158,11 +157,8 @@ def _inspect(recording: LabelledRecording, longest_s: float) -> tuple[Entry, lis
 
 def check_ends(recording: LabelledRecording, duration_s: float) -> None:
     for each in recording.annotations:
-        if each.span_s and (
-            each.span_s[0] > duration_s or each.span_s[1] > duration_s + _OVERRUN_S
-        ):
+        if cause := past_the_end(replace(each, file=recording.path), duration_s):
             raise LabelError(
-                f"{each.origin or 'A label'}: {each.label!r} runs to {each.end_s:g} s, past the "
-                f"end of {recording.path} at {duration_s:.2f} s. Correct its times, which are in "
-                "seconds, or check that the labels belong to this recording."
+                f"{each.origin or 'A label'}: {cause}. Correct its times, which are in seconds, "
+                "or check that the labels belong to this recording."
             )

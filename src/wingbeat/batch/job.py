@@ -1,0 +1,125 @@
+"""The work that is done on one file, in whichever process or machine."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import xxhash
+
+from wingbeat.audio.health import DEAD
+from wingbeat.audio.provenance import Provenance
+from wingbeat.audio.source import AudioSource, open_audio
+from wingbeat.batch.files import Listed
+from wingbeat.batch.stored_scores import ScorePacker
+from wingbeat.core.errors import WingbeatError
+from wingbeat.core.events import Detection
+from wingbeat.core.signals import Floats, Scores
+from wingbeat.inference.best_label import Classification, LabelTally
+from wingbeat.inference.events import find_events
+from wingbeat.inference.pipeline import stream_scores
+from wingbeat.models.manifest import EventRule
+from wingbeat.models.model import Model
+
+Beat = Callable[[float], None]
+"""Is told, often, what share of the file is done. Its silence means that the work has hung."""
+
+
+@dataclass(frozen=True, slots=True)
+class FileResult:
+    """One recording's outcome: ``problem`` if it was refused, and otherwise the rest.
+
+    ``recorded_s`` leaves out gaps and dead microphones. Copies have the same ``digest``.
+    """
+
+    file: Path | str
+    problem: str | None = None
+    notes: list[str] = field(default_factory=list)
+    duration_s: float | None = None
+    rate_hz: int | None = None
+    detections: list[Detection] = field(default_factory=list)
+    best: Classification | None = None
+    channels: int | None = None
+    recorded_s: float | None = None
+    provenance: Provenance = field(default_factory=Provenance)
+    troubles: list[str] = field(default_factory=list)
+    digest: str | None = None
+    packed_scores: bytes = field(default=b"", repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    listed: Listed
+    threads: int = 1
+
+
+@dataclass(frozen=True)
+class Job:
+    """Without a model, files are only read. ``score_floor`` asks for the scores to be kept."""
+
+    model: Model | None = None
+    rule: EventRule | None = None
+    score_floor: float | None = None
+
+    def __call__(self, task: Task, beat: Beat) -> FileResult:
+        name = task.listed.name
+        try:
+            with open_audio(task.listed.location, name=name) as source:
+                return self._read(source, task, beat)
+        except WingbeatError as error:
+            return FileResult(name, problem=str(error))
+        except Exception as error:  # a fault of ours on one file must not cost the others
+            return FileResult(name, problem=f"{name} could not be scanned: {error!r}. Report this.")
+
+    def _read(self, source: AudioSource, task: Task, beat: Beat) -> FileResult:
+        # Copies of a file agree in size and header, and no two recordings agree in their samples.
+        digest = xxhash.xxh3_128(f"{task.listed.size} {source.header_facts}".encode())
+
+        def watched(blocks: Iterable[Floats]) -> Iterator[Floats]:
+            for block in blocks:
+                beat(source.duration_s / max(source.expected_s, source.duration_s, 1e-9))
+                digest.update(block.data)
+                yield block
+
+        source.blocks = watched(source.blocks)
+        found = self._scan(source, task.threads)
+        dead = DEAD in source.troubles
+        return replace(
+            found,
+            notes=source.notes,
+            duration_s=source.duration_s,
+            rate_hz=source.rate_hz,
+            channels=source.channels,
+            recorded_s=0.0 if dead else max(0.0, source.duration_s - source.unrecorded_s),
+            provenance=source.provenance,
+            troubles=source.troubles,
+            digest=None if dead else digest.hexdigest(),
+        )
+
+    def _scan(self, source: AudioSource, threads: int) -> FileResult:
+        if self.model is None:
+            for _ in source:
+                pass
+            return FileResult(source.name)
+        model, tally, packer = self.model, LabelTally(), ScorePacker(self.score_floor)
+
+        def scores() -> Iterator[Scores]:
+            for piece in stream_scores(source, model, threads=threads):
+                tally.add(piece)
+                packer.add(piece)
+                yield piece
+
+        detections = sorted(find_events(scores(), self.rule or model.rule))
+        return FileResult(
+            source.name, detections=detections, best=tally.best(), packed_scores=packer.packed()
+        )
+
+
+def crashed(task: Task) -> FileResult:
+    name = task.listed.name
+    return FileResult(name, problem=f"{name} crashed its worker twice. It is probably damaged.")
+
+
+def hung(task: Task, patience_s: float) -> FileResult:
+    name = task.listed.name
+    cause = f"hung: nothing of it was read for {patience_s:g} s. It or its disk may be damaged"
+    return FileResult(name, problem=f"{name} {cause}.")

@@ -1,0 +1,49 @@
+"""``wingbeat listen``."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wingbeat.cli import options
+from wingbeat.cli.terminal import say
+
+
+def listen(
+    source: Annotated[
+        str, typer.Argument(help="mic, mic:NAME, an rtsp:// address, a named pipe, or - for input.")
+    ] = "mic",
+    model: options.SavedModel = None,
+    threshold: options.Threshold = None,
+    rate: Annotated[
+        int | None, typer.Option(metavar="HZ", help="Of a microphone, or of raw 16-bit samples.")
+    ] = None,
+    channels: Annotated[int, typer.Option(min=1, help="Likewise.")] = 1,
+    clips: Annotated[Path | None, typer.Option(metavar="DIR", help="Save each event here.")] = None,
+    forward: Annotated[
+        str | None, typer.Option(metavar="TO", help="Send clips to a server's URL or mail address.")
+    ] = None,
+    smtp: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="The mail server to send through.")
+    ] = None,
+    outbox: Annotated[
+        Path, typer.Option(metavar="DIR", help="Where clips wait until they are sent.")
+    ] = Path("wingbeat-outbox"),
+) -> None:
+    """Detect live, and print each event soon after it ends."""
+    from wingbeat.formats.results import DETECTION_COLUMNS, CsvRows, detection_row
+    from wingbeat.live import listening
+    from wingbeat.live.streams import Stream
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a service is stopped so
+    name, rows = Stream(source).name, CsvRows(sys.stdout, (*DETECTION_COLUMNS, "time", "clip"))
+    sys.stdout.flush()
+    for heard in listening.listen(
+        source, model, threshold=threshold, rate_hz=rate, channels=channels, clips=clips,
+        forward=forward, smtp=smtp, outbox=outbox, say=say,
+    ):  # fmt: skip
+        time, clip = heard.time.isoformat(timespec="milliseconds"), str(heard.clip or "")
+        rows.write([(*detection_row(name, heard.detection), time, clip)])
+        sys.stdout.flush()

@@ -1,0 +1,1 @@
+"""Getting labelled recordings from public archives."""

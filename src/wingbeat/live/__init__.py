@@ -1,0 +1,1 @@
+"""Detecting as the sound arrives, and passing on what was found."""

@@ -1,0 +1,1 @@
+"""What a survey's recordings add up to: their sites, clocks and effort."""
