@@ -51,16 +51,16 @@ def detect(folder: Path, model: object) -> tuple[float, float]:
         return run("-m", "wingbeat", "detect", folder, "--model", model, "--output", output)
 
 
-def main() -> None:
+def bird_minutes() -> list[bytes]:
     birds = [wingbeat.read_audio(file) for file in sorted((DATA / "night-birds").glob("*.ogg"))]
     assert {audio.rate_hz for audio in birds} == {RATE_HZ}
     samples = (np.concatenate([audio.samples for audio in birds]).clip(-1, 1) * 32767).astype("<i2")
     minute = 60 * RATE_HZ
-    sound = [
-        samples[i * minute : (i + 1) * minute].tobytes() for i in range(len(samples) // minute)
-    ]
+    return [samples[i * minute : (i + 1) * minute].tobytes() for i in range(len(samples) // minute)]
 
-    figures = {}
+
+def main() -> None:
+    sound, figures = bird_minutes(), {}
     for files, minutes in ((1, 120), (120, 1)):
         with tempfile.TemporaryDirectory() as scratch:
             folder = write_wavs(Path(scratch, "audio"), sound, files, minutes)

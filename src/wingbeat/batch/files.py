@@ -3,9 +3,11 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from itertools import islice
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from wingbeat.audio.locations import file_system, is_url, open_location
 from wingbeat.audio.sniffing import HEAD_BYTES, audio_suffix
@@ -162,11 +164,17 @@ def _remote(url: str, listing: Listing) -> Iterator[Listed]:
         below = path.removeprefix(root.rstrip("/"))
         location, (*folders, name) = url + below, (below.strip("/") or path).split("/")
         litter = next(filter(None, map(_litter_folder, folders if below else [])), None)
-        marks = [facts.get(key) for key in ("ETag", "etag", "mtime", "LastModified", "updated")]
-        stamp, size = str(next(filter(None, marks), "")), facts.get("size") or 0
+        stamp, size = _remote_stamp(facts), facts.get("size") or 0
         folder = folders[0] if below and folders else location.split("/")[-2]
         skipped = litter or _litter(name) or _not_audio(name, location)
         yield Listed(location, location, folder, size, stamp, skipped)
+
+
+def _remote_stamp(facts: dict[str, Any]) -> str:
+    """A listing gives times more finely than a question about one file, and may lack its ETag."""
+    marks = [facts.get(key) for key in ("LastModified", "mtime", "updated", "ETag", "etag")]
+    mark = next(filter(None, marks), "")
+    return str(int(mark.timestamp()) if isinstance(mark, datetime) else mark)
 
 
 def _size_and_stamp(status: os.stat_result) -> tuple[int, str]:
