@@ -1,16 +1,17 @@
 """ONNX sessions and thread counts."""
 
+import ctypes
 import os
+import sys
 from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any
-
-import numpy as np
 
 from wingbeat.core.errors import ModelError
 from wingbeat.core.signals import Floats
 
 _KEPT_BYTES = 31 << 20
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # as malloc.h numbers them
 
 
 class Network:
@@ -52,9 +53,11 @@ def available_cores() -> int:
 def keep_freed_memory() -> None:
     """Stop glibc handing each tile's arrays back to the system, to fault them in again.
 
-    Freeing one large block raises the size up to which it keeps them. Elsewhere it does nothing.
+    Dask tells its workers to hand back all they can, which halves a scan's speed.
     """
-    np.empty(_KEPT_BYTES, np.uint8)
+    if sys.platform == "linux" and (tune := getattr(ctypes.CDLL(None), "mallopt", None)):
+        tune(_MMAP_THRESHOLD, _KEPT_BYTES)
+        tune(_TRIM_THRESHOLD, 2 * _KEPT_BYTES)
 
 
 def single_threaded_blas() -> AbstractContextManager[Any]:
