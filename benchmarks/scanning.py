@@ -1,6 +1,7 @@
 """Whole-process speed against birdnet, and memory: python -m benchmarks.scanning.
 
-Run ``python -m benchmarks.accuracy garden-birds`` first; it leaves the bird model that is timed.
+Run ``python -m benchmarks.accuracy garden-birds`` first, which leaves the bird model that is timed,
+and ``wingbeat models pull birdnet``.
 """
 
 import os
@@ -18,7 +19,11 @@ from benchmarks.common import DATA, RESULTS, report
 from wingbeat.runtime import available_cores
 
 RATE_HZ = 48000
-MODELS = {"mosquito": "mosquito", "garden-birds": RESULTS / "garden-birds-wavelet.wingbeat"}
+MODELS = {
+    "mosquito": "mosquito",
+    "birdnet": "birdnet",
+    "garden-birds": RESULTS / "garden-birds-wavelet.wingbeat",
+}
 
 
 def write_wavs(folder: Path, minutes_of_sound: list[bytes], files: int, minutes: int) -> Path:
@@ -67,13 +72,13 @@ def main() -> None:
             peer_s, _ = run(Path(__file__).with_name("birdnet_peer.py"), folder, available_cores())
             figures[f"{files} x {minutes} min"] = own = {"birdnet_s": peer_s}
             for name, model in MODELS.items():
-                median_s, peak_mb = np.median([detect(folder, model) for _ in range(5)], axis=0)
+                median_s, peak_mb = np.median([detect(folder, model) for _ in range(3)], axis=0)
                 own[name] = {"seconds": median_s, "ratio": peer_s / median_s, "peak_mb": peak_mb}
     for minutes in (10, 600):
         with tempfile.TemporaryDirectory() as scratch:
             folder = write_wavs(Path(scratch, "audio"), sound, 1, minutes)
             figures[f"peak_mb, {minutes} min"] = {
-                n: detect(folder, m)[1] for n, m in MODELS.items()
+                n: detect(folder, m)[1] for n, m in MODELS.items() if n != "birdnet"
             }
     report("scanning", figures)
 

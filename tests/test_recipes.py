@@ -6,10 +6,10 @@ from synth import RATE_HZ, class_folders, scene, write_wav
 import wingbeat
 from wingbeat import Audio
 from wingbeat.core.errors import TrainingError
+from wingbeat.models.graph import Graph
 from wingbeat.runtime import Network
 from wingbeat.training.corpus import read_corpus
 from wingbeat.training.examples import score_example
-from wingbeat.training.graph import Graph
 from wingbeat.training.library import Library
 from wingbeat.training.patches.preparation import prepare
 from wingbeat.training.patches.sampling import Patches

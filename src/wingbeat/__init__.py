@@ -7,9 +7,11 @@ if TYPE_CHECKING:
     from wingbeat.audio.source import read_audio as read_audio
     from wingbeat.batch.catalogue import Recording as Recording
     from wingbeat.batch.exporting import export as export
+    from wingbeat.batch.rescoring import rescore as rescore
     from wingbeat.batch.scan import inspect as inspect
     from wingbeat.batch.scan import scan as scan
     from wingbeat.batch.scan import scan_to_folder as scan_to_folder
+    from wingbeat.batch.similar import similar as similar
     from wingbeat.core.errors import WingbeatError as WingbeatError
     from wingbeat.core.errors import WingbeatWarning as WingbeatWarning
     from wingbeat.core.events import Annotation as Annotation
@@ -45,6 +47,7 @@ if TYPE_CHECKING:
     from wingbeat.models.registry import load_model as load_model
     from wingbeat.plots.detections import plot_detections as plot_detections
     from wingbeat.plots.filters import plot_filters as plot_filters
+    from wingbeat.pretrained.installing import pull_model as pull_model
     from wingbeat.training.recipes import list_recipes as list_recipes
     from wingbeat.training.recipes import recipe_settings as recipe_settings
     from wingbeat.training.trainer import train as train
@@ -54,6 +57,9 @@ _HOMES = {
     "audio.source": ["read_audio"],
     "batch.catalogue": ["Recording"],
     "batch.exporting": ["export"],
+    "batch.rescoring": ["rescore"],
+    "batch.similar": ["similar"],
+    "pretrained.installing": ["pull_model"],
     "batch.scan": ["inspect", "scan", "scan_to_folder"],
     "core.errors": ["WingbeatError", "WingbeatWarning"],
     "core.events": ["Annotation", "Detection"],

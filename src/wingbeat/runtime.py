@@ -10,26 +10,35 @@ from typing import Any
 from wingbeat.core.errors import ModelError
 from wingbeat.core.signals import Floats
 
+_CUDA = "CUDAExecutionProvider"
 _KEPT_BYTES = 31 << 20
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # as malloc.h numbers them
 
 
 class Network:
-    """An ONNX graph with one input and one output. Several threads may call it at once."""
+    """An ONNX graph with one input and one output. Several threads may call it at once.
 
-    def __init__(self, graph: bytes) -> None:
+    A large one is ``accelerated``: it runs on a GPU if the installed runtime has one.
+    """
+
+    def __init__(self, graph: bytes, *, accelerated: bool = False) -> None:
         import onnxruntime
 
+        providers: list[Any] = ["CPUExecutionProvider"]
+        if accelerated and _CUDA in onnxruntime.get_available_providers():
+            providers.insert(0, (_CUDA, {"use_tf32": "0"}))  # scores must match the CPU's
         options = onnxruntime.SessionOptions()
         # Tiles and files are shared among cores, which beats sharing one small convolution.
         options.intra_op_num_threads = 1
         options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # it would keep a plan for every length of clip
         options.log_severity_level = 4
+        options.add_session_config_entry("session.load_model_format", "ONNX")
         try:
-            self._session = onnxruntime.InferenceSession(
-                graph, options, providers=["CPUExecutionProvider"]
-            )
+            # Parsing is slow, and a graph cannot name a file without this key.
+            if b"location" in graph and _names_a_file(graph):
+                raise ValueError("it keeps its weights in other files")
+            self._session = onnxruntime.InferenceSession(graph, options, providers=providers)
             self._input = self._session.get_inputs()[0].name
         except Exception as error:  # the runtime's errors share no narrower base
             raise ModelError("its network cannot be loaded") from error
@@ -40,6 +49,20 @@ class Network:
         except Exception as error:
             raise ModelError("its network cannot be run") from error
         return result
+
+
+def _names_a_file(graph: bytes) -> bool:
+    """The runtime would read that file, and a model from a stranger could give its content away."""
+    import onnx
+
+    waiting: list[Any] = [onnx.load_model_from_string(graph)]
+    while waiting:
+        for field, value in waiting.pop().ListFields():
+            if field.name == "external_data":
+                return True
+            if field.message_type:
+                waiting += [value] if hasattr(value, "ListFields") else value
+    return False
 
 
 def available_cores() -> int:

@@ -1,6 +1,6 @@
 """The work that is done on one file, in whichever process or machine."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -14,11 +14,14 @@ from wingbeat.batch.stored_scores import ScorePacker
 from wingbeat.core.errors import WingbeatError
 from wingbeat.core.events import Detection
 from wingbeat.core.signals import Floats, Scores
+from wingbeat.formats.deployments import Deployment
 from wingbeat.inference.best_label import Classification, LabelTally
 from wingbeat.inference.events import find_events
 from wingbeat.inference.pipeline import stream_scores
+from wingbeat.inference.species import Species, keep_allowed
 from wingbeat.models.manifest import EventRule
 from wingbeat.models.model import Model
+from wingbeat.survey.placing import Unplaced, place_all
 
 Beat = Callable[[float], None]
 """Is told, often, what share of the file is done. Its silence means that the work has hung."""
@@ -44,21 +47,31 @@ class FileResult:
     troubles: list[str] = field(default_factory=list)
     digest: str | None = None
     packed_scores: bytes = field(default=b"", repr=False)
+    embeddings: bytes = field(default=b"", repr=False)
 
 
 @dataclass(frozen=True, slots=True)
 class Task:
+    """``known`` is a position or a start that the file's own header may lack."""
+
     listed: Listed
     threads: int = 1
+    known: Provenance = field(default_factory=Provenance)
 
 
 @dataclass(frozen=True)
 class Job:
-    """Without a model, files are only read. ``score_floor`` asks for the scores to be kept."""
+    """Without a model, files are only read. ``score_floor`` asks for the scores to be kept.
+
+    ``species`` sifts the detections, not the scores; ``deployments`` give it positions.
+    """
 
     model: Model | None = None
     rule: EventRule | None = None
     score_floor: float | None = None
+    keeps_embeddings: bool = False
+    species: Species = field(default_factory=Species)
+    deployments: Sequence[Deployment] = ()
 
     def __call__(self, task: Task, beat: Beat) -> FileResult:
         name = task.listed.name
@@ -81,7 +94,7 @@ class Job:
                 yield block
 
         source.blocks = watched(source.blocks)
-        found = self._scan(source, task.threads)
+        found = self._scan(source, task)
         dead = DEAD in source.troubles
         return replace(
             found,
@@ -95,22 +108,31 @@ class Job:
             digest=None if dead else digest.hexdigest(),
         )
 
-    def _scan(self, source: AudioSource, threads: int) -> FileResult:
+    def _scan(self, source: AudioSource, task: Task) -> FileResult:
         if self.model is None:
             for _ in source:
                 pass
             return FileResult(source.name)
         model, tally, packer = self.model, LabelTally(), ScorePacker(self.score_floor)
+        embeddings, facts = bytearray(), source.provenance.filled_from(task.known)
+        (place,) = place_all([Unplaced(task.listed.location, "", facts)], self.deployments)
+        allowed = self.species.allowed(lambda: model, place.position, place.start)
 
         def scores() -> Iterator[Scores]:
-            for piece in stream_scores(source, model, threads=threads):
+            for piece in stream_scores(source, model, threads=task.threads):
                 tally.add(piece)
                 packer.add(piece)
+                if self.keeps_embeddings and piece.embeddings is not None:
+                    embeddings.extend(piece.embeddings.astype("<f2").tobytes())
                 yield piece
 
-        detections = sorted(find_events(scores(), self.rule or model.rule))
+        detections = sorted(keep_allowed(find_events(scores(), self.rule or model.rule), allowed))
         return FileResult(
-            source.name, detections=detections, best=tally.best(), packed_scores=packer.packed()
+            source.name,
+            detections=detections,
+            best=tally.best(allowed),
+            packed_scores=packer.packed(),
+            embeddings=bytes(embeddings),
         )
 
 

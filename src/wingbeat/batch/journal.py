@@ -1,7 +1,8 @@
 """A run's results, appended as they come, so that a kill at any moment loses none that ended.
 
 Each process writes a file of its own, which needs no lock even on a network disk. A record is its
-sizes and checksums, the file's facts as JSON, its detections as JSON, and its packed scores.
+sizes and checksums, the file's facts as JSON, its detections as JSON, its packed scores, and any
+embeddings.
 """
 
 import json
@@ -9,11 +10,12 @@ import os
 import secrets
 import struct
 import time
-import zlib
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO
+
+import xxhash
 
 from wingbeat.audio.provenance import Provenance
 from wingbeat.batch.files import Listed
@@ -21,8 +23,8 @@ from wingbeat.batch.job import FileResult
 from wingbeat.core.errors import OutputError
 from wingbeat.core.events import Detection
 
-# The bytes of facts, detections and scores; the checksums of the facts and of the rest.
-_HEAD = struct.Struct("<IIQII")
+_FACTS, _EVENTS, _SCORES, _EMBEDDINGS = range(4)
+_HEAD = struct.Struct("<4Q4I")  # each part's bytes, and then each part's checksum
 _SYNC_S, _SYNC_BYTES = 2.0, 8 << 20
 _FORGOTTEN = "forgotten"
 
@@ -73,18 +75,13 @@ class Journal:
             return
         if self._writer is None:
             self._writer = (self._folder / self._name).open("xb", buffering=0)
-        bare = replace(result, detections=[], best=None, packed_scores=b"")
+        bare = replace(result, detections=[], best=None, packed_scores=b"", embeddings=b"")
         version, place = last.version + 1 if last else 0, (self._name, self._writer.tell())
         record = Record(listed, bare, len(result.detections), version, place)
-        facts = _facts(record)
-        events = json.dumps(
-            [[d.start_s, d.end_s, d.label, d.score] for d in result.detections]
-        ).encode()
-        rest = events + result.packed_scores
-        sizes = len(facts), len(events), len(result.packed_scores)
-        unwritten = memoryview(
-            _HEAD.pack(*sizes, zlib.crc32(facts), zlib.crc32(rest)) + facts + rest
-        )
+        events = [[d.start_s, d.end_s, d.label, d.score] for d in result.detections]
+        parts = _facts(record), json.dumps(events).encode(), result.packed_scores, result.embeddings
+        head = _HEAD.pack(*map(len, parts), *map(xxhash.xxh32_intdigest, parts))
+        unwritten = memoryview(b"".join([head, *parts]))
         self._unsynced += len(unwritten)
         while unwritten:
             unwritten = unwritten[self._writer.write(unwritten) :]
@@ -109,28 +106,31 @@ class Journal:
         self._synced_s, self._unsynced = time.monotonic(), 0
 
     def detections(self, place: Place) -> list[Detection]:
-        return [Detection(*row) for row in json.loads(self._rest(place)[0])]
+        return [Detection(*row) for row in json.loads(self._part(place, _EVENTS))]
 
     def packed_scores(self, place: Place) -> bytes:
-        return self._rest(place)[1]
+        return self._part(place, _SCORES)
+
+    def embeddings(self, place: Place) -> bytes:
+        return self._part(place, _EMBEDDINGS)
 
     def close(self) -> None:
         for file in filter(None, [self._writer, *self._readers.values()]):
             file.close()
         self._writer, self._readers = None, {}
 
-    def _rest(self, place: Place) -> tuple[bytes, bytes]:
+    def _part(self, place: Place, part: int) -> bytes:
         name, start = place
         try:
             if name not in self._readers:
                 if len(self._readers) > 100:  # a large job array could use up the open files
                     self._readers.pop(next(iter(self._readers))).close()
-                self._readers[name] = (self._folder / name).open("rb", buffering=0)
+                self._readers[name] = (self._folder / name).open("rb")
             (file := self._readers[name]).seek(start)
-            facts, events, scores, _, checksum = _HEAD.unpack(file.read(_HEAD.size))
-            file.seek(facts, os.SEEK_CUR)
-            if zlib.crc32(rest := file.read(events + scores)) == checksum:
-                return rest[:events], rest[events:]
+            head = _HEAD.unpack(file.read(_HEAD.size))
+            file.seek(sum(head[:part]), os.SEEK_CUR)
+            if (content := _checked(file, head, part)) is not None:
+                return content
         except (OSError, struct.error):
             pass
         raise OutputError(
@@ -143,16 +143,14 @@ class Journal:
         file.seek(place[1])
         if len(head := file.read(_HEAD.size)) < _HEAD.size:
             return None
-        facts_bytes, events, scores, facts_checksum, checksum = _HEAD.unpack(head)
-        if not facts_bytes or (end := file.tell() + facts_bytes + events + scores) > size:
-            return None
-        if zlib.crc32(facts := file.read(facts_bytes)) != facts_checksum:
+        sizes = _HEAD.unpack(head)
+        if (end := file.tell() + sum(sizes[:4])) > size or not (
+            facts := _checked(file, sizes, _FACTS)
+        ):
             return None
         # Only what had not been synced can have been spoilt by a power cut.
-        if (
-            size - end <= _SYNC_BYTES + (8 << 20)
-            and zlib.crc32(file.read(events + scores)) != checksum
-        ):
+        rest = (_checked(file, sizes, part) for part in (_EVENTS, _SCORES, _EMBEDDINGS))
+        if size - end <= 2 * _SYNC_BYTES and None in rest:
             return None
         self._keep(_record(facts, place))
         return int(end)
@@ -165,6 +163,11 @@ class Journal:
             own[:] = [
                 old for i, old in enumerate(own) if all(_outlives(old, new) for new in own[i + 1 :])
             ]
+
+
+def _checked(file: BinaryIO, head: tuple[int, ...], part: int) -> bytes | None:
+    content = file.read(head[part])
+    return content if xxhash.xxh32_intdigest(content) == head[4 + part] else None
 
 
 def _outlives(old: Record, new: Record) -> bool:

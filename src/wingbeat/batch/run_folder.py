@@ -1,6 +1,7 @@
 """The folder that ``detect --output`` fills, and carries on filling after any interruption."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,23 +14,38 @@ from wingbeat.batch.files import RUN_MARK, Listed, Listing
 from wingbeat.batch.job import FileResult
 from wingbeat.batch.journal import Journal, Record
 from wingbeat.batch.ordering import Shard
-from wingbeat.batch.run_settings import SETTINGS, RunSettings, settings_for
+from wingbeat.batch.run_settings import (
+    MODEL_COPY,
+    SETTINGS,
+    RunSettings,
+    read_settings,
+    settings_for,
+)
 from wingbeat.batch.run_tables import read_unread, write_tables
 from wingbeat.core.atomic import check_writable
 from wingbeat.core.errors import OutputError
+from wingbeat.core.events import Detection
 from wingbeat.formats.deployments import Deployment
+from wingbeat.inference.species import Species, keep_allowed
 from wingbeat.models.manifest import EventRule
 from wingbeat.models.model import Model
+from wingbeat.survey.placing import Placement
 
 _LOCK_WAIT_S = 3  # the workers of a scan that was just killed take a moment to follow it
 
 
 class RunFolder:
     def __init__(
-        self, folder: Path, listing: Listing, settings: RunSettings, deployments: list[Deployment]
+        self,
+        folder: Path,
+        listing: Listing,
+        settings: RunSettings,
+        deployments: list[Deployment],
+        model: Model,
     ) -> None:
         self.settings, self.journal = settings, Journal(folder / RUN_MARK)
         self._folder, self._listing, self._deployments = folder, listing, deployments
+        self._model = model
         self.journal.refresh()
         self._met_elsewhere = [
             each for each in read_unread(folder) if not self._searched(each.location)
@@ -69,7 +85,7 @@ class RunFolder:
             with _tables_lock(self._folder):
                 self.journal.refresh()
                 entries = self._entries()
-                write_tables(self._folder, entries, self.journal, self.settings.model.name)
+                write_tables(self._folder, entries, self.detections, self.settings.model.name)
         except OSError as error:
             raise self._cannot_go_on(error.strerror or str(error)) from error
         except OutputError as error:
@@ -77,6 +93,11 @@ class RunFolder:
                 raise self._cannot_go_on(cause.strerror or str(cause)) from error
             raise
         return entries
+
+    def detections(self, record: Record, where: Placement) -> list[Detection]:
+        """Sifted only now, so that a corrected deployments table needs no new scan."""
+        allowed = self.settings.species.allowed(lambda: self._model, where.position, where.start)
+        return keep_allowed(self.journal.detections(record.place), allowed)
 
     def _cannot_go_on(self, cause: str) -> OutputError:
         return OutputError(
@@ -118,9 +139,19 @@ class RunFolder:
 
 @contextmanager
 def open_run(
-    folder: Path, listing: Listing, model: Model, rule: EventRule, table: str | None, shard: Shard
+    folder: Path,
+    listing: Listing,
+    model: Model,
+    rule: EventRule,
+    table: str | None,
+    shard: Shard,
+    species: Species,
+    like: Path | None = None,
 ) -> Iterator[RunFolder]:
-    """Shards share a folder, but a second scan of the same files is refused while one runs."""
+    """Shards share a folder, but a second scan of the same files is refused while one runs.
+
+    ``like`` is another run, whose deployments this one takes over.
+    """
     check_writable(folder / SETTINGS)
     settings_for(folder, model, rule, listing.roots)  # refuses before anything is written
     inner = folder / RUN_MARK
@@ -139,12 +170,23 @@ def open_run(
             settings = settings_for(folder, model, rule, listing.roots)
             if not (folder / SETTINGS).exists() and any(inner.glob("*.log")):
                 raise OutputError(f"{folder} has lost its {SETTINGS}. Choose another folder.")
-            deployments = _keep_deployments(inner, settings, table, listing)
+            if like:
+                earlier = read_settings(like)
+                settings.deployments, settings.table_was_named = (
+                    earlier.deployments,
+                    earlier.table_was_named,
+                )
+                for copy in (like / RUN_MARK).glob("deployments-*"):
+                    shutil.copyfile(copy, inner / copy.name)
+            deployments = _keep_deployments(inner, settings, table, Listing() if like else listing)
             settings.paths = sorted({*settings.paths, *listing.roots})
             for stale in [*folder.glob(".*.partial"), *inner.glob(".*.partial")]:
                 stale.unlink()  # left by a kill, and as large as a table
+            if not ((inner / MODEL_COPY).exists() and (folder / SETTINGS).exists()):
+                model.save(inner / MODEL_COPY)
+            settings.species = species
             settings.write(folder)
-        run = RunFolder(folder, listing, settings, deployments)
+        run = RunFolder(folder, listing, settings, deployments, model)
         try:
             yield run
         finally:

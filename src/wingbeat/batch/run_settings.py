@@ -8,11 +8,13 @@ from typing import Any
 from wingbeat.batch.stored_scores import score_floor
 from wingbeat.core.atomic import write_atomically
 from wingbeat.core.errors import OutputError
+from wingbeat.inference.species import Species
 from wingbeat.models.manifest import EventRule
 from wingbeat.models.model import Model
 
 FORMAT_VERSION = 2
 SETTINGS, DETECTIONS, RECORDINGS = "settings.json", "detections.csv", "recordings.csv"
+MODEL_COPY = "model.wingbeat"
 
 
 @dataclass(frozen=True)
@@ -26,11 +28,16 @@ class RunModel:
     rate_hz: int
     low_hz: float
     high_hz: float
+    backbone_sha256: str | None = None
 
 
 @dataclass
 class RunSettings:
-    """``paths`` are all that were ever scanned into it. Scores under ``score_floor`` are lost."""
+    """``paths`` are all that were ever scanned into it. Scores under ``score_floor`` are lost.
+
+    ``species`` sifts the stored detections, so it may change. A run that was rescored names the
+    folder that holds its embeddings.
+    """
 
     model: RunModel
     rule: EventRule
@@ -38,6 +45,8 @@ class RunSettings:
     paths: list[str] = field(default_factory=list)
     deployments: list[str] = field(default_factory=list)
     table_was_named: bool = False
+    species: Species = field(default_factory=Species)
+    embeddings_in: str | None = None
 
     def write(self, folder: Path) -> None:
         content = {"format_version": FORMAT_VERSION, **asdict(self)}
@@ -50,7 +59,8 @@ def read_settings(folder: Path) -> RunSettings:
     if content.pop("format_version", None) == FORMAT_VERSION:
         try:
             model, rule = RunModel(**content.pop("model")), EventRule(**content.pop("rule"))
-            return RunSettings(model, rule, **content)
+            species = Species(**content.pop("species"))
+            return RunSettings(model, rule, species=species, **content)
         except (KeyError, TypeError, ValueError, AttributeError):
             pass
     raise OutputError(
@@ -64,7 +74,9 @@ def settings_for(folder: Path, model: Model, rule: EventRule, roots: list[str]) 
     front = model.front_end
     band = front.step, front.rate_hz, front.low_hz, front.high_hz
     new = RunSettings(
-        RunModel(model.name, model.digest, list(model.labels), *band),
+        RunModel(
+            model.name, model.digest, list(model.labels), *band, getattr(front, "sha256", None)
+        ),
         rule,
         score_floor(model.labels),
     )
@@ -75,6 +87,11 @@ def settings_for(folder: Path, model: Model, rule: EventRule, roots: list[str]) 
         cause = "files that are not a scan's, and they would be lost"
     elif old["model"].get("sha256") != model.digest:
         cause = f"results from another model, {old['model'].get('name')}, which cannot be mixed in"
+        if (
+            new.model.backbone_sha256
+            and old["model"].get("backbone_sha256") == new.model.backbone_sha256
+        ):
+            cause += " ('wingbeat rescore' needs no new scan)"
     elif old.get("rule") != asdict(rule):
         cause = "results at another threshold ('wingbeat export --threshold' needs no new scan)"
     elif old.get("format_version") == FORMAT_VERSION:

@@ -1,7 +1,7 @@
 """The tables of a run folder, which are made from its journal and can always be made again."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -11,13 +11,13 @@ from zoneinfo import ZoneInfo
 from wingbeat.audio.provenance import Position
 from wingbeat.batch.catalogue import Recording
 from wingbeat.batch.files import RUN_MARK, Listed
-from wingbeat.batch.journal import Journal, Place, Record
+from wingbeat.batch.journal import Place, Record
 from wingbeat.batch.run_settings import DETECTIONS, RECORDINGS
 from wingbeat.core.atomic import write_atomically
 from wingbeat.core.errors import OutputError
 from wingbeat.core.events import Detection
 from wingbeat.formats.results import DETECTION_COLUMNS, detection_row, replace_csv
-from wingbeat.survey.placing import later_by
+from wingbeat.survey.placing import Placement, later_by
 
 RUN_COLUMNS = (*DETECTION_COLUMNS, "site", "time", "model")
 
@@ -42,6 +42,7 @@ class Counted:
     device_id: str | None
     position: Position | None
     place: Place
+    recorded_s: float
 
 
 def clock_time(start: datetime | None, seconds: float) -> str | None:
@@ -57,7 +58,10 @@ def run_row(
 
 
 def write_tables(
-    folder: Path, entries: Sequence[tuple[Recording, Record | None]], journal: Journal, model: str
+    folder: Path,
+    entries: Sequence[tuple[Recording, Record | None]],
+    found_in: Callable[[Record, Placement], list[Detection]],
+    model: str,
 ) -> None:
     unread = [recording.listed for recording, record in entries if record is None]
     with (
@@ -69,20 +73,21 @@ def write_tables(
         index.write(json.dumps(rows).encode())
         for recording, record in entries:
             facts = recording.facts()
-            facts["detections"] = record.detections if record and recording.counts else None
+            where = recording.placement if recording.counts else None
+            events = found_in(record, where) if record and where and record.detections else []
+            facts["detections"] = len(events) if where else None
             recordings.write([[facts[name] for name in _RECORDING_COLUMNS]])
-            if not (record and recording.counts and (where := recording.placement)):
+            if not (record and where):
                 continue
-            if record.detections:
-                detections.write(
-                    run_row(recording.file, found, where.site, where.start, model)
-                    for found in journal.detections(record.place)
-                )
+            detections.write(
+                run_row(recording.file, e, where.site, where.start, model) for e in events
+            )
             zone = where.start.tzinfo if where.start else None
             line = [
                 *(recording.file, record.listed.location, record.listed.stamp),
                 *(record.result.duration_s, where.site, facts["start_local"]),
-                *(facts["device_id"], where.position, record.place, getattr(zone, "key", None)),
+                *(facts["device_id"], where.position, record.place, facts["recorded_s"]),
+                getattr(zone, "key", None),
             ]
             index.write(b"\n" + json.dumps(line).encode())
 
@@ -109,8 +114,20 @@ def read_index(folder: Path) -> tuple[list[Counted], int]:
 
 
 def _counted(lines: Iterator[list[Any]]) -> Iterator[Counted]:
-    for file, location, stamp, duration_s, site, text, device_id, position, place, zone in lines:
+    for (
+        file,
+        location,
+        stamp,
+        duration_s,
+        site,
+        text,
+        device_id,
+        position,
+        place,
+        recorded_s,
+        zone,
+    ) in lines:
         start = text and datetime.fromisoformat(text)
         start = start.astimezone(ZoneInfo(zone)) if zone else start
         where = site, start, device_id, position and tuple(position)
-        yield Counted(file, location, stamp, duration_s, *where, tuple(place))
+        yield Counted(file, location, stamp, duration_s, *where, tuple(place), recorded_s)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from wingbeat.audio.locations import is_url
 from wingbeat.batch.catalogue import Recording, complete
@@ -19,9 +20,13 @@ from wingbeat.batch.ordering import Shard, spread
 from wingbeat.batch.pool import ProcessPool
 from wingbeat.core.errors import OutputError, WingbeatError, WingbeatWarning
 from wingbeat.core.events import Detection
+from wingbeat.inference.species import Species, SpeciesLike, choose_species
 from wingbeat.models.manifest import EventRule
 from wingbeat.models.model import Model
 from wingbeat.models.registry import ModelLike, load_model
+
+if TYPE_CHECKING:
+    from wingbeat.batch.run_folder import RunFolder
 
 # The tables are brought up to date at most this often, and for at most this share of the time.
 _REFRESH_S, _REFRESH_SHARE = 10.0, 0.02
@@ -44,15 +49,22 @@ def scan(
     *,
     threshold: float | None = None,
     workers: int = 1,
+    species: SpeciesLike = None,
+    range_threshold: float | None = None,
 ) -> Iterator[FileResult]:
     """Yield a result for each recording in the files, folders and URLs given, in name order.
 
     A bad file gives a result with a ``problem``, and the scan goes on. More than one worker
     starts processes, so a script that asks for them needs ``if __name__ == "__main__":``.
     """
-    files, loaded = _listed(paths).recordings, load_model(model)
-    job = Job(loaded, loaded.rule.with_threshold(threshold))
-    results = in_order(_executor(workers)(job, files, _unwatched))
+    listing, loaded = _listed(paths), load_model(model)
+    job = sifting_job(
+        listing,
+        loaded,
+        loaded.rule.with_threshold(threshold),
+        choose_species(loaded, species, range_threshold),
+    )
+    results = in_order(_executor(workers)(job, listing.recordings, _unwatched))
     return (each if is_url(each.file) else replace(each, file=Path(each.file)) for each in results)
 
 
@@ -73,12 +85,33 @@ def scan_to_folder(
     workers: int = 1,
     cluster: str | None = None,
     shard: str | None = None,
+    species: SpeciesLike = None,
+    range_threshold: float | None = None,
+    embeddings: bool = True,
 ) -> Run:
     """Fill a run folder as ``wingbeat detect --output`` does, scanning only what it lacks."""
     loaded, part = load_model(model), Shard.parse(shard) if shard else Shard()
     rule, executor = loaded.rule.with_threshold(threshold), _executor(workers, cluster)
     table = str(deployments) if deployments else None
-    return fill_run(_listed(paths), Path(output), loaded, rule, executor, table=table, shard=part)
+    return fill_run(
+        _listed(paths),
+        Path(output),
+        loaded,
+        rule,
+        executor,
+        table=table,
+        shard=part,
+        species=choose_species(loaded, species, range_threshold),
+        embeddings=embeddings,
+    )
+
+
+def sifting_job(
+    listing: Listing, model: Model, rule: EventRule, species: Species, table: str | None = None
+) -> Job:
+    """For results that are not stored, and so are sifted at once."""
+    tables = find_deployments(table, listing) if species.range_threshold else []
+    return Job(model, rule, species=species, deployments=load_deployments(tables))
 
 
 def inspect_files(
@@ -103,17 +136,19 @@ def fill_run(
     *,
     table: str | None,
     shard: Shard,
+    species: Species,
+    embeddings: bool = True,
     forget_missing: bool = False,
     on_progress: OnProgress = lambda share: None,
     on_result: Callable[[FileResult], None] = lambda result: None,
 ) -> Run:
     from wingbeat.batch.run_folder import open_run  # its locks are slow to load
 
-    with open_run(folder, listing, model, rule, table, shard) as run:
+    with open_run(folder, listing, model, rule, table, shard, species) as run:
         if forget_missing:
             run.forget_missing()
         files = spread([listed for listed in run.still_to_scan() if shard.holds(listed)])
-        job, scanned = Job(model, rule, run.settings.score_floor), 0
+        job, scanned = Job(model, rule, run.settings.score_floor, embeddings), 0
         refresh_s = time.monotonic() + _FIRST_REFRESH_S
         try:
             for place, result in executor(job, files, on_progress):
@@ -129,16 +164,19 @@ def fill_run(
             with suppress(OutputError):
                 run.write_tables()
             raise
-        entries = run.write_tables()
+        return finished_run(folder, run, scanned)
+
+
+def finished_run(folder: Path, run: "RunFolder", scanned: int) -> Run:
+    entries = run.write_tables()
 
     def detections() -> Iterator[tuple[Recording, list[Detection]]]:
-        journal = run.journal
         try:
             for recording, record in entries:
-                if record and recording.counts:
-                    yield recording, journal.detections(record.place) if record.detections else []
+                if record and recording.counts and (where := recording.placement):
+                    yield recording, run.detections(record, where) if record.detections else []
         finally:
-            journal.close()
+            run.journal.close()
 
     return Run(folder, [recording for recording, _ in entries], scanned, detections)
 

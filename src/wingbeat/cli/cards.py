@@ -21,16 +21,20 @@ def card_text(model: "Model") -> str:
         f"to {front.high_hz:,.0f} Hz, and a score every {front.step_s:.3g} s"
         + (f" from {reach_s:.2g} s to each side." if reach_s else ".")
     )
+    if backbone := getattr(front, "backbone", None):
+        method = f"It gives a score every {front.step_s:.3g} s, from the embeddings of {backbone}."
     if changed := [f"{name} = {value}" for name, value in model.manifest.settings.items()]:
         method += f" Changed settings: {', '.join(changed)}."
     sections = {
         "Data": card.data,
         "On recordings it never saw": card.findings,
+        "How the recipe was chosen": card.choice,
         "Limits": card.limits,
         "Credits": card.credits,
         "Licence": [card.licence],
     }
-    parts = [textwrap.fill(f"{card.description} {method}", 100), columns([_HEADER, *rows])]
+    parts = [textwrap.fill(f"{card.description} {method}", 100)]
+    parts += [columns([_HEADER, *rows])] if rows else []
     for title, items in sections.items():
         if items:
             lines = [

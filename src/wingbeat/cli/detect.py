@@ -9,19 +9,29 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wingbeat.cli import options
-from wingbeat.cli.scanning import Deployments, Paths, Scan, Workers, executor_for, say_site_sources
+from wingbeat.cli.scanning import (
+    Deployments,
+    Paths,
+    RangeThreshold,
+    Scan,
+    SpeciesNames,
+    Workers,
+    executor_for,
+    say_site_sources,
+)
 from wingbeat.cli.terminal import Bars, columns, counted, duration, progress_bars, say
 from wingbeat.core.errors import WingbeatError
 from wingbeat.core.events import Detection
 
 if TYPE_CHECKING:
     from wingbeat.batch.executor import Executor
+    from wingbeat.batch.job import Job
     from wingbeat.batch.scan import Run
-    from wingbeat.models.manifest import EventRule
     from wingbeat.models.model import Model
 
 Found = tuple[str, list[Detection]]
 
+_LABELS_SHOWN = 30
 _PLOTS_WITHOUT_RUN = Path("wingbeat-plots")
 
 
@@ -48,46 +58,55 @@ def detect(
     forget_missing: Annotated[
         bool, typer.Option("--forget-missing", help="Drop results of files no longer in PATH.")
     ] = False,
+    species: SpeciesNames = None,
+    range_threshold: RangeThreshold = None,
+    no_embeddings: Annotated[
+        bool, typer.Option("--no-embeddings", help="Save room, but give up rescore and similar.")
+    ] = False,
 ) -> None:
     """Find when each of a model's sounds occurs."""
     from wingbeat.batch.ordering import Shard
-    from wingbeat.batch.scan import fill_run
+    from wingbeat.batch.scan import fill_run, sifting_job
+    from wingbeat.inference.species import choose_species
     from wingbeat.models.registry import load_model
 
-    if not output and (deployments or shard or forget_missing):
-        raise WingbeatError("--deployments, --shard and --forget-missing need --output RUN.")
+    if not output and (shard or forget_missing):
+        raise WingbeatError("--shard and --forget-missing need --output RUN.")
     part, loaded = Shard.parse(shard) if shard else Shard(), load_model(model)
     rule, executor = loaded.rule.with_threshold(threshold), executor_for(workers, cluster)
-    scan, summary, to_plot = Scan(paths), _Summary(), []
+    chosen = choose_species(loaded, species, range_threshold)
+    scan, summary, to_plot = Scan(paths), Summary(), []
     with progress_bars() as bars:
         if output:
             run = fill_run(
                 scan.listing, output, loaded, rule, executor, table=deployments, shard=part,
                 forget_missing=forget_missing, on_progress=bars.share("Scanning"),
-                on_result=scan.count,
+                on_result=scan.count, species=chosen, embeddings=not no_embeddings,
             )  # fmt: skip
-        for file, events in (
-            _stored(scan, run) if output else _printed(scan, loaded, rule, executor, bars)
-        ):
+            found = _stored(scan, run)
+        else:
+            job = sifting_job(scan.listing, loaded, rule, chosen, deployments)
+            found = _printed(scan, job, executor, bars)
+        for file, events in found:
             summary.add(events)
             to_plot += [(file, events)] * (plot and bool(file))
     scan.summarise(loaded, listed_in=output and output / "recordings.csv")
     say(summary.text())
     if output:
         _say_where(run)
+    if chosen.range_threshold:
+        say(_range_words(run if output else None))
     if to_plot:
         _plot(to_plot, loaded, threshold, output / "plots" if output else _PLOTS_WITHOUT_RUN)
     scan.exit()
 
 
-def _printed(
-    scan: Scan, model: "Model", rule: "EventRule", executor: "Executor", bars: Bars
-) -> Iterator[Found]:
+def _printed(scan: Scan, job: "Job", executor: "Executor", bars: Bars) -> Iterator[Found]:
     from wingbeat.batch.catalogue import Originals
     from wingbeat.formats.results import DETECTION_COLUMNS, CsvRows, detection_row
 
     rows, originals = CsvRows(sys.stdout, DETECTION_COLUMNS), Originals()
-    for result in scan.results(model, rule, executor, bars):
+    for result in scan.results(job, executor, bars):
         file = str(result.file)
         if first := originals.copied_by(file, result):
             scan.note(file, f"has the same bytes as {first}, so it counts only there")
@@ -116,6 +135,16 @@ def _say_where(run: "Run") -> None:
     say(f"The results are in {run.folder / 'detections.csv'}.")
 
 
+def _range_words(run: "Run | None") -> str:
+    places = [each.placement for each in run.recordings if each.placement] if run else []
+    unplaced = sum(not place.position for place in places)
+    words = "Recordings with a position were searched only for the birds of that place and week."
+    if run and not unplaced:
+        return words
+    which = f"The {unplaced:,} without one" if run else "Any others"
+    return f"{words} {which} were searched for every class; a deployments table gives positions."
+
+
 def _plot(found: list[Found], model: "Model", threshold: float | None, folder: Path) -> None:
     from wingbeat.plots.detections import picture_names, plot_detections
 
@@ -130,7 +159,7 @@ def _plot(found: list[Found], model: "Model", threshold: float | None, folder: P
     say(f"Drew {counted(len(pictures), 'picture')} in {folder}.")
 
 
-class _Summary:
+class Summary:
     def __init__(self) -> None:
         self._events: Counter[str] = Counter()
         self._files: Counter[str] = Counter()
@@ -146,7 +175,9 @@ class _Summary:
     def text(self) -> str:
         rows = [
             (label, f"{count:,}", f"{self._files[label]:,}", duration(self._heard_s[label]))
-            for label, count in self._events.most_common()
+            for label, count in self._events.most_common(_LABELS_SHOWN)
         ]
+        if (more := len(self._events) - len(rows)) > 0:
+            rows.append((f"and {more:,} more", "", "", ""))
         header = ("label", "detections", "recordings", "heard for")
         return columns([header, *rows]) if rows else "Nothing was detected."

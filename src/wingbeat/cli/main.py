@@ -20,6 +20,8 @@ from wingbeat.cli import (
     models,
     plot,
     recipes,
+    rescore,
+    similar,
     train,
     tune,
 )
@@ -38,6 +40,8 @@ app.command()(detect.detect)
 app.command()(classify.classify)
 app.command()(inspect.inspect)
 app.command()(export.export)
+app.command()(rescore.rescore)
+app.command()(similar.similar)
 app.command()(listen.listen)
 app.command()(evaluate.evaluate)
 app.command()(compare.compare)

@@ -1,21 +1,46 @@
-"""``wingbeat models list`` and ``show``."""
+"""``wingbeat models list``, ``show`` and ``pull``."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from wingbeat.cli.cards import card_text
-from wingbeat.cli.terminal import columns
+from wingbeat.cli.terminal import columns, progress_bars, say
 
-app = typer.Typer(help="See which models there are, and read their cards.", no_args_is_help=True)
+app = typer.Typer(
+    help="List models, read their cards, and get pretrained ones.", no_args_is_help=True
+)
 
 
 @app.command("list")
 def list_command() -> None:
     """List the models that can be used by name."""
-    from wingbeat.models.registry import list_models, load_model
+    from wingbeat.models.registry import PULLABLE, list_backbones, list_models, load_model
 
-    print(columns([(name, load_model(name).card.description) for name in list_models()]))
+    rows = {name: load_model(name).card.description for name in list_models()}
+    for name in list_backbones():
+        rows.setdefault(name, f"A backbone to train on, with --recipe {name}.")
+    print(columns(list(rows.items())), flush=True)
+    if absent := [name for name in PULLABLE if name not in rows]:
+        say(f"'wingbeat models pull' can add: {', '.join(absent)}.")
+
+
+@app.command()
+def pull(
+    name: Annotated[str, typer.Argument(help="birdnet, perch, or a TOML file that describes one.")],
+    source: Annotated[
+        Path | None, typer.Option("--from", metavar="DIR", help="Take its files from this folder.")
+    ] = None,
+) -> None:
+    """Get a pretrained model, check it, and convert it for this machine."""
+    from wingbeat.pretrained.installing import pull_model
+
+    with progress_bars() as bars:
+        done = pull_model(name, source, progress=bars.stage)
+    uses = f"--recipe {done.name}" + (" or --model birdnet" if done.name == "birdnet" else "")
+    print(f"{done.name} {'was already' if done.was_there else 'is now'} installed, as {done.path}.")
+    print(f"Licence: {done.licence}\nUse it with {uses}.")
 
 
 @app.command()

@@ -13,6 +13,7 @@ Data = Annotated[
         "or a labels table.",
     ),
 ]
+RunFolder = Annotated[Path, typer.Argument(help="A folder made by 'detect --output'.")]
 SavedModel = Annotated[str | None, typer.Option(metavar="M", help="A model file or name.")]
 Recipe = Annotated[str | None, typer.Option(metavar="R", help="One of 'wingbeat recipes'.")]
 Changes = Annotated[

@@ -14,8 +14,7 @@ from wingbeat.core.errors import WingbeatError
 if TYPE_CHECKING:
     from wingbeat.batch.catalogue import Recording
     from wingbeat.batch.executor import Executor
-    from wingbeat.batch.job import FileResult
-    from wingbeat.models.manifest import EventRule
+    from wingbeat.batch.job import FileResult, Job
     from wingbeat.models.model import Model
 
 Paths = Annotated[list[str], typer.Argument(help="Recordings, or folders of them; or s3:// URLs.")]
@@ -29,6 +28,20 @@ Deployments = Annotated[
     ),
 ]
 
+SpeciesNames = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--species",
+        metavar="NAME",
+        help="Only this class, or those in a .txt file; may be repeated.",
+    ),
+]
+RangeThreshold = Annotated[
+    float | None,
+    typer.Option(
+        help="How likely BirdNET must find a bird at that place and week: 0.03. 0 is off."
+    ),
+]
 _NOTES_SHOWN, _REFUSALS_SHOWN = 10, 100
 _SITE_SOURCES = {
     "deployments": "the deployments table",
@@ -71,14 +84,11 @@ class Scan:
         self._read = self._refused = self._marked = 0
         self._audio_s = 0.0
 
-    def results(
-        self, model: "Model", rule: "EventRule", executor: "Executor", bars: Bars
-    ) -> Iterator["FileResult"]:
+    def results(self, job: "Job", executor: "Executor", bars: Bars) -> Iterator["FileResult"]:
         from wingbeat.batch.executor import in_order
-        from wingbeat.batch.job import Job
 
         files = self.listing.recordings
-        for result in in_order(executor(Job(model, rule), files, bars.share("Scanning"))):
+        for result in in_order(executor(job, files, bars.share("Scanning"))):
             self.count(result)
             self.note(str(result.file), "; ".join(result.notes))
             yield result

@@ -23,6 +23,8 @@ def train(
 ) -> None:
     """Train a detector from labelled recordings."""
     from wingbeat.models.model import check_model_path
+    from wingbeat.models.registry import list_backbones
+    from wingbeat.training.choosing import PULL_ADVICE
     from wingbeat.training.recipes import DEFAULT_RECIPE, find_recipe
     from wingbeat.training.trainer import run_training
 
@@ -41,6 +43,8 @@ def train(
         say(f"Left out: {problem}")
     print(card_text(trained.model), flush=True)
     say(f"\nSaved {output} after {duration(time.perf_counter() - started_s)}.")
+    if found.name == "auto" and not list_backbones():
+        say(PULL_ADVICE)
     if trained.problems:
         say(f"{counted(len(trained.problems), 'input')} could not be used; the causes are above.")
         raise typer.Exit(EXIT_SOME_REFUSED)

@@ -26,7 +26,8 @@ class Scores:
 
     Frame ``i`` of a recording covers ``hop`` samples from sample ``i * hop``. A stream gives
     its scores in pieces: ``first_frame`` places a piece, and ``end_sample`` is where its audio
-    ends, which may be inside its last frame.
+    ends, which may be inside its last frame. A piece from a pretrained network also has
+    ``embeddings[frame, dimension]``.
     """
 
     values: Floats
@@ -35,6 +36,7 @@ class Scores:
     rate_hz: int
     end_sample: int
     first_frame: int = 0
+    embeddings: Floats | None = None
 
     @property
     def step_s(self) -> float:

@@ -107,7 +107,7 @@ def compare(
     study = Study(data, background=background, seed=seed, threshold=threshold, start_stage=progress)
     words, parts = study.split(protocol)
     # Recipes on one transform take their turns together, so that it is computed once.
-    transforms = [study.design(recipe, parts[0]).front_end.transform for recipe in found]
+    transforms = [r.name == "auto" or study.design(r, parts[0]).front_end.transform for r in found]
     order = sorted(range(len(found)), key=lambda i: transforms.index(transforms[i]))
     tried = {i: study.try_recipe(found[i], parts) for i in order}
     attempts = [tried[i] for i in sorted(tried)]

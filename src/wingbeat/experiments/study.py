@@ -20,16 +20,18 @@ from wingbeat.evaluation.results import Curves
 from wingbeat.experiments.protocol import Protocol, Split, make_splits
 from wingbeat.formats.text import label_key
 from wingbeat.inference.api import score_quietly
+from wingbeat.inference.species import split_name
 from wingbeat.models.heard import unpack_heard
 from wingbeat.models.manifest import EventRule
 from wingbeat.models.model import Model
 from wingbeat.runtime import available_cores, single_threaded_blas
+from wingbeat.training.choosing import choose
 from wingbeat.training.corpus import UNNAMED, Data, LabelledRecording, read_corpus
 from wingbeat.training.examples import score_example
-from wingbeat.training.learning import Design, Learnt, design, learn, link_recordings
+from wingbeat.training.learning import Design, Learnt, learn, link_recordings
 from wingbeat.training.library import Entry, Library
 from wingbeat.training.recipes import Recipe
-from wingbeat.training.trainer import check_can_train, check_classes
+from wingbeat.training.trainer import MOST_CLASSES, check_can_train, check_classes
 
 
 @dataclass
@@ -90,8 +92,8 @@ class Study:
 
     def design(self, recipe: Recipe, split: Split) -> Design:
         """Even the band and the sample rate come from the training side alone."""
-        recordings = [entry.recording for entry in split.train]
-        return design(recipe, self.library.profiler.profile_classes(recordings))
+        with single_threaded_blas():
+            return choose(recipe, self.library, split.train, self.seed).design
 
     def try_recipe(self, recipe: Recipe, splits: list[Split]) -> Attempt:
         check_can_train(recipe, self.seed)
@@ -108,7 +110,8 @@ class Study:
         tested = {self._groups[entry] for entry in split.test}
         train = split.train + [e for e in self.library.background if self._groups[e] not in tested]
         # Whichever recipe comes first should not be charged for loading its libraries.
-        import_module("torch._dynamo" if designed.recipe.needs_torch else "sklearn.ensemble")
+        if not designed.backbone:
+            import_module("torch._dynamo" if designed.recipe.needs_torch else "sklearn.ensemble")
         with single_threaded_blas():
             examples = self.library.examples(train + split.test, designed.front_end)
             seen = [examples[entry] for entry in train if entry in examples]
@@ -170,7 +173,10 @@ class Study:
     def spelt_here(self, labels: Sequence[str]) -> dict[str, str]:
         """Give the reference's spelling of each label, or its own if the reference lacks it."""
         here = {label_key(label): label for label in self.labels}
-        return {label: here.get(label_key(label), label) for label in labels}
+        names = {label: map(label_key, (label, *split_name(label))) for label in labels}
+        return {
+            k: next((here[name] for name in own if name in here), k) for k, own in names.items()
+        }
 
     def shared_labels(self, model: Model) -> list[str]:
         """The model's labels as the reference spells them; some must be the reference's."""
@@ -185,7 +191,8 @@ class Study:
             self.notes.append(
                 f"{model.name} does not know {some(strangers)}, which are not judged."
             )
-        return labels
+        # Thousands of classes that nobody labelled would bury those that can be judged.
+        return [k for k in labels if k in self.labels] if len(labels) > MOST_CLASSES else labels
 
     def heard_by(self, model: Model) -> set[Entry]:
         """The recordings that the model was trained on, and all others of their groups."""

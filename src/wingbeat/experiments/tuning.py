@@ -35,6 +35,7 @@ _METRICS = ("f1", "average_precision")
 _USUAL_GRIDS: dict[str | None, Grid] = {
     None: {"bands": [64, 128], "median_s": [0, 1]},
     "cnn": {"width": [1, 10], "kernel": [3, 5], "filters": [16, 32], "dense": [64, 128]},
+    "head": {"c": [0.3, 1, 3], "gamma": [0.5, 1, 2]},
     "mlp": {"dense": [128, 256, 512], "layers": [2, 3]},
 }
 _CLASSICAL_GRID = {"width": [1, 10]}
@@ -138,6 +139,8 @@ def tune(
 
 def _expand(name: str, grid: Grid, settings: SettingsLike) -> list[Recipe]:
     plain, typed = find_recipe(name), read_settings(settings)
+    if plain.name == "auto":
+        raise TrainingError("auto is itself a search. Name a recipe to tune, such as wavelet.")
     typed = {**typed, **typed.get(plain.name, {})} if plain.name in typed else typed
     lists = {k: own for k, own in typed.items() if isinstance(own, list | tuple)}
     fixed = {k: own for k, own in typed.items() if k not in lists and k != plain.name}

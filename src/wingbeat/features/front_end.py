@@ -26,6 +26,8 @@ class FrontEnd(ABC):
 
     name: ClassVar[str]
     version: ClassVar[int]
+    least_band_share: ClassVar[float] = 0.5  # a recording that holds less of the band is refused
+    most_threads: ClassVar[int] = 4  # the one that reads and resamples cannot feed more
 
     rate_hz: int
     low_hz: float

@@ -1,6 +1,8 @@
 """Scoring, detecting and classifying one recording from Python."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 
 from wingbeat.audio.source import AudioLike, open_audio
 from wingbeat.core.events import Detection
@@ -8,6 +10,7 @@ from wingbeat.core.signals import Scores, join_scores
 from wingbeat.inference.best_label import Classification, best_label
 from wingbeat.inference.events import find_events
 from wingbeat.inference.pipeline import stream_scores
+from wingbeat.inference.species import Allowed, Species, SpeciesLike, choose_species, keep_allowed
 from wingbeat.models.model import Model
 from wingbeat.models.registry import ModelLike, load_model
 from wingbeat.runtime import available_cores
@@ -15,11 +18,17 @@ from wingbeat.runtime import available_cores
 
 def score(path: AudioLike, model: ModelLike | None = None) -> Scores:
     """Score every frame of a recording, a file or an `Audio`, for each of the model's labels."""
-    return join_scores(list(_scores(path, load_model(model))))
+    with _scanning(path, load_model(model), Species()) as (scores, _):
+        return join_scores([replace(piece, embeddings=None) for piece in scores])
 
 
 def detect(
-    path: AudioLike, model: ModelLike | None = None, *, threshold: float | None = None
+    path: AudioLike,
+    model: ModelLike | None = None,
+    *,
+    threshold: float | None = None,
+    species: SpeciesLike = None,
+    range_threshold: float | None = None,
 ) -> list[Detection]:
     """Find the events in a recording, in order of time.
 
@@ -31,6 +40,11 @@ def detect(
         A `Model`, its file or its name. The default is the built-in mosquito model.
     threshold
         Replaces the model's own threshold for every label.
+    species
+        Only these classes: names, or a text file of them.
+    range_threshold
+        How likely BirdNET's range model must find a bird, at the position and date in the file's
+        header, for it to be reported. The default is 0.03, and 0 reports all.
 
     Examples
     --------
@@ -40,12 +54,19 @@ def detect(
     []
     """
     loaded = load_model(model)
-    return sorted(find_events(_scores(path, loaded), loaded.rule.with_threshold(threshold)))
+    rule, chosen = (
+        loaded.rule.with_threshold(threshold),
+        choose_species(loaded, species, range_threshold),
+    )
+    with _scanning(path, loaded, chosen) as (scores, allowed):
+        return sorted(keep_allowed(find_events(scores, rule), allowed))
 
 
 def classify(path: AudioLike, model: ModelLike) -> Classification:
     """Give a recording's best label, however low its score."""
-    return best_label(_scores(path, load_model(model)))
+    loaded = load_model(model)
+    with _scanning(path, loaded, choose_species(loaded)) as (scores, allowed):
+        return best_label(scores, allowed)
 
 
 def score_quietly(path: AudioLike, model: Model, *, threads: int = 1) -> Scores:
@@ -54,7 +75,13 @@ def score_quietly(path: AudioLike, model: Model, *, threads: int = 1) -> Scores:
         return join_scores(list(stream_scores(source, model, threads=threads)))
 
 
-def _scores(path: AudioLike, model: Model) -> Iterator[Scores]:
+@contextmanager
+def _scanning(
+    path: AudioLike, model: Model, species: Species
+) -> Iterator[tuple[Iterator[Scores], Allowed]]:
     with open_audio(path) as source:
-        yield from stream_scores(source, model, threads=available_cores())
+        allowed = species.allowed(
+            lambda: model, source.provenance.position, source.provenance.start
+        )
+        yield stream_scores(source, model, threads=available_cores()), allowed
     source.warn()

@@ -1,6 +1,6 @@
 """One label for a whole recording."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,13 +38,14 @@ class LabelTally:
         """Each label's share of the evidence."""
         return list(self._evidence / max(self._evidence.sum(), 1e-300))
 
-    def best(self) -> Classification:
-        column = int(self._evidence.argmax())
+    def best(self, allowed: Collection[str] | None = None) -> Classification:
+        barred = allowed is not None and [label not in allowed for label in self._labels]
+        column = int(np.where(barred, -1, self._evidence).argmax())
         return Classification(self._labels[column], float(self._peaks[column]))
 
 
-def best_label(pieces: Iterable[Scores]) -> Classification:
+def best_label(pieces: Iterable[Scores], allowed: Collection[str] | None = None) -> Classification:
     tally = LabelTally()
     for scores in pieces:
         tally.add(scores)
-    return tally.best()
+    return tally.best(allowed)

@@ -1,6 +1,7 @@
 """The one way through: blocks, resampling, tiles, front end, network, scores."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,15 +10,12 @@ from wingbeat.audio.source import AudioSource
 from wingbeat.core.errors import AudioError
 from wingbeat.core.parallel import map_in_threads
 from wingbeat.core.signals import Floats, Scores
+from wingbeat.features.embedding import EmbeddingFrontEnd
 from wingbeat.features.front_end import FrontEnd
 from wingbeat.inference.tiles import Grid, Tile, cut_tiles
 from wingbeat.models.model import Model
 from wingbeat.runtime import single_threaded_blas
 
-MOST_THREADS = 4
-"""One thread reads and resamples a recording, and it cannot feed more than these."""
-
-_LEAST_BAND_SHARE = 0.5
 _TILE_SAMPLES = 3_000_000
 _TILE_VALUES = 7_000_000
 _TILE_STEPS = (1200, 900, 600, 300, 150, 100, 60, 30, 15, 10, 6, 4, 2)  # they fit pictures' pages
@@ -28,20 +26,24 @@ def stream_scores(source: AudioSource, model: Model, *, threads: int = 1) -> Ite
 
     def score(tile: Tile) -> Scores:
         # A triggered recorder's night is nearly all gaps.
-        if not (tile.samples[::1009].any() or tile.samples.any()):
+        is_blank = not (tile.samples[::1009].any() or tile.samples.any())
+        if is_blank and not isinstance(model.front_end, EmbeddingFrontEnd):
             own = tile.own_frames
             return _placed(np.zeros((own.stop - own.start, len(model.labels)), "f4"), tile, model)
         return score_tile(tile, model.front_end.power(tile.samples), model)
 
     # Starting threads would cost a short clip more than scoring it.
     tile_s = model.manifest.tile_steps * model.front_end.step_s
-    threads = min(threads, MOST_THREADS, 1 + int(source.expected_s / tile_s))
+    threads = min(threads, model.front_end.most_threads, 1 + int(source.expected_s / tile_s))
     with single_threaded_blas():
         yield from map_in_threads(score, model_tiles(source, model), threads=threads)
 
 
 def score_tile(tile: Tile, power: Floats, model: Model) -> Scores:
-    return _placed(model.score_power(power)[tile.own_frames], tile, model)
+    scores = _placed(model.score_power(power)[tile.own_frames], tile, model)
+    if isinstance(model.front_end, EmbeddingFrontEnd):
+        return replace(scores, embeddings=power.T[tile.own_frames])
+    return scores
 
 
 def _placed(values: Floats, tile: Tile, model: Model) -> Scores:
@@ -85,10 +87,10 @@ def check_band(source: AudioSource, front_end: FrontEnd) -> None:
     top_hz = source.rate_hz / 2
     share = (top_hz - front_end.low_hz) / (front_end.high_hz - front_end.low_hz)
     listens = f"this model listens up to {front_end.high_hz / 1000:.3g} kHz"
-    if share < _LEAST_BAND_SHARE:
+    if share < front_end.least_band_share:
         raise AudioError(
             f"{source.name} was recorded at {source.rate_hz / 1000:g} kHz, so it holds nothing "
             f"above {top_hz / 1000:g} kHz, but {listens}. Train one on recordings like it."
         )
-    if share < 1:
+    if share < 2 * front_end.least_band_share:
         source.note(f"holds nothing above {top_hz / 1000:g} kHz, while {listens}")

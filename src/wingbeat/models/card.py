@@ -26,7 +26,9 @@ class ClassReport:
 
 @dataclass(frozen=True)
 class Card:
-    """``findings`` are held-out figures in words, beyond those in ``classes``."""
+    """``findings`` are held-out figures in words, beyond those in ``classes``. ``choice`` says
+    what the recipe was compared with.
+    """
 
     description: str
     data: list[str]
@@ -35,3 +37,4 @@ class Card:
     limits: list[str] = field(default_factory=list)
     credits: list[str] = field(default_factory=list)
     licence: str = "Not stated; the terms of the training recordings apply."
+    choice: list[str] = field(default_factory=list)

@@ -78,6 +78,9 @@ class Manifest:
         content = {"format_version": FORMAT_VERSION, **asdict(self)}
         identity = {"name": self.front_end.name, "version": self.front_end.version}
         content["front_end"] = identity | content["front_end"]
+        content["front_end"].pop("graph", None)  # it has a file of its own
+        if not self.card.choice:
+            del content["card"]["choice"]
         # Leaving out what is unused keeps the digests of older models as they were.
         content = {key: value for key, value in content.items() if value or key not in _OPTIONAL}
         return json.dumps(content, indent=2, ensure_ascii=False)

@@ -3,7 +3,7 @@
 import hashlib
 import zipfile
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -14,13 +14,17 @@ from numpy.lib.stride_tricks import sliding_window_view
 from wingbeat.core.atomic import check_writable, write_atomically
 from wingbeat.core.errors import ModelError, OutputError
 from wingbeat.core.signals import Floats
+from wingbeat.features.embedding import EmbeddingFrontEnd
 from wingbeat.features.front_end import FrontEnd
 from wingbeat.models.card import Card
 from wingbeat.models.manifest import EventRule, Manifest, NewerModelError, parse_manifest
 from wingbeat.runtime import Network
 
 _MANIFEST, _GRAPH, _HEARD = "manifest.json", "model.onnx", "heard.json"
-_LARGEST_BYTES = {_MANIFEST: 16 << 20, _GRAPH: 1 << 30, _HEARD: 256 << 20}
+_BACKBONE, _RANGE = "backbone.onnx", "range.onnx"
+_LARGEST_BYTES = {_MANIFEST: 16 << 20, _HEARD: 256 << 20}
+_LARGEST_GRAPH_BYTES = 1 << 30
+_LARGEST_DEFLATED_BYTES = 4 << 20  # weights hardly shrink, and inflating them slows every start
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError),
     *(ValueError, OverflowError, ModelError),
@@ -31,20 +35,22 @@ _DAMAGE = (
 class Model:
     """A front end, a network and the rule that turns its scores into events.
 
-    ``heard`` says what it was trained on; see `wingbeat.models.heard`.
+    ``heard`` says what it was trained on; see `wingbeat.models.heard`. ``range_graph`` gives, for a
+    latitude, longitude and week, how likely each class is to be there.
     """
 
     manifest: Manifest
     graph: bytes
     name: str = "model"
     heard: bytes = b""
+    range_graph: bytes = b""
 
     def __repr__(self) -> str:
         return f"Model({self.name!r}, recipe={self.manifest.recipe!r}, labels={self.labels})"
 
-    def __reduce__(self) -> tuple[type["Model"], tuple[Manifest, bytes, str, bytes]]:
+    def __reduce__(self) -> tuple[type["Model"], tuple[Manifest, bytes, str, bytes, bytes]]:
         """A session cannot travel to a worker; it is made again there."""
-        return Model, (self.manifest, self.graph, self.name, self.heard)
+        return Model, (self.manifest, self.graph, self.name, self.heard, self.range_graph)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -66,7 +72,7 @@ class Model:
     def card(self) -> Card:
         return self.manifest.card
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """Tells this model from any other, whatever their files are called."""
         return hashlib.sha256(self.manifest.to_json().encode() + self.graph).hexdigest()
@@ -88,11 +94,13 @@ class Model:
         """Write the model file. It appears whole or not at all."""
         with write_atomically(Path(path)) as file, zipfile.ZipFile(file, "w") as archive:
             parts = {_MANIFEST: self.manifest.to_json().encode(), _GRAPH: self.graph}
-            if self.heard:
-                parts[_HEARD] = self.heard
-            for name, content in parts.items():
+            backbone = getattr(self.front_end, "graph", b"")
+            optional = {_HEARD: self.heard, _BACKBONE: backbone, _RANGE: self.range_graph}
+            for name, content in (parts | {k: own for k, own in optional.items() if own}).items():
+                is_small = len(content) < _LARGEST_DEFLATED_BYTES
+                method = zipfile.ZIP_DEFLATED if is_small else zipfile.ZIP_STORED
                 # A bare ZipInfo has a fixed date, so the same model gives the same bytes.
-                archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+                archive.writestr(zipfile.ZipInfo(name), content, method)
 
 
 def _median_filtered(values: Floats, reach: int) -> Floats:
@@ -120,9 +128,16 @@ def read_model(path: Path) -> Model:
     try:
         with zipfile.ZipFile(path) as archive:
             manifest = parse_manifest(_read_part(archive, _MANIFEST))
-            heard = _read_part(archive, _HEARD) if _HEARD in archive.namelist() else b""
-            model = Model(manifest, _read_part(archive, _GRAPH), path.stem, heard)
-        front = model.front_end
+            heard, backbone, ranges = (
+                _read_part(archive, name) if name in archive.namelist() else b""
+                for name in (_HEARD, _BACKBONE, _RANGE)
+            )
+            if isinstance(front := manifest.front_end, EmbeddingFrontEnd):
+                if hashlib.sha256(backbone).hexdigest() != front.sha256:
+                    raise ValueError("its backbone is not the one that it names")
+                manifest = replace(manifest, front_end=(front := replace(front, graph=backbone)))
+                front.power(np.arange(2, dtype=np.float32))
+            model = Model(manifest, _read_part(archive, _GRAPH), path.stem, heard, ranges)
         if not np.isfinite(model.score_power(np.ones((front.rows, front.stride), "f4"))).all():
             raise ModelError("its network gives no numbers")
     except NewerModelError as error:
@@ -140,6 +155,6 @@ def read_model(path: Path) -> Model:
 
 
 def _read_part(archive: zipfile.ZipFile, name: str) -> bytes:
-    if archive.getinfo(name).file_size > _LARGEST_BYTES[name]:
-        raise ValueError(f"{name} is over {_LARGEST_BYTES[name] >> 20} MB")
+    if archive.getinfo(name).file_size > (most := _LARGEST_BYTES.get(name, _LARGEST_GRAPH_BYTES)):
+        raise ValueError(f"{name} is over {most >> 20} MB")
     return archive.read(name)

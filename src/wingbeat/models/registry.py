@@ -1,20 +1,40 @@
-"""Models that are known by name."""
+"""Models and backbones that are known by name: those built in, and those installed for the user."""
 
+import os
 from os import PathLike
 from pathlib import Path
 
 from wingbeat.core.errors import ModelError
+from wingbeat.features.embedding import EmbeddingFrontEnd
+from wingbeat.models.backbone import Backbone, read_backbone
 from wingbeat.models.model import Model, read_model
 
 DEFAULT_MODEL = "mosquito"
 BUILT_IN_FOLDER = Path(__file__).parent / "builtin"
-
+PULLABLE = ("birdnet", "perch")
+MODEL_SUFFIX, BACKBONE_SUFFIX = ".wingbeat", ".backbone"
 ModelLike = Model | str | PathLike[str]
+
+
+def installed_folder() -> Path:
+    if home := os.environ.get("WINGBEAT_HOME"):
+        return Path(home, "models")
+    from platformdirs import user_data_path
+
+    return user_data_path("wingbeat", appauthor=False) / "models"
 
 
 def list_models() -> list[str]:
     """The names that `load_model` accepts."""
-    return sorted(path.stem for path in BUILT_IN_FOLDER.glob("*.wingbeat"))
+    return [*_names(BUILT_IN_FOLDER, MODEL_SUFFIX), *_names(installed_folder(), MODEL_SUFFIX)]
+
+
+def list_backbones() -> list[str]:
+    """The pretrained networks that are installed. Each is also the name of a recipe."""
+    folder = installed_folder()
+    return sorted(
+        {*_names(folder, BACKBONE_SUFFIX), *{"birdnet"} & {*_names(folder, MODEL_SUFFIX)}}
+    )
 
 
 def load_model(model: ModelLike | None = None) -> Model:
@@ -26,10 +46,34 @@ def load_model(model: ModelLike | None = None) -> Model:
         return model
     if model is not None and Path(model).is_file():
         return read_model(Path(model))
-    name = DEFAULT_MODEL if model is None else str(model)
+    name = DEFAULT_MODEL if model is None else str(model).lower()
+    if name in _names(BUILT_IN_FOLDER, MODEL_SUFFIX):
+        return read_model(BUILT_IN_FOLDER / f"{name}{MODEL_SUFFIX}")
     if name in list_models():
-        return read_model(BUILT_IN_FOLDER / f"{name}.wingbeat")
+        return read_model(installed_folder() / f"{name}{MODEL_SUFFIX}")
+    if name == "birdnet":
+        raise _not_installed(name)
+    if name in (*PULLABLE, *list_backbones()):
+        raise ModelError(f"{name} names no sounds itself. Train on it with '--recipe {name}'.")
     raise ModelError(
-        f"There is no model file or model name {name!r}. Give a file made by 'wingbeat train', "
-        f"or one of: {', '.join(list_models())}."
+        f"There is no model file or model name {str(model)!r}. Give a file made by "
+        f"'wingbeat train', or one of: {', '.join(list_models())}."
     )
+
+
+def load_backbone(name: str) -> Backbone:
+    if name not in list_backbones():
+        raise _not_installed(name)
+    if (path := installed_folder() / f"{name}{BACKBONE_SUFFIX}").exists():
+        return read_backbone(path)
+    model = read_model(path.with_suffix(MODEL_SUFFIX))
+    assert isinstance(model.front_end, EmbeddingFrontEnd)
+    return Backbone(model.front_end, model.card.licence, model.card.credits, model)
+
+
+def _names(folder: Path, suffix: str) -> list[str]:
+    return sorted(path.stem for path in folder.glob(f"*{suffix}"))
+
+
+def _not_installed(name: str) -> ModelError:
+    return ModelError(f"{name} is not installed yet. Get it with 'wingbeat models pull {name}'.")

@@ -16,6 +16,8 @@ from wingbeat.audio.source import open_audio
 from wingbeat.core.atomic import write_atomically
 from wingbeat.core.events import Detection
 from wingbeat.core.signals import Floats, Scores
+from wingbeat.features.embedding import EmbeddingFrontEnd
+from wingbeat.features.front_end import FrontEnd, WaveletFrontEnd
 from wingbeat.features.patches import StftPatches
 from wingbeat.inference.pipeline import model_tiles, own_power, score_tile
 from wingbeat.models.model import Model
@@ -24,7 +26,7 @@ from wingbeat.plots.canvas import COLOURS, LEVEL_WORDS, as_png, draw_power, new_
 
 MOST_PAGES = 10
 
-_PAGE_STEPS = 300
+_PAGE_STEPS, _PAGE_WINDOWS = 300, 10
 _MOST_LABELS = 8
 
 
@@ -55,23 +57,34 @@ def plot_detections(
 def _pages(
     path: str | PathLike[str], model: Model, detections: list[Detection]
 ) -> Iterator[tuple[Floats, Scores]]:
-    front = model.front_end
-    steps = math.gcd(_PAGE_STEPS, model.manifest.tile_steps)
+    front, view = model.front_end, _view(model)
+    steps = math.gcd(_PAGE_STEPS if view is front else _PAGE_WINDOWS, model.manifest.tile_steps)
     firsts = sorted(page * steps for page in _best_pages(detections, steps * front.step_s))
     with open_audio(path) as source:
         for tile in model_tiles(source, model):
             stop = -(-tile.end_sample // front.step)
             if here := [first for first in firsts if tile.first_frame <= first < stop]:
                 power = front.power(tile.samples)
-                scores, power = score_tile(tile, power, model), own_power(tile, power, front)
+                scores = score_tile(tile, power, model)
+                power = own_power(tile, power if view is front else view.power(tile.samples), view)
             for first in here:
                 start = first - tile.first_frame
                 values = scores.values[start : start + steps]
                 end = min(tile.end_sample, (first + steps) * front.step)
                 page = replace(scores, values=values, first_frame=first, end_sample=end)
-                yield power[:, start * front.stride : (start + steps) * front.stride], page
+                yield power[:, start * view.stride : (start + steps) * view.stride], page
             if stop > firsts[-1]:
                 return
+
+
+def _view(model: Model) -> FrontEnd:
+    """Embeddings make no picture, so a scalogram on the same steps stands in."""
+    if not isinstance(front := model.front_end, EmbeddingFrontEnd):
+        return front
+    frames = next(count for count in range(150, 0, -1) if front.step % count == 0)
+    low_hz = max(front.low_hz, front.high_hz / 100)
+    shape = 160, front.step // frames, frames, 0
+    return WaveletFrontEnd(front.rate_hz, low_hz, 0.95 * front.high_hz, *shape, mu=3.0, sigma=0.1)
 
 
 def picture_names(files: list[Path]) -> list[Path]:
@@ -99,7 +112,7 @@ def _draw(
     model: Model,
     name: str,
 ) -> Figure:
-    figure, front = new_figure(14, 6.5), model.front_end
+    figure, front = new_figure(14, 6.5), _view(model)
     figure.suptitle(f"{name}, scanned with {model.name}")
     picture, track = figure.subplots(2, sharex=True, height_ratios=(3, 1))
     start_s = scores.first_frame * scores.step_s

@@ -30,9 +30,10 @@ class ConvNetLearner:
         rng: np.random.Generator,
         start_stage: StartStage,
         curves: bool,
+        effort: float,
     ) -> None:
         self._plan, self._labels, self._rng, self._curves = plan, labels, rng, curves
-        self._start_stage, self._steps = start_stage, steps or 0
+        self._start_stage, self._steps, self._effort = start_stage, steps or 0, effort
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             self._network = ConvNet(
@@ -47,7 +48,7 @@ class ConvNetLearner:
     def fit(self, seen: list[Example], held_out: list[Example]) -> Fitted:
         recordings = len(seen) + len(held_out)
         useful = max(_STEPS_A_CLASS * len(self._labels), _STEPS_A_RECORDING * recordings)
-        self._steps = self._steps or min(useful, _MOST_STEPS)
+        self._steps = max(2, round((self._steps or min(useful, _MOST_STEPS)) * self._effort))
         self._advance = self._start_stage("Training", self._steps)
         self._done = round(self._steps * _STEPS_BEFORE_VALIDATION) if held_out else self._steps
         return self._train(seen, self._done, held_out if self._curves else None)

@@ -36,8 +36,8 @@ def _findings(held_out: int, validation: Validation) -> list[str]:
             "two, in different groups, and some audio without it."
         ]
     return [
-        f"Recordings held out: {held_out}. They gave the figures and thresholds above, and then "
-        "joined the last part of training.",
+        f"Recordings held out: {held_out}. They gave the figures above, and then joined the last "
+        "part of training.",
         *validation.findings,
     ]
 
@@ -45,7 +45,7 @@ def _findings(held_out: int, validation: Validation) -> list[str]:
 def _limits(examples: list[Example], validation: Validation) -> list[str]:
     limits = []
     if unchecked := [report.label for report in validation.classes if not report.validated]:
-        limits.append(f"Not validated, so left at the default threshold: {', '.join(unchecked)}.")
+        limits.append(f"Not validated: {', '.join(unchecked)}.")
     if any(0 < report.held_out_recordings < _FEW_RECORDINGS for report in validation.classes):
         limits.append(f"A figure from under {_FEW_RECORDINGS} held-out recordings is only a hint.")
     if all(example.untimed for example in examples):

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from wingbeat.core.signals import Floats
-from wingbeat.training.graph import check_graph
+from wingbeat.models.graph import check_graph
 
 
 class _Scorer(nn.Module):

@@ -10,7 +10,7 @@ from wingbeat.training.examples import Example
 @dataclass(frozen=True)
 class Fitted:
     """A graph that looks ``reach_steps`` to each side, and whose widest layer has
-    ``values_a_step``. ``notes`` and ``limits`` go on the card.
+    ``values_a_step``. ``notes`` and ``limits`` go on the card. It may bring ``thresholds``.
     """
 
     graph: bytes
@@ -19,6 +19,7 @@ class Fitted:
     notes: list[str] = field(default_factory=list)
     limits: list[str] = field(default_factory=list)
     curves: Curves | None = None
+    thresholds: dict[str, float] | None = None
 
 
 class Learner(Protocol):

@@ -18,10 +18,12 @@ from wingbeat.evaluation.splits import hold_out, link
 from wingbeat.features.front_end import FrontEnd
 from wingbeat.features.patches import PatchFrontEnd
 from wingbeat.inference.pipeline import tile_steps
+from wingbeat.models.backbone import Backbone
 from wingbeat.models.card import Card
 from wingbeat.models.heard import pack_heard
 from wingbeat.models.manifest import MOST_MEDIAN_STEPS, EventRule, Manifest
 from wingbeat.models.model import Model
+from wingbeat.models.registry import load_backbone
 from wingbeat.training.corpus import LabelledRecording
 from wingbeat.training.describe import describe
 from wingbeat.training.examples import Example, score_example
@@ -39,13 +41,17 @@ _UNMEASURED = SoundProfile(low_hz=200, high_hz=1000, tonality=0, duration_s=1, r
 
 @dataclass(frozen=True)
 class Design:
-    """A recipe with what it took from the data. ``plan`` is the default network's."""
+    """A recipe with what it took from the data. ``plan`` is the wavelet network's, which trains for
+    the share ``effort`` of its usual steps.
+    """
 
     recipe: Recipe
     front_end: FrontEnd
     longest_gap_s: float
     shortest_s: float = 0.0
     plan: Plan | None = None
+    backbone: Backbone | None = None
+    effort: float = 1.0
 
     @property
     def median_steps(self) -> int:
@@ -66,6 +72,13 @@ def design(recipe: Recipe, profiles: list[SoundProfile], plan: Plan | None = Non
         if recipe.classifier is None:
             plan = plan or (plan_mel if recipe.name == "mel" else plan_wavelet)(profiles, settings)
             result = Design(recipe, plan.front_end, plan.longest_gap_s, plan.shortest_s, plan)
+        elif recipe.classifier == "head":
+            backbone = load_backbone(recipe.name)
+            # A head knows nothing of sound above what its recordings held.
+            high_hz = min(backbone.front_end.high_hz, min(each.rate_hz for each in profiles) / 2)
+            result = Design(
+                recipe, replace(backbone.front_end, high_hz=float(high_hz)), 0.0, backbone=backbone
+            )
         else:
             filled = long_windows(profiles, settings) if recipe.classifier == "mlp" else settings
             front_end = plan_patches(recipe.front_end, profiles, filled)
@@ -97,7 +110,7 @@ def learn(
     rng = np.random.default_rng(seed)
     groups, is_held_out = _split(examples, rng)
     learner = _learner(design, labels, seed, rng, start_stage, curves)
-    if threshold is not None and not learner.needs_held_out:
+    if threshold is not None and (design.effort < 1 or not learner.needs_held_out):
         is_held_out = [False] * len(examples)
     apart = [
         (e, group) for e, group, held in zip(examples, groups, is_held_out, strict=True) if held
@@ -107,13 +120,19 @@ def learn(
     first = learner.fit(seen, [example for example, _ in apart])
     model = Model(_manifest(design, labels, seed, first), first.graph)
     held_out = [HeldOut(example, score_example(example, model), group) for example, group in apart]
-    validation = validate(held_out, examples, model.rule)
+    validation = validate(held_out, examples, model.rule, keep=first.thresholds is not None)
     final = learner.finish(examples) if held_out else first
 
+    card = describe(examples, len(held_out), validation, final)
+    if design.backbone:
+        licence = f"{design.backbone.licence} The terms of the training recordings apply too."
+        card = replace(card, licence=licence, credits=design.backbone.credits)
     manifest = replace(
         _manifest(design, labels, seed, final),
-        rule=replace(model.rule, thresholds=validation.thresholds).with_threshold(threshold),
-        card=describe(examples, len(held_out), validation, final),
+        rule=replace(
+            model.rule, thresholds=final.thresholds or validation.thresholds
+        ).with_threshold(threshold),
+        card=card,
     )
     names = filter(None, (example.recording.group for example in examples))
     heard = pack_heard((example.fingerprint for example in examples), names)
@@ -132,7 +151,7 @@ def link_recordings(recordings: list[LabelledRecording], fingerprints: list[byte
 
 
 def _manifest(design: Design, labels: list[str], seed: int, fitted: Fitted) -> Manifest:
-    thresholds = dict.fromkeys(labels, DEFAULT_THRESHOLD)
+    thresholds = fitted.thresholds or dict.fromkeys(labels, DEFAULT_THRESHOLD)
     return Manifest(
         design.recipe.name,
         seed,
@@ -162,8 +181,12 @@ def _learner(
         steps = design.recipe.settings.get("steps")
         return ConvNetLearner(
             design.plan, labels, steps=steps, seed=seed, rng=rng, start_stage=start_stage,
-            curves=curves,
+            curves=curves, effort=design.effort,
         )  # fmt: skip
+    if design.backbone:
+        from wingbeat.training.head.learner import HeadLearner
+
+        return HeadLearner(design.backbone, labels, design.recipe.settings, seed)
     from wingbeat.training.patches.learner import PatchLearner
 
     assert isinstance(design.front_end, PatchFrontEnd)

@@ -1,7 +1,7 @@
 """A user's labelled recordings, with every file accounted for and transformed only once."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
@@ -15,6 +15,7 @@ from wingbeat.core.errors import AudioError, LabelError, TrainingError
 from wingbeat.core.parallel import map_in_threads
 from wingbeat.core.progress import StartStage, no_progress
 from wingbeat.core.signals import Floats
+from wingbeat.features.embedding import EmbeddingFrontEnd
 from wingbeat.features.front_end import FrontEnd
 from wingbeat.formats.text import past_the_end
 from wingbeat.runtime import available_cores
@@ -46,7 +47,7 @@ class _Shelf:
     """What one transform has made of each recording, and how long that took."""
 
     transform: FrontEnd | None = None
-    power: dict[Entry, Floats | None] = field(default_factory=dict)
+    power: dict[Entry, Floats | str] = field(default_factory=dict)
     seconds: float = 0.0
 
 
@@ -62,6 +63,7 @@ class Library:
         self.problems, self.notes = corpus.problems, corpus.notes
         self.profiler = Profiler()
         self._start_stage, self._shelf = start_stage, _Shelf()
+        self._embedded: dict[FrontEnd, _Shelf] = {}  # small, and dear to make again
         self.entries = self._survey(corpus.recordings, np.inf)
         self.background = []
         if background and (files := self._background_files(background, corpus)):
@@ -73,10 +75,14 @@ class Library:
         """The time spent on reading and transforming audio for the latest front end."""
         return self._shelf.seconds
 
-    def examples(self, entries: Sequence[Entry], front_end: FrontEnd) -> dict[Entry, Example]:
-        """Give those that suit the front end, and add the rest to the problems."""
+    def examples(
+        self, entries: Sequence[Entry], front_end: FrontEnd, *, is_trial: bool = False
+    ) -> dict[Entry, Example]:
+        """Give those that suit the front end, and but for a trial add the rest to the problems."""
         if self._shelf.transform != (transform := front_end.transform):
             self._shelf = _Shelf(transform)
+            if isinstance(transform, EmbeddingFrontEnd):
+                self._shelf = self._embedded.setdefault(transform, self._shelf)
         shelf, started_s = self._shelf, time.perf_counter()
 
         def read(entry: Entry) -> Floats:
@@ -84,15 +90,18 @@ class Library:
             return read_power(entry.recording.path, transform, longest_s=longest_s)
 
         if missing := [entry for entry in entries if entry not in shelf.power]:
-            powers = self._each(read, missing, "Computing features")
-            shelf.power.update(zip(missing, powers, strict=True))
+            shelf.power.update(
+                zip(missing, self._each(read, missing, "Computing features"), strict=True)
+            )
             shelf.seconds += time.perf_counter() - started_s
+        if not is_trial:
+            self._complain(shelf.power[entry] for entry in entries)
         return {
             entry: label_power(
                 entry.recording, entry.fingerprint, power, entry.duration_s, front_end
             )
             for entry in entries
-            if (power := shelf.power[entry]) is not None
+            if not isinstance(power := shelf.power[entry], str)
         }
 
     def nothing_usable(self) -> TrainingError:
@@ -107,26 +116,31 @@ class Library:
 
     def _survey(self, recordings: list[LabelledRecording], longest_s: float) -> list[Entry]:
         results = self._each(lambda one: _inspect(one, longest_s), recordings, "Checking audio")
-        usable = list(filter(None, results))
+        self._complain(results)
+        usable = [each for each in results if not isinstance(each, str)]
         self.notes += [note for _, notes in usable for note in notes]
         return [entry for entry, _ in usable]
 
     def _each(
         self, work: Callable[[Item], Result], items: list[Item], stage: str
-    ) -> list[Result | None]:
-        def attempt(item: Item) -> tuple[Result | None, str]:
+    ) -> list[Result | str]:
+        """Text stands for a problem."""
+
+        def attempt(item: Item) -> Result | str:
             try:
-                return work(item), ""
+                return work(item)
             except (AudioError, LabelError) as error:
-                return None, str(error)
+                return str(error)
 
         advance, results = self._start_stage(stage, len(items)), []
-        for result, problem in map_in_threads(attempt, items, threads=available_cores()):
+        for result in map_in_threads(attempt, items, threads=available_cores()):
             results.append(result)
-            if problem and problem not in self.problems:
-                self.problems.append(problem)
             advance()
         return results
+
+    def _complain(self, results: Iterable[object]) -> None:
+        problems = [each for each in results if isinstance(each, str)]
+        self.problems[:] = dict.fromkeys(self.problems + problems)
 
     def _background_files(self, folder: Path, corpus: Corpus) -> list[Path]:
         if not folder.is_dir():

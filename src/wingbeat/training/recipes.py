@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from wingbeat.core.errors import TrainingError
+from wingbeat.models.registry import PULLABLE, list_backbones
 from wingbeat.training.settings import (
     Settings,
     as_toml,
@@ -21,7 +22,7 @@ from wingbeat.training.settings import (
 SettingsLike = Settings | str | PathLike[str] | None
 """Settings by name, or a TOML file of them. A table named after a recipe is for it alone."""
 
-DEFAULT_RECIPE = "wavelet"
+DEFAULT_RECIPE = "auto"
 
 # None stands for a value that is taken from the data, or from other settings.
 _EVENTS = {"median_s": 0.0, "longest_gap_s": None, "shortest_s": 0.0}
@@ -83,8 +84,11 @@ _MFCC_MLP = {
 }
 _FRONT_END_NAMES = (*_FRONT_ENDS, "pca", "rfe88")
 
+_HEAD = {"c": 1.0, "gamma": 1.0}
 RECIPE_NAMES = (
+    "auto",
     *_DEFAULT_NETWORKS,
+    *PULLABLE,
     *(f"{classifier}-{front}" for classifier in _CLASSIFIERS for front in _FRONT_END_NAMES),
     "mfcc-mlp",
 )
@@ -116,6 +120,8 @@ class Recipe:
 
     @property
     def needs_torch(self) -> bool:
+        if self.name == "auto":
+            return not list_backbones()
         return self.classifier in (None, "cnn", "mlp")
 
     def with_settings(self, typed: Settings) -> "Recipe":
@@ -125,7 +131,7 @@ class Recipe:
 
 def list_recipes() -> list[str]:
     """The names that `train` accepts."""
-    return list(RECIPE_NAMES)
+    return list(dict.fromkeys([*RECIPE_NAMES, *list_backbones()]))
 
 
 def recipe_settings(recipe: str) -> dict[str, Any]:
@@ -169,6 +175,10 @@ def _named(typed: str) -> Recipe:
     name = typed.strip().lower().replace("_", "-")
     if name in _DEFAULT_NETWORKS:
         return Recipe(name, None, name, {**_DEFAULT_NETWORKS[name], **_EVENTS})
+    if name == "auto":
+        return Recipe(name, None, name, {**_DEFAULT_NETWORKS["wavelet"], **_EVENTS})
+    if name in PULLABLE or name in list_backbones():
+        return Recipe(name, "head", name, {**_HEAD, **_EVENTS})
     if name == "mfcc-mlp":
         defaults = {**_FRONT_ENDS["mfcc"], **_PATCHES, **_MFCC_MLP, **_EVENTS}
         return Recipe(name, "mlp", "mfcc", defaults)
@@ -180,7 +190,7 @@ def _named(typed: str) -> Recipe:
     if classifier not in _CLASSIFIERS or front not in _FRONT_ENDS:
         raise TrainingError(
             f"There is no recipe {typed!r}.{suggest(name, RECIPE_NAMES)} "
-            f"Choose from: {', '.join(RECIPE_NAMES)}."
+            f"Choose from: {', '.join(list_recipes())}."
         )
     defaults = {**_FRONT_ENDS[front], **_PATCHES, **reduction, **_CLASSIFIERS[classifier]}
     return Recipe(name, classifier, front, {**defaults, **_EVENTS})

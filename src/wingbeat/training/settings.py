@@ -77,7 +77,7 @@ SETTINGS = {
     "batch": Setting("Patches for each update", int, 1, 4096),
     "epochs": Setting("Most passes over the patches", int, 1, 10_000),
     "patience": Setting("Stop after so many passes with no gain; 0 is never", int, 0, 10_000),
-    "c": Setting("The SVM's penalty on errors", float, 1e-4, 1e4),
+    "c": Setting("The penalty on errors of an SVM or a head", float, 1e-4, 1e4),
     "gamma": Setting("Its kernel's sharpness, times the usual", float, 1e-4, 1e4),
     "trees": Setting("Trees in the forest", int, 1, 2000),
     "leaf": Setting("Fewest patches in a leaf", int, 1, 10_000),

@@ -1,7 +1,7 @@
 """Training from start to end: check, measure, load, fit, validate, refit, export."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
@@ -9,7 +9,9 @@ from pathlib import Path
 from wingbeat.core.errors import TrainingError, WingbeatWarning
 from wingbeat.core.progress import StartStage, no_progress
 from wingbeat.models.model import Model
+from wingbeat.models.registry import list_backbones, load_backbone
 from wingbeat.runtime import single_threaded_blas
+from wingbeat.training.choosing import PULL_ADVICE, Choice, choose
 from wingbeat.training.corpus import Corpus, Data, read_corpus
 from wingbeat.training.learning import design, learn
 from wingbeat.training.library import Library
@@ -45,7 +47,7 @@ def train(
         A labels table, a folder of class folders, a folder of audio with Audacity or Raven
         files, or `Annotation`s that name their files.
     recipe
-        One of `list_recipes`.
+        One of `list_recipes`. The default, "auto", tries those that are installed and picks one.
     settings
         Changes to its `recipe_settings`, by name or as a TOML file.
     background
@@ -79,8 +81,11 @@ def run_training(
     named = check_classes(corpus)
     with single_threaded_blas():
         library = Library(corpus, None if background is None else Path(background), start_stage)
-        profiles = library.profiler.profile_classes([entry.recording for entry in library.entries])
-        designed = design(recipe, profiles, plan)
+        if plan:
+            choice = Choice(design(recipe, [], plan))
+        else:
+            choice = choose(recipe, library, library.entries, seed, start_stage)
+        designed = choice.design
         loaded = library.examples(library.entries + library.background, designed.front_end)
         usable = {label for example in loaded.values() for label in example.labels}
         if not usable:
@@ -90,17 +95,22 @@ def run_training(
             for label in sorted(named - usable)
         ]
         learnt = learn(list(loaded.values()), designed, seed=seed, start_stage=start_stage)
-    return Trained(learnt.model, library.problems, library.notes)
+    manifest = learnt.model.manifest
+    manifest = replace(manifest, card=replace(manifest.card, choice=choice.account))
+    return Trained(replace(learnt.model, manifest=manifest), library.problems, library.notes)
 
 
 def check_can_train(recipe: Recipe, seed: int) -> None:
-    needed = {"onnx": "ONNX", "sklearn": "scikit-learn"} if recipe.classifier else {"onnx": "ONNX"}
+    if recipe.classifier == "head" and recipe.name not in list_backbones():
+        load_backbone(recipe.name)  # says how to get it
+    needed = {} if recipe.classifier in (None, "head") else {"sklearn": "scikit-learn"}
     needed = {"torch": "PyTorch", **needed} if recipe.needs_torch else needed
     if lacking := [name for module, name in needed.items() if not find_spec(module)]:
         raise TrainingError(
             f"Training needs {' and '.join(lacking)}, which detecting does not. In Wingbeat's "
             "folder, use 'uv run --extra train wingbeat ...', or install with: "
             'pip install ".[train]"'
+            + (f". Or do without: {PULL_ADVICE}" if recipe.name == "auto" else "")
         )
     if not 0 <= seed < 2**63:
         raise TrainingError("The seed must be 0 or more.")

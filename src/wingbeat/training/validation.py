@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from wingbeat.core.signals import Floats, Scores
 from wingbeat.evaluation.frames import mark_steps
-from wingbeat.evaluation.metrics import average_precision, count_outcomes, f1
+from wingbeat.evaluation.metrics import Doubles, average_precision, count_outcomes, f1
 from wingbeat.inference.best_label import best_label
 from wingbeat.inference.events import find_events
 from wingbeat.models.card import ClassReport
@@ -53,17 +53,20 @@ class _Evidence:
     average_precision: float
 
 
-def validate(held_out: list[HeldOut], everything: list[Example], rule: EventRule) -> Validation:
+def validate(
+    held_out: list[HeldOut], everything: list[Example], rule: EventRule, *, keep: bool = False
+) -> Validation:
     """Choose each class's threshold by F1, and measure what such a choice achieves.
 
     Precision and recall are counted on each group at thresholds chosen from the other groups,
-    so that the choice does not flatter them.
+    so that the choice does not flatter them. With ``keep``, the rule's own thresholds are measured.
     """
     groups = {group: row for row, group in enumerate(sorted({each.group for each in held_out}))}
+    tried = {k: np.array([own]) if keep else _CANDIDATES for k, own in rule.thresholds.items()}
     evidence = {
         label: found
         for column, label in enumerate(rule.thresholds)
-        if (found := _gather(held_out, groups, label, column, rule))
+        if (found := _gather(held_out, groups, label, column, rule, tried[label]))
     }
     totals = {label: each.counts.sum(axis=0) for label, each in evidence.items()}
     unflattered = {label: np.zeros(3, np.int64) for label in evidence}
@@ -72,7 +75,7 @@ def validate(held_out: list[HeldOut], everything: list[Example], rule: EventRule
         for label, choice in _choose(others, evidence).items():
             unflattered[label] += evidence[label].counts[row, choice]
 
-    chosen = {label: float(_CANDIDATES[i]) for label, i in _choose(totals, evidence).items()}
+    chosen = {label: float(tried[label][i]) for label, i in _choose(totals, evidence).items()}
     classes = []
     for label in rule.thresholds:
         report = ClassReport(label, sum(label in example.labels for example in everything))
@@ -83,19 +86,24 @@ def validate(held_out: list[HeldOut], everything: list[Example], rule: EventRule
 
 
 def _gather(
-    held_out: list[HeldOut], groups: dict[int, int], label: str, column: int, rule: EventRule
+    held_out: list[HeldOut],
+    groups: dict[int, int],
+    label: str,
+    column: int,
+    rule: EventRule,
+    tried: Doubles,
 ) -> _Evidence | None:
     # Count in the finer unit unless most of the class's recordings have no times.
     timed = sum(label in each.example.timed for each in held_out)
     untimed = sum(label in each.example.untimed for each in held_out)
     by_frame = timed >= untimed
-    counts = np.zeros((len(groups), len(_CANDIDATES), 3), np.int64)
+    counts = np.zeros((len(groups), len(tried), 3), np.int64)
     truths, values = [], []
     for each in held_out:
         example, own = each.example, each.scores.values[:, column]
         if by_frame and label in example.untimed:
             continue
-        said = _detected_steps(own, each.scores, label, rule)
+        said = _detected_steps(own, each.scores, label, rule, tried)
         if by_frame:
             truth = example.timed.get(label, np.zeros(example.steps, bool))[example.known]
             said, own = said[:, example.known], own[example.known]
@@ -114,11 +122,13 @@ def _gather(
     return _Evidence("files", timed + untimed, counts, area)
 
 
-def _detected_steps(own: Floats, scores: Scores, label: str, rule: EventRule) -> NDArray[np.bool_]:
+def _detected_steps(
+    own: Floats, scores: Scores, label: str, rule: EventRule, tried: Doubles
+) -> NDArray[np.bool_]:
     """Give ``[candidate, step]``: what `detect` would report at each threshold."""
     single = replace(scores, values=own[:, None], labels=(label,))
-    said = np.zeros((len(_CANDIDATES), len(own)), bool)
-    for row, threshold in enumerate(_CANDIDATES[own.max() >= _CANDIDATES].tolist()):
+    said = np.zeros((len(tried), len(own)), bool)
+    for row, threshold in enumerate(tried[own.max() >= tried].tolist()):
         events = find_events([single], replace(rule, thresholds={label: threshold}))
         said[row] = mark_steps([(e.start_s, e.end_s) for e in events], len(own), scores.step_s)
     return said
@@ -137,7 +147,7 @@ def _choose(totals: dict[str, Counts], evidence: dict[str, _Evidence]) -> dict[s
                 weight + _BORROWED_RECORDINGS
             )
             good = np.flatnonzero(curve >= curve.max() - _NEAR_BEST)
-            if curve.max() < _LEAST_USEFUL_F1:
+            if curve.max() < _LEAST_USEFUL_F1 and len(curve) > 1:
                 good = np.flatnonzero(_CANDIDATES == DEFAULT_THRESHOLD)
             choices[label] = int(good[(len(good) - 1) // 2])
     return choices

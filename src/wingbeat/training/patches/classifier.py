@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from wingbeat.core.progress import StartStage
 from wingbeat.core.signals import Floats
 from wingbeat.evaluation.results import Curves
-from wingbeat.training.graph import Graph
+from wingbeat.models.graph import Graph
 from wingbeat.training.patches.sampling import Classes
 from wingbeat.training.settings import Settings
 

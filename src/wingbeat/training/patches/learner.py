@@ -7,9 +7,9 @@ import numpy as np
 from wingbeat.core.errors import TrainingError
 from wingbeat.core.progress import StartStage
 from wingbeat.features.patches import PatchFrontEnd
+from wingbeat.models.graph import Graph, check_graph
 from wingbeat.runtime import Network
 from wingbeat.training.examples import Example
-from wingbeat.training.graph import Graph, check_graph
 from wingbeat.training.learner import Fitted
 from wingbeat.training.patches import classical
 from wingbeat.training.patches.classifier import Classifier, Lesson

@@ -11,8 +11,8 @@ from torch.nn.functional import cross_entropy
 from wingbeat.core.errors import TrainingError
 from wingbeat.core.signals import Floats
 from wingbeat.evaluation.results import Curves
+from wingbeat.models.graph import Graph
 from wingbeat.training.fitting import has_fast_bfloat16
-from wingbeat.training.graph import Graph
 from wingbeat.training.patches.classifier import Classifier, Lesson
 from wingbeat.training.patches.sampling import Classes
 

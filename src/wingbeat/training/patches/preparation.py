@@ -4,7 +4,7 @@ import numpy as np
 
 from wingbeat.core.errors import TrainingError
 from wingbeat.core.signals import Floats
-from wingbeat.training.graph import Graph
+from wingbeat.models.graph import Graph
 from wingbeat.training.patches.sampling import Classes, Patches
 from wingbeat.training.settings import Settings
 

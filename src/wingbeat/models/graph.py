@@ -22,7 +22,9 @@ class Graph:
 
     features = "features"
 
-    def __init__(self) -> None:
+    def __init__(self, shape: tuple[int | None, ...] | None = None) -> None:
+        """Knowing the features' ``shape`` lets the runtime choose faster layouts."""
+        self._shape = shape
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
 
@@ -40,8 +42,9 @@ class Graph:
         return self.add("Gemm", values, *constants, transB=1)
 
     def ending_at(self, result: str) -> bytes:
-        ends = [[helper.make_tensor_value_info(n, FLOAT, None)] for n in (self.features, result)]
-        graph = helper.make_graph(self._nodes, "wingbeat", ends[0], ends[1], self._constants)
+        start = helper.make_tensor_value_info(self.features, FLOAT, self._shape)
+        end = helper.make_tensor_value_info(result, FLOAT, None)
+        graph = helper.make_graph(self._nodes, "wingbeat", [start], [end], self._constants)
         imports = [helper.make_opsetid(*entry) for entry in _OPERATOR_SETS.items()]
         model = helper.make_model(graph, opset_imports=imports, ir_version=_IR_VERSION)
         return bytes(model.SerializeToString())

@@ -1,0 +1,1 @@
+"""Fetching other people's models, and converting them once for our runtime."""

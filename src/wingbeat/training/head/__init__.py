@@ -1,0 +1,1 @@
+"""Small classifiers on a pretrained network's embeddings."""

@@ -1,0 +1,82 @@
+"""What the labels say of each window of embeddings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wingbeat.core.signals import Floats
+from wingbeat.evaluation.frames import Span
+from wingbeat.features.embedding import EmbeddingFrontEnd
+from wingbeat.training.corpus import UNNAMED
+from wingbeat.training.examples import Example
+
+MOST_WINDOWS = 40_000
+_NOISE_SLOPES = (0, 0.25, 0.5, 0.75, 1, 1.25)
+_NOISE_TOPS_HZ = (4000, 11000, 1e6)
+
+
+@dataclass(frozen=True)
+class Windows:
+    """``targets`` is ``[window, label]``. Where ``weak`` is set too, the label is only somewhere
+    in the window's ``recording``. Generated noise has the recording -1.
+    """
+
+    embeddings: Floats
+    targets: Floats
+    weak: NDArray[np.bool_]
+    recording: NDArray[np.intp]
+
+
+def label_windows(
+    examples: list[Example],
+    labels: list[str],
+    front_end: EmbeddingFrontEnd,
+    noise: Floats,
+    seed: int,
+) -> Windows:
+    columns, parts = {label: column for column, label in enumerate(labels)}, []
+    # Long recordings of nothing in particular must not crowd out the rest.
+    share, rng = max(20, MOST_WINDOWS // len(examples)), np.random.default_rng(seed)
+    for number, example in enumerate(examples):
+        targets = np.zeros((example.steps, len(labels)), np.float32)
+        weak = np.zeros(targets.shape, bool)
+        usable = front_end.sounding(example.power)
+        usable &= _holding(example.recording.spans_s(UNNAMED), example.steps, front_end.step_s) == 0
+        for label in example.timed:
+            held = _holding(example.recording.spans_s(label), example.steps, front_end.step_s)
+            targets[:, columns[label]] = held > 0
+            usable &= (held == 0) | (held >= min(0.3, held.max()))  # a sliver is neither
+        for label in example.untimed:
+            targets[:, columns[label]] = weak[:, columns[label]] = 1
+        kinds = (usable & (targets.any(axis=1) == is_target) for is_target in (True, False))
+        kept = np.sort(np.concatenate([rng.permutation(np.flatnonzero(k))[:share] for k in kinds]))
+        parts.append((example.power.T[kept], targets[kept], weak[kept], np.full(len(kept), number)))
+    nothing = np.zeros((len(noise), len(labels)), np.float32)
+    parts.append((noise, nothing, nothing > 0, np.full(len(noise), -1)))
+    return Windows(*(np.concatenate(own) for own in zip(*parts, strict=True)))
+
+
+def noise_embeddings(front_end: EmbeddingFrontEnd) -> Floats:
+    """Hiss and rumble, so that even a model that was given no background has met some."""
+    rng, hz = np.random.default_rng(0), np.fft.rfftfreq(front_end.hop, 1 / front_end.rate_hz)
+    shapes = [(hz < top) / (hz + 50) ** slope for slope in _NOISE_SLOPES for top in _NOISE_TOPS_HZ]
+    sounds = [
+        np.fft.irfft(np.fft.rfft(rng.normal(size=front_end.hop)) * shape, front_end.hop)
+        for shape in shapes
+    ]
+    samples = np.concatenate([0.05 * sound / sound.std() for sound in sounds])
+    return front_end.power(samples.astype(np.float32)).T
+
+
+def _holding(spans_s: list[Span], steps: int, step_s: float) -> NDArray[np.float64]:
+    """How much of a call each window holds, or of the window the call fills, whichever is more."""
+    held = np.zeros(steps)
+    for start_s, end_s in spans_s:
+        end_s = max(end_s, start_s + 1e-3)
+        touched = np.arange(
+            min(int(start_s / step_s), steps - 1), min(int(end_s / step_s) + 1, steps)
+        )
+        shared_s = np.minimum(end_s, (touched + 1) * step_s) - np.maximum(start_s, touched * step_s)
+        held[touched] = np.maximum(held[touched], shared_s / min(end_s - start_s, step_s))
+    return held
