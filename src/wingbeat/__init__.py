@@ -48,6 +48,11 @@ if TYPE_CHECKING:
     from wingbeat.plots.detections import plot_detections as plot_detections
     from wingbeat.plots.filters import plot_filters as plot_filters
     from wingbeat.pretrained.installing import pull_model as pull_model
+    from wingbeat.reporting.page import report as report
+    from wingbeat.review.adoption import adopt as adopt
+    from wingbeat.review.adoption import retrain as retrain
+    from wingbeat.review.adoption import roll_back as roll_back
+    from wingbeat.review.calibrating import calibrate as calibrate
     from wingbeat.training.recipes import list_recipes as list_recipes
     from wingbeat.training.recipes import recipe_settings as recipe_settings
     from wingbeat.training.trainer import train as train
@@ -83,6 +88,9 @@ _HOMES = {
     "models.registry": ["list_models", "load_model"],
     "plots.detections": ["plot_detections"],
     "plots.filters": ["plot_filters"],
+    "reporting.page": ["report"],
+    "review.adoption": ["adopt", "retrain", "roll_back"],
+    "review.calibrating": ["calibrate"],
     "training.recipes": ["list_recipes", "recipe_settings"],
     "training.trainer": ["train"],
 }

@@ -43,9 +43,9 @@ class Network:
         except Exception as error:  # the runtime's errors share no narrower base
             raise ModelError("its network cannot be loaded") from error
 
-    def __call__(self, features: Floats) -> Floats:
+    def __call__(self, features: Floats, **states: Floats) -> Floats:
         try:
-            result: Floats = self._session.run(None, {self._input: features})[0]
+            result: Floats = self._session.run(None, {self._input: features, **states})[0]
         except Exception as error:
             raise ModelError("its network cannot be run") from error
         return result

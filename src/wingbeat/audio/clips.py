@@ -20,13 +20,19 @@ def clip_span_s(start_s: float, end_s: float) -> tuple[float, float]:
 
 
 def cut_spans(
-    blocks: Iterable[Floats], rate_hz: int, spans_s: Sequence[tuple[float, float]]
+    blocks: Iterable[Floats],
+    rate_hz: int,
+    spans_s: Sequence[tuple[float, float]],
+    *,
+    first: int = 0,
 ) -> Iterator[tuple[int, Audio]]:
-    """Yield each span's place and as much of its audio as there is, in one pass."""
+    """Yield each span's place and as much of its audio as there is, in one pass.
+
+    ``first`` is the sample at which the blocks start.
+    """
     bounds = [(round(start_s * rate_hz), round(end_s * rate_hz)) for start_s, end_s in spans_s]
     waiting = sorted(range(len(bounds)), key=bounds.__getitem__, reverse=True)
     growing: dict[int, list[Floats]] = {}
-    first = 0
     for block in blocks:
         while waiting and bounds[waiting[-1]][0] < first + len(block):
             growing[waiting.pop()] = []

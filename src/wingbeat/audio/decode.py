@@ -54,6 +54,7 @@ class Decoder:
         self._track = tracks[0]
         # A phone stores its pauses as packets that FFmpeg does not decode.
         self._has_pauses = self._track.codec_context.name.startswith("amr")
+        self._ahead: list[av.AudioFrame] = []
         self._block_frames = _BLOCK_FRAMES if live is None else None
         self.rate_hz: int = self._track.rate
         self.channels: int = self._track.channels
@@ -70,6 +71,18 @@ class Decoder:
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         self._container.close()
+
+    def skip_to(self, seconds: float) -> int:
+        """Give the sample at which `blocks` will start: 0 where seeking would not be exact."""
+        if self._container.format.name != "flac" or not self._track.time_base:
+            return 0
+        try:
+            self._container.seek(int(seconds / self._track.time_base), stream=self._track)
+            self._ahead = [next(self._container.decode(self._track))]
+        except (av.FFmpegError, StopIteration):
+            self._container.seek(0)
+            return 0
+        return round((self._ahead[0].time or 0) * self.rate_hz)
 
     def blocks(
         self, note: Callable[[str], None], on_gap: Callable[[float], None]
@@ -124,6 +137,7 @@ class Decoder:
 
     def _frames(self) -> Iterator[av.AudioFrame | float]:
         """Yield each decoded frame, and the seconds of each packet that would not decode."""
+        yield from self._ahead
         try:
             for packet in self._container.demux(self._track):
                 try:

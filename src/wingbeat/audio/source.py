@@ -28,6 +28,7 @@ LONGEST_DAYS = 100
 
 AudioLike = str | PathLike[str] | Audio
 
+_RUN_UP_S, _LEAST_SKIP_S = 1.0, 5.0
 _ENDS_EARLY_S = 0.05
 _ENDS_EARLY_CODED_S = 0.3
 
@@ -111,10 +112,14 @@ class AudioSource:
 
 
 @contextmanager
-def open_audio(audio: AudioLike, *, name: str | None = None) -> Iterator[AudioSource]:
+def open_audio(
+    audio: AudioLike, *, name: str | None = None, from_s: float = 0, gapless: bool = False
+) -> Iterator[AudioSource]:
     """Open a file or a URL in any common container, or wrap audio that is already in memory.
 
-    ``name`` is what messages call it.
+    ``name`` is what messages call it. Reading may skip to somewhat before ``from_s``, where the
+    format makes that quick, and ``samples_read`` then starts there. An AudioMoth's file
+    allows that only if it is known to be ``gapless``.
     """
     if isinstance(audio, Audio):
         yield _from_memory(audio)
@@ -122,7 +127,7 @@ def open_audio(audio: AudioLike, *, name: str | None = None) -> Iterator[AudioSo
     with ExitStack() as stack:
         try:
             file = stack.enter_context(open_location(audio))
-            source = _from_file(file, audio, name or fspath(audio), stack)
+            source = _from_file(file, audio, name or fspath(audio), stack, from_s, gapless)
         except OSError as error:
             raise _unreadable(name or fspath(audio), error) from error
         yield source
@@ -138,8 +143,9 @@ def read_audio(path: str | PathLike[str]) -> Audio:
 
 def read_excerpt(path: str | PathLike[str], start_s: float, length_s: float) -> Audio:
     """Read a stretch of a recording, or as much of it as there is."""
-    with open_audio(path) as source:
-        return next(cut_spans(source, source.rate_hz, [(start_s, start_s + length_s)]))[1]
+    with open_audio(path, from_s=start_s) as source:
+        span_s = start_s, start_s + length_s
+        return next(cut_spans(source, source.rate_hz, [span_s], first=source.samples_read))[1]
 
 
 def check_length(name: str, seconds: float) -> None:
@@ -167,7 +173,12 @@ def _from_memory(audio: Audio) -> AudioSource:
 
 
 def _from_file(
-    file: BinaryIO, location: str | PathLike[str], name: str, stack: ExitStack
+    file: BinaryIO,
+    location: str | PathLike[str],
+    name: str,
+    stack: ExitStack,
+    from_s: float,
+    gapless: bool,
 ) -> AudioSource:
     if not (head := file.read(HEAD_BYTES)):
         raise AudioError(f"{name} is an empty file. Copy it again, or leave it out.")
@@ -181,6 +192,9 @@ def _from_file(
         if not riff.is_streamed:
             _note_missing_end(source, layout)
         may_have_gaps = header.is_audiomoth or stem.endswith("T")
+        if from_s and (gapless or not may_have_gaps):
+            source.samples_read = max(0, min(int(from_s * rate_hz), layout.frames - 1))
+            layout, may_have_gaps = layout.without_first(source.samples_read), False
         blocks = wav.read_blocks(
             file,
             layout,
@@ -197,6 +211,8 @@ def _from_file(
         expected_s = decoder.duration_s / header.expansion
         source = AudioSource(name, rate_hz, [], expected_s, decoder.channels)
         promised_s = decoder.promised_frames / rate_hz
+        if from_s > _LEAST_SKIP_S and header.expansion == 1:
+            source.samples_read = decoder.skip_to(from_s - _RUN_UP_S)
         blocks = decoder.blocks(source.note, source.add_gap)
         source.take(finite(blocks, source))
         source.blocks = _checking_end(source.blocks, source, promised_s)

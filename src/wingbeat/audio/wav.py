@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import BinaryIO
 
 import numpy as np
@@ -27,6 +27,10 @@ class WavLayout:
     offset: int
     frames: int
     promised_frames: int | None
+
+    def without_first(self, frames: int) -> "WavLayout":
+        offset = self.offset + frames * self.channels * self.sample_bytes
+        return replace(self, offset=offset, frames=self.frames - frames)
 
 
 def describe(riff: Riff) -> WavLayout | None:

@@ -182,7 +182,8 @@ def _size_and_stamp(status: os.stat_result) -> tuple[int, str]:
 
 
 def _belongs_to_run(name: str) -> bool:
-    own = (RUN_MARK, "settings.json", "detections.csv", "recordings.csv", "plots")
+    own: tuple[str, ...] = (RUN_MARK, "settings.json", "detections.csv", "recordings.csv", "plots")
+    own += ("verdicts.csv", "thresholds.csv", "models", "report")
     return name in own or name.endswith(".partial")
 
 

@@ -9,6 +9,7 @@ import json
 import os
 import secrets
 import struct
+import threading
 import time
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -51,6 +52,7 @@ class Journal:
         self._writer: BinaryIO | None = None
         self._synced_s, self._unsynced = time.monotonic(), 0
         self._records: dict[str, list[Record]] = {}
+        self._reading = threading.Lock()
 
     def refresh(self) -> None:
         """Take in what other processes, earlier or still running, have written."""
@@ -63,6 +65,11 @@ class Journal:
 
     def latest(self, location: str) -> Record | None:
         return own[-1] if (own := self._records.get(location)) else None
+
+    def place_of(self, location: str, stamp: str) -> Place | None:
+        return next(
+            (r.place for r in self._records.get(location, []) if r.listed.stamp == stamp), None
+        )
 
     def add(self, listed: Listed, result: FileResult) -> None:
         """Raises OSError."""
@@ -120,6 +127,10 @@ class Journal:
         self._writer, self._readers = None, {}
 
     def _part(self, place: Place, part: int) -> bytes:
+        with self._reading:
+            return self._read_part(place, part)
+
+    def _read_part(self, place: Place, part: int) -> bytes:
         name, start = place
         try:
             if name not in self._readers:

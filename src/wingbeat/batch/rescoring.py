@@ -10,9 +10,9 @@ import numpy as np
 
 from wingbeat.batch.files import Listing
 from wingbeat.batch.job import FileResult
-from wingbeat.batch.journal import Journal, Record
+from wingbeat.batch.journal import Record
 from wingbeat.batch.ordering import Shard
-from wingbeat.batch.results import no_embeddings, run_with_embeddings
+from wingbeat.batch.results import RunResults, no_embeddings
 from wingbeat.batch.run_folder import open_run
 from wingbeat.batch.run_tables import read_unread
 from wingbeat.batch.scan import Run, finished_run
@@ -49,20 +49,24 @@ def rescore(
         loaded.rule.with_threshold(threshold),
         choose_species(loaded, species, range_threshold),
     )
-    with run_with_embeddings(run) as old:
+    with RunResults(run) as old:
+        if not old.facts.backbone_sha256:
+            raise no_embeddings(run)
         if getattr(loaded.front_end, "sha256", None) != old.settings.model.backbone_sha256:
             raise ModelError(
                 f"{loaded.name} is not built on the embeddings that {run} holds. Train it with "
                 f"'--recipe {old.model.manifest.recipe}', or scan with it."
             )
-        if folder.resolve() == old.folder:
+        if folder.resolve() in (old.folder.resolve(), old.version.resolve()):
             raise OutputError(f"{run} would lose its own results. Give a new folder as the output.")
         old.journal.refresh()
         known = old.journal.known()
-        files = [own[-1].listed for own in known.values()] + read_unread(old.folder)
+        files = [own[-1].listed for own in known.values()] + read_unread(old.version)
         listing = Listing(files, old.settings.paths)
-        with open_run(folder, listing, loaded, rule, None, Shard(), chosen, like=old.folder) as new:
-            new.settings.embeddings_in = _route(folder, old.folder)
+        with open_run(
+            folder, listing, loaded, rule, None, Shard(), chosen, like=old.version
+        ) as new:
+            new.settings.embeddings_in = _route(folder, old.version.resolve())
             new.settings.write(folder)
             wanted = new.still_to_scan()
             records = [record for listed in wanted for record in known.get(listed.location, [])]
@@ -71,7 +75,7 @@ def rescore(
             def scored(batch: Batch) -> tuple[Batch, list[Floats]]:
                 return batch, score_embeddings([raw for _, raw in batch], loaded)
 
-            batches = _batches(records, old.journal, old.folder, loaded)
+            batches = _batches(records, old, loaded)
             for batch, values in map_in_threads(scored, batches, threads=available_cores()):
                 for (record, _), own in zip(batch, values, strict=True):
                     new.add(
@@ -96,13 +100,12 @@ def score_embeddings(stored: list[bytes], model: Model) -> list[Floats]:
     return np.split(np.concatenate(values or [np.empty((0, len(model.labels)), "f4")]), ends[:-1])
 
 
-def _batches(
-    records: list[Record], journal: Journal, folder: Path, model: Model
-) -> Iterator[Batch]:
+def _batches(records: list[Record], old: RunResults, model: Model) -> Iterator[Batch]:
     batch: Batch = []
     for record in records:
-        if not (raw := journal.embeddings(record.place)) and not record.result.problem:
-            raise no_embeddings(folder)
+        raw = old.raw_embeddings(record.place, record.listed.location, record.listed.stamp)
+        if not (raw or record.result.problem):
+            raise no_embeddings(old.folder)
         batch.append((record, raw))
         if sum(len(own) for _, own in batch) >= 2 * _WINDOWS_AT_ONCE * model.front_end.bands:
             yield batch

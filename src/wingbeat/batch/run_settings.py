@@ -8,6 +8,7 @@ from typing import Any
 from wingbeat.batch.stored_scores import score_floor
 from wingbeat.core.atomic import write_atomically
 from wingbeat.core.errors import OutputError
+from wingbeat.features.embedding import EmbeddingFrontEnd
 from wingbeat.inference.species import Species
 from wingbeat.models.manifest import EventRule
 from wingbeat.models.model import Model
@@ -29,6 +30,16 @@ class RunModel:
     low_hz: float
     high_hz: float
     backbone_sha256: str | None = None
+    dimensions: int = 0
+
+    @classmethod
+    def of(cls, model: Model) -> "RunModel":
+        front = model.front_end
+        band = front.step, front.rate_hz, front.low_hz, front.high_hz
+        backbone = (
+            (front.sha256, front.bands) if isinstance(front, EmbeddingFrontEnd) else (None, 0)
+        )
+        return cls(model.name, model.digest, list(model.labels), *band, *backbone)
 
 
 @dataclass
@@ -71,15 +82,7 @@ def read_settings(folder: Path) -> RunSettings:
 
 def settings_for(folder: Path, model: Model, rule: EventRule, roots: list[str]) -> RunSettings:
     """Give the folder's settings if they are this scan's too, and new ones if it has none."""
-    front = model.front_end
-    band = front.step, front.rate_hz, front.low_hz, front.high_hz
-    new = RunSettings(
-        RunModel(
-            model.name, model.digest, list(model.labels), *band, getattr(front, "sha256", None)
-        ),
-        rule,
-        score_floor(model.labels),
-    )
+    new = RunSettings(RunModel.of(model), rule, score_floor(model.labels))
     if not any((folder / name).exists() for name in (SETTINGS, DETECTIONS, RECORDINGS)):
         return new
     old = _read_json(folder)

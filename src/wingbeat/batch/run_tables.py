@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
+import xxhash
+
 from wingbeat.audio.provenance import Position
 from wingbeat.batch.catalogue import Recording
 from wingbeat.batch.files import RUN_MARK, Listed
@@ -31,7 +33,10 @@ _RECORDING_COLUMNS = (
 
 @dataclass(frozen=True, slots=True)
 class Counted:
-    """A recording that counts in a run's results, and the place of its scores."""
+    """A recording that counts in a run's results, and the place of its scores.
+
+    ``key`` follows its content, wherever it is moved.
+    """
 
     file: str
     location: str
@@ -43,6 +48,12 @@ class Counted:
     position: Position | None
     place: Place
     recorded_s: float
+    key: str
+
+
+def recording_key(digest: str, start: datetime | None) -> str:
+    """Its letter keeps it text in a spreadsheet."""
+    return "r" + xxhash.xxh3_64_hexdigest(f"{digest} {start}".encode(errors="replace"))
 
 
 def clock_time(start: datetime | None, seconds: float) -> str | None:
@@ -87,6 +98,9 @@ def write_tables(
                 *(recording.file, record.listed.location, record.listed.stamp),
                 *(record.result.duration_s, where.site, facts["start_local"]),
                 *(facts["device_id"], where.position, record.place, facts["recorded_s"]),
+                recording_key(
+                    record.result.digest or record.listed.location, record.result.provenance.start
+                ),
                 getattr(zone, "key", None),
             ]
             index.write(b"\n" + json.dumps(line).encode())
@@ -114,20 +128,9 @@ def read_index(folder: Path) -> tuple[list[Counted], int]:
 
 
 def _counted(lines: Iterator[list[Any]]) -> Iterator[Counted]:
-    for (
-        file,
-        location,
-        stamp,
-        duration_s,
-        site,
-        text,
-        device_id,
-        position,
-        place,
-        recorded_s,
-        zone,
-    ) in lines:
+    for *named, text, device_id, position, place, recorded_s, key, zone in lines:
+        file, location, stamp, duration_s, site = named
         start = text and datetime.fromisoformat(text)
         start = start.astimezone(ZoneInfo(zone)) if zone else start
         where = site, start, device_id, position and tuple(position)
-        yield Counted(file, location, stamp, duration_s, *where, tuple(place), recorded_s)
+        yield Counted(file, location, stamp, duration_s, *where, tuple(place), recorded_s, key)

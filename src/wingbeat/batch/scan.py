@@ -18,6 +18,7 @@ from wingbeat.batch.files import Listing, PathLikes, list_files
 from wingbeat.batch.job import FileResult, Job
 from wingbeat.batch.ordering import Shard, spread
 from wingbeat.batch.pool import ProcessPool
+from wingbeat.batch.versions import active_version, show_tables
 from wingbeat.core.errors import OutputError, WingbeatError, WingbeatWarning
 from wingbeat.core.events import Detection
 from wingbeat.inference.species import Species, SpeciesLike, choose_species
@@ -138,13 +139,14 @@ def fill_run(
     shard: Shard,
     species: Species,
     embeddings: bool = True,
+    like: Path | None = None,
     forget_missing: bool = False,
     on_progress: OnProgress = lambda share: None,
     on_result: Callable[[FileResult], None] = lambda result: None,
 ) -> Run:
     from wingbeat.batch.run_folder import open_run  # its locks are slow to load
 
-    with open_run(folder, listing, model, rule, table, shard, species) as run:
+    with open_run(active_version(folder), listing, model, rule, table, shard, species, like) as run:
         if forget_missing:
             run.forget_missing()
         files = spread([listed for listed in run.still_to_scan() if shard.holds(listed)])
@@ -169,6 +171,7 @@ def fill_run(
 
 def finished_run(folder: Path, run: "RunFolder", scanned: int) -> Run:
     entries = run.write_tables()
+    show_tables(folder)
 
     def detections() -> Iterator[tuple[Recording, list[Detection]]]:
         try:

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from os import PathLike
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wingbeat.audio.resample import resample
 from wingbeat.audio.source import read_excerpt
-from wingbeat.batch.results import run_with_embeddings
+from wingbeat.batch.collection import Collection
+from wingbeat.batch.results import RunResults, no_embeddings
 from wingbeat.batch.run_tables import Counted
 from wingbeat.core.errors import AudioError, WingbeatError
 from wingbeat.core.signals import Floats
-from wingbeat.features.embedding import directions, likeness
+from wingbeat.features.embedding import directions, likeness, widen
 from wingbeat.models.model import Model
 from wingbeat.runtime import single_threaded_blas
 
@@ -44,18 +46,37 @@ def similar(
         raise WingbeatError(
             f"Ask for one match or more, to a stretch of up to {LONGEST_CLIP_S:g} s."
         )
-    with run_with_embeddings(run) as results, single_threaded_blas():
-        front, best = results.model.front_end, list[tuple[float, int, int]]()
-        wanted = _direction(clip, start_s, length_s, results.model)
-        for number, recording in enumerate(results.recordings):
-            alike = likeness(results.embeddings(recording, front.bands), wanted)
+    with RunResults(run) as results:
+        if not results.facts.backbone_sha256:
+            raise no_embeddings(run)
+        return _search(results, _direction(clip, start_s, length_s, results.model), most)
+
+
+def most_alike(
+    collection: Collection, recording: Counted, span_s: tuple[float, float], most: int
+) -> list[Match]:
+    """`similar`, to a stretch of one of the collection's own recordings."""
+    step_s, stored = collection.facts.hop / collection.facts.rate_hz, _stored(collection, recording)
+    window = min(int(sum(span_s) / 2 / step_s), len(stored) - 1)
+    return _search(collection, directions(widen(stored[window : window + 1]))[0], most)
+
+
+def _search(collection: Collection, wanted: Floats, most: int) -> list[Match]:
+    step_s, best = collection.facts.hop / collection.facts.rate_hz, list[tuple[float, int, int]]()
+    with single_threaded_blas():
+        for number, recording in enumerate(collection.recordings):
+            alike = likeness(_stored(collection, recording), wanted)
             for window in np.flatnonzero(alike > (best[0][0] if len(best) == most else 0)).tolist():
                 keep = heapq.heappushpop if len(best) == most else heapq.heappush
                 keep(best, (float(alike[window]), -number, -window))
-    found = [
-        (results.recordings[-n], -w * front.step_s, v) for v, n, w in sorted(best, reverse=True)
-    ]
-    return [Match(own, at_s, min(at_s + front.step_s, own.duration_s), v) for own, at_s, v in found]
+    found = [(collection.recordings[-n], -w * step_s, v) for v, n, w in sorted(best, reverse=True)]
+    return [Match(own, at_s, min(at_s + step_s, own.duration_s), v) for own, at_s, v in found]
+
+
+def _stored(collection: Collection, recording: Counted) -> NDArray[np.float16]:
+    if (stored := collection.embeddings(recording)) is None:
+        raise no_embeddings(collection.name)
+    return stored
 
 
 def _direction(clip: str | PathLike[str], start_s: float, length_s: float, model: Model) -> Floats:

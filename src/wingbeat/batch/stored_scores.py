@@ -6,19 +6,20 @@ gives exactly the rows that a new scan would.
 
 import struct
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wingbeat.core.signals import Scores
 
 _LEVELS = 20_000
-_HEAD = struct.Struct("<QQI")  # first frame, end sample, bytes
+_HEAD = struct.Struct("<QQII")  # first frame, end sample, columns kept, bytes
 _MANY_LABELS, _FLOOR_FOR_MANY = 100, 0.01
 
 
 def score_floor(labels: Sequence[str]) -> float:
-    """With very many classes, scores under this are kept as zeros, which take no room."""
+    """With very many classes, scores under this count as zeros, which take no room."""
     return _FLOOR_FOR_MANY if len(labels) > _MANY_LABELS else 0.0
 
 
@@ -31,24 +32,47 @@ class ScorePacker:
     def add(self, scores: Scores) -> None:
         if self._floor is None:
             return
-        levels = (scores.values.T.astype(np.float64, order="C") * _LEVELS).astype("<u2")
+        peaks = scores.values.max(axis=0)
+        peaks[0] = 1  # so that no piece is empty
+        columns = np.flatnonzero(peaks >= self._floor).astype("<u4")
+        levels = (scores.values.T[columns].astype(np.float64, order="C") * _LEVELS).astype("<u2")
         levels[levels < round(self._floor * _LEVELS)] = 0
         # High bytes change slowly, and compress well once they stand together.
         packed = zlib.compress(levels.view(np.uint8).reshape(-1, 2).T.tobytes(), 1)
-        self._parts += [_HEAD.pack(scores.first_frame, scores.end_sample, len(packed)), packed]
+        head = _HEAD.pack(scores.first_frame, scores.end_sample, len(columns), len(packed))
+        self._parts += [head, columns.tobytes(), packed]
 
     def packed(self) -> bytes:
         return b"".join(self._parts)
 
 
-def unpack_scores(packed: bytes, labels: Sequence[str], hop: int, rate_hz: int) -> Iterator[Scores]:
+def unpack_scores(
+    packed: bytes,
+    labels: Sequence[str],
+    hop: int,
+    rate_hz: int,
+    only: Collection[int] | None = None,
+) -> Iterator[Scores]:
+    """Give the columns in ``only``, or else those that have any score."""
+    pieces = list(_pieces(packed))
+    wanted = np.unique(
+        np.concatenate([own for _, _, own, _ in pieces]) if only is None else list(only)
+    )
+    names = tuple(labels[column] for column in wanted)
+    for first_frame, end_sample, columns, content in pieces:
+        values = np.zeros((-(-end_sample // hop) - first_frame, len(wanted)), np.float32)
+        if (rows := np.flatnonzero(np.isin(columns, wanted, assume_unique=True))).size:
+            planes = np.frombuffer(zlib.decompress(content), np.uint8).reshape(2, len(columns), -1)
+            levels = planes[1, rows].astype(np.uint16) << 8 | planes[0, rows]
+            own = np.where(levels > 0, np.minimum((levels + 0.5) / _LEVELS, 1), 0)
+            values[:, np.searchsorted(wanted, columns[rows])] = own.T
+        yield Scores(values, names, hop, rate_hz, end_sample, first_frame)
+
+
+def _pieces(packed: bytes) -> Iterator[tuple[int, int, NDArray[np.uint32], bytes]]:
     place = 0
     while place < len(packed):
-        first_frame, end_sample, size = _HEAD.unpack_from(packed, place)
-        place += _HEAD.size + size
-        low, high = np.frombuffer(zlib.decompress(packed[place - size : place]), np.uint8).reshape(
-            2, -1
-        )
-        levels = (high.astype(np.uint16) << 8 | low).reshape(len(labels), -1).T
-        values = np.where(levels > 0, np.minimum((levels + 0.5) / _LEVELS, 1), 0).astype(np.float32)
-        yield Scores(values, tuple(labels), hop, rate_hz, end_sample, first_frame)
+        first_frame, end_sample, count, size = _HEAD.unpack_from(packed, place)
+        columns = np.frombuffer(packed, "<u4", count, place + _HEAD.size)
+        place += _HEAD.size + columns.nbytes + size
+        yield first_frame, end_sample, columns, packed[place - size : place]

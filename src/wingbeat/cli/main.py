@@ -8,6 +8,7 @@ import typer
 
 from wingbeat.cli import (
     agreement,
+    calibrate,
     classify,
     compare,
     detect,
@@ -20,7 +21,9 @@ from wingbeat.cli import (
     models,
     plot,
     recipes,
+    report,
     rescore,
+    retrain,
     similar,
     train,
     tune,
@@ -42,6 +45,11 @@ app.command()(inspect.inspect)
 app.command()(export.export)
 app.command()(rescore.rescore)
 app.command()(similar.similar)
+app.command()(retrain.retrain)
+app.command()(retrain.adopt)
+app.command()(retrain.rollback)
+app.command()(calibrate.calibrate)
+app.command()(report.report)
 app.command()(listen.listen)
 app.command()(evaluate.evaluate)
 app.command()(compare.compare)

@@ -14,6 +14,10 @@ Data = Annotated[
     ),
 ]
 RunFolder = Annotated[Path, typer.Argument(help="A folder made by 'detect --output'.")]
+Labels = Annotated[
+    list[str] | None, typer.Option("--label", metavar="L", help="Only this class; may be repeated.")
+]
+KeepSpeech = Annotated[bool, typer.Option("--keep-speech", help="Do not mute people's voices.")]
 SavedModel = Annotated[str | None, typer.Option(metavar="M", help="A model file or name.")]
 Recipe = Annotated[str | None, typer.Option(metavar="R", help="One of 'wingbeat recipes'.")]
 Changes = Annotated[

@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from wingbeat.audio.playback import playable_wav
 from wingbeat.audio.source import read_excerpt
+from wingbeat.audio.speech import mute_speech
 from wingbeat.core.atomic import write_atomically
 from wingbeat.core.errors import AudioError
 from wingbeat.core.signals import Audio
@@ -111,4 +112,4 @@ def _excerpt(file: Path, start_s: float, end_s: float) -> Audio | None:
         audio = read_excerpt(file, start_s, end_s - start_s)
     except AudioError:
         return None  # a card pulled since the test should not cost the figures
-    return audio if len(audio.samples) else None
+    return mute_speech(audio)[0] if len(audio.samples) else None

@@ -43,7 +43,7 @@ class EmbeddingFrontEnd(FrontEnd):
 
     @property
     def transform(self) -> Self:
-        return replace(self, low_hz=0, high_hz=self.rate_hz / 2)
+        return replace(self, low_hz=0, high_hz=self.rate_hz / 12)  # the band changes no embedding
 
     @property
     def frequencies_hz(self) -> NDArray[np.float64]:

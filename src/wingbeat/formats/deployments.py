@@ -1,6 +1,7 @@
 """The deployments table: which recorder or folder stood where, when, and on what clock."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone, tzinfo
 from functools import cache
@@ -25,7 +26,7 @@ _SPELLINGS = {
 _UNKNOWN = ("", "na", "n/a", "-", "?")
 _DATE = re.compile(r"(\d{1,4})([-/.])(\d\d?)\2(\d{1,4})(?:[ T](\d\d?):(\d\d)(?::(\d\d))?)?")
 _ANGLE = re.compile(
-    r"([NSEW]?) ?([+-]?[\d.,]+) ?°? ?(?:([\d.,]+) ?['\u2032] ?)?"
+    r"([NSEW]?) ?([+-]?[\d.,]+(?:E[+-]\d+)?) ?°? ?(?:([\d.,]+) ?['\u2032] ?)?"
     r"(?:([\d.,]+) ?(?:\"|''|\u2033) ?)?([NSEW]?)"
 )
 
@@ -144,6 +145,9 @@ def _day_comes_first(dates: list[str]) -> bool | None:
 
 
 def _date(cell: str, day_first: bool | None) -> datetime:
+    for form in ("%d %B %Y", "%d %b %Y", "%d-%b-%Y", "%B %d, %Y", "%b %d, %Y"):
+        with suppress(ValueError):
+            return datetime.strptime(cell, form)
     parts = _DATE.fullmatch(cell)
     if not parts or 4 not in (len(parts[1]), len(parts[4])):
         raise ValueError(f"{cell!r} is not a date; write it as 2024-05-31 or 2024-05-31 18:00")

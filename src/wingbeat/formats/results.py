@@ -67,3 +67,8 @@ def inert(cell: str | float | None) -> str | float | None:
     if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
         return "'" + cell
     return cell
+
+
+def revived(cell: str) -> str:
+    """Undo `inert`."""
+    return cell[1:] if cell[:1] == "'" and inert(cell[1:]) == cell else cell

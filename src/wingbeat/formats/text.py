@@ -65,7 +65,7 @@ def read_text(path: Path) -> str:
 
 def tidy(cell: str) -> str:
     """Drop the differences that nobody can see: stray spaces, and how accents are stored."""
-    visible = cell.replace("\u200b", "").replace("\ufeff", "")
+    visible = cell.replace("\u200b", "").replace("\ufeff", "").replace("\0", "")
     return " ".join(unicodedata.normalize("NFC", visible).split())
 
 

@@ -10,7 +10,7 @@ from wingbeat.core.signals import Floats, Scores
 from wingbeat.models.manifest import EventRule
 
 # An event's edges lie where its label becomes more likely than not, however strict the threshold.
-_EDGE_SCORE = 0.5
+EDGE_SCORE = 0.5
 
 
 @dataclass
@@ -48,7 +48,7 @@ class EventFinder:
 
     def add(self, scores: Scores) -> Iterator[Detection]:
         rule, growing, self._latest = self._rule, self._growing, scores
-        edges = np.array([min(rule.thresholds[label], _EDGE_SCORE) for label in scores.labels])
+        edges = np.array([min(rule.thresholds[label], EDGE_SCORE) for label in scores.labels])
         longest_gap = round(rule.longest_gap_s / scores.step_s)
         for column in np.flatnonzero((scores.values >= edges).any(axis=0)).tolist():
             for run in _runs(scores.values[:, column], edges[column], scores.first_frame):

@@ -20,10 +20,10 @@ class Heard:
         return _digest(name) in self.groups
 
 
-def pack_heard(fingerprints: Iterable[bytes], group_names: Iterable[str]) -> bytes:
+def pack_heard(fingerprints: Iterable[bytes], group_names: Iterable[str], earlier: Heard) -> bytes:
     content = {
-        "fingerprints": sorted({each.hex() for each in fingerprints}),
-        "groups": sorted({_digest(name) for name in group_names}),
+        "fingerprints": sorted({each.hex() for each in (*fingerprints, *earlier.fingerprints)}),
+        "groups": sorted({_digest(name) for name in group_names} | earlier.groups),
     }
     return json.dumps(content).encode()
 

@@ -21,7 +21,7 @@ from wingbeat.models.manifest import EventRule, Manifest, NewerModelError, parse
 from wingbeat.runtime import Network
 
 _MANIFEST, _GRAPH, _HEARD = "manifest.json", "model.onnx", "heard.json"
-_BACKBONE, _RANGE = "backbone.onnx", "range.onnx"
+_BACKBONE, _RANGE, _LESSONS = "backbone.onnx", "range.onnx", "lessons.npy"
 _LARGEST_BYTES = {_MANIFEST: 16 << 20, _HEARD: 256 << 20}
 _LARGEST_GRAPH_BYTES = 1 << 30
 _LARGEST_DEFLATED_BYTES = 4 << 20  # weights hardly shrink, and inflating them slows every start
@@ -36,7 +36,8 @@ class Model:
     """A front end, a network and the rule that turns its scores into events.
 
     ``heard`` says what it was trained on; see `wingbeat.models.heard`. ``range_graph`` gives, for a
-    latitude, longitude and week, how likely each class is to be there.
+    latitude, longitude and week, how likely each class is to be there. ``lessons`` are the
+    labelled embeddings that a head learnt from, so that it can be retrained without their audio.
     """
 
     manifest: Manifest
@@ -44,13 +45,21 @@ class Model:
     name: str = "model"
     heard: bytes = b""
     range_graph: bytes = b""
+    lessons: bytes = b""
 
     def __repr__(self) -> str:
         return f"Model({self.name!r}, recipe={self.manifest.recipe!r}, labels={self.labels})"
 
-    def __reduce__(self) -> tuple[type["Model"], tuple[Manifest, bytes, str, bytes, bytes]]:
+    def __reduce__(self) -> tuple[type["Model"], tuple[Manifest, bytes, str, bytes, bytes, bytes]]:
         """A session cannot travel to a worker; it is made again there."""
-        return Model, (self.manifest, self.graph, self.name, self.heard, self.range_graph)
+        return Model, (
+            self.manifest,
+            self.graph,
+            self.name,
+            self.heard,
+            self.range_graph,
+            self.lessons,
+        )
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -95,7 +104,12 @@ class Model:
         with write_atomically(Path(path)) as file, zipfile.ZipFile(file, "w") as archive:
             parts = {_MANIFEST: self.manifest.to_json().encode(), _GRAPH: self.graph}
             backbone = getattr(self.front_end, "graph", b"")
-            optional = {_HEARD: self.heard, _BACKBONE: backbone, _RANGE: self.range_graph}
+            optional = {
+                _HEARD: self.heard,
+                _BACKBONE: backbone,
+                _RANGE: self.range_graph,
+                _LESSONS: self.lessons,
+            }
             for name, content in (parts | {k: own for k, own in optional.items() if own}).items():
                 is_small = len(content) < _LARGEST_DEFLATED_BYTES
                 method = zipfile.ZIP_DEFLATED if is_small else zipfile.ZIP_STORED
@@ -128,16 +142,16 @@ def read_model(path: Path) -> Model:
     try:
         with zipfile.ZipFile(path) as archive:
             manifest = parse_manifest(_read_part(archive, _MANIFEST))
-            heard, backbone, ranges = (
+            heard, backbone, ranges, lessons = (
                 _read_part(archive, name) if name in archive.namelist() else b""
-                for name in (_HEARD, _BACKBONE, _RANGE)
+                for name in (_HEARD, _BACKBONE, _RANGE, _LESSONS)
             )
             if isinstance(front := manifest.front_end, EmbeddingFrontEnd):
                 if hashlib.sha256(backbone).hexdigest() != front.sha256:
                     raise ValueError("its backbone is not the one that it names")
                 manifest = replace(manifest, front_end=(front := replace(front, graph=backbone)))
                 front.power(np.arange(2, dtype=np.float32))
-            model = Model(manifest, _read_part(archive, _GRAPH), path.stem, heard, ranges)
+            model = Model(manifest, _read_part(archive, _GRAPH), path.stem, heard, ranges, lessons)
         if not np.isfinite(model.score_power(np.ones((front.rows, front.stride), "f4"))).all():
             raise ModelError("its network gives no numbers")
     except NewerModelError as error:

@@ -20,6 +20,7 @@ class Fitted:
     limits: list[str] = field(default_factory=list)
     curves: Curves | None = None
     thresholds: dict[str, float] | None = None
+    lessons: bytes = b""
 
 
 class Learner(Protocol):

@@ -20,7 +20,7 @@ from wingbeat.features.patches import PatchFrontEnd
 from wingbeat.inference.pipeline import tile_steps
 from wingbeat.models.backbone import Backbone
 from wingbeat.models.card import Card
-from wingbeat.models.heard import pack_heard
+from wingbeat.models.heard import Heard, pack_heard, unpack_heard
 from wingbeat.models.manifest import MOST_MEDIAN_STEPS, EventRule, Manifest
 from wingbeat.models.model import Model
 from wingbeat.models.registry import load_backbone
@@ -42,7 +42,7 @@ _UNMEASURED = SoundProfile(low_hz=200, high_hz=1000, tonality=0, duration_s=1, r
 @dataclass(frozen=True)
 class Design:
     """A recipe with what it took from the data. ``plan`` is the wavelet network's, which trains for
-    the share ``effort`` of its usual steps.
+    the share ``effort`` of its usual steps. A head also learns the lessons of the one ``before``.
     """
 
     recipe: Recipe
@@ -52,6 +52,7 @@ class Design:
     plan: Plan | None = None
     backbone: Backbone | None = None
     effort: float = 1.0
+    before: Model | None = None
 
     @property
     def median_steps(self) -> int:
@@ -106,7 +107,10 @@ def learn(
     start_stage: StartStage = no_progress,
 ) -> Learnt:
     """A ``threshold`` replaces those that validation would choose, which can save a fit."""
-    labels = sorted({label for example in examples for label in example.labels})
+    known = unpack_heard(design.before.heard) if design.before else Heard([], set())
+    labels = sorted(
+        {*(k for e in examples for k in e.labels), *(design.before.labels if design.before else ())}
+    )
     rng = np.random.default_rng(seed)
     groups, is_held_out = _split(examples, rng)
     learner = _learner(design, labels, seed, rng, start_stage, curves)
@@ -135,8 +139,8 @@ def learn(
         card=card,
     )
     names = filter(None, (example.recording.group for example in examples))
-    heard = pack_heard((example.fingerprint for example in examples), names)
-    return Learnt(Model(manifest, final.graph, heard=heard), first.curves)
+    heard = pack_heard((example.fingerprint for example in examples), names, known)
+    return Learnt(Model(manifest, final.graph, heard=heard, lessons=final.lessons), first.curves)
 
 
 def link_recordings(recordings: list[LabelledRecording], fingerprints: list[bytes]) -> list[int]:
@@ -186,7 +190,7 @@ def _learner(
     if design.backbone:
         from wingbeat.training.head.learner import HeadLearner
 
-        return HeadLearner(design.backbone, labels, design.recipe.settings, seed)
+        return HeadLearner(design.backbone, labels, design.recipe.settings, seed, design.before)
     from wingbeat.training.patches.learner import PatchLearner
 
     assert isinstance(design.front_end, PatchFrontEnd)

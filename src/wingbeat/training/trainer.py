@@ -73,9 +73,13 @@ def run_training(
     background: str | PathLike[str] | None = None,
     seed: int = 0,
     plan: Plan | None = None,
+    before: Model | None = None,
     start_stage: StartStage = no_progress,
 ) -> Trained:
-    """`train`, with progress and with what went wrong. ``plan`` replaces the recipe's settings."""
+    """`train`, with progress and with what went wrong. ``plan`` replaces the recipe's settings.
+
+    A head also learns the lessons of the one ``before``.
+    """
     check_can_train(recipe, seed)
     corpus = read_corpus(data)
     named = check_classes(corpus)
@@ -86,9 +90,11 @@ def run_training(
         else:
             choice = choose(recipe, library, library.entries, seed, start_stage)
         designed = choice.design
+        if before:
+            designed = replace(designed, before=before, front_end=before.front_end)
         loaded = library.examples(library.entries + library.background, designed.front_end)
         usable = {label for example in loaded.values() for label in example.labels}
-        if not usable:
+        if not (usable or before):
             raise library.nothing_usable()
         library.problems += [
             f"The class {label!r} has no usable recording, so the model lacks it."

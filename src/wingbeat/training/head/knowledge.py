@@ -45,7 +45,10 @@ def find_knowledge(classifier: Model | None, labels: list[str], windows: Windows
             row = classifier.labels.index(name)
         else:
             contrast = _contrast(windows, rows, offsets) if contrast is None else contrast
-            if contrast[column, row := int(contrast[column].argmax())] < _LEAST_CONTRAST:
+            # One mislabelled recording among a few must not be enough.
+            count = len(np.unique(windows.recording[windows.targets[:, column] > 0]))
+            least = max(_LEAST_CONTRAST, 1.1 / count if count > 1 else 0)
+            if contrast[column, row := int(contrast[column].argmax())] < least:
                 continue
         found.weights[column], found.offsets[column] = rows[row], offsets[row]
         found.names[label] = classifier.labels[row]

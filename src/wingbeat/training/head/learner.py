@@ -12,11 +12,12 @@ from wingbeat.formats.text import label_key
 from wingbeat.inference.species import split_name
 from wingbeat.models.backbone import Backbone
 from wingbeat.models.graph import Graph, check_graph
+from wingbeat.models.model import Model
 from wingbeat.training.examples import Example
 from wingbeat.training.head.kernel import Fit, KernelRidge
 from wingbeat.training.head.knowledge import Knowledge, find_knowledge
 from wingbeat.training.head.thresholds import choose_values
-from wingbeat.training.head.windows import Windows, label_windows, noise_embeddings
+from wingbeat.training.head.windows import Windows, label_windows, noise_embeddings, with_lessons
 from wingbeat.training.learner import Fitted
 from wingbeat.training.settings import Settings
 
@@ -32,14 +33,21 @@ class HeadLearner:
     needs_held_out = False
 
     def __init__(
-        self, backbone: Backbone, labels: list[str], settings: Settings, seed: int
+        self,
+        backbone: Backbone,
+        labels: list[str],
+        settings: Settings,
+        seed: int,
+        before: Model | None,
     ) -> None:
         self._backbone, self._labels, self._settings, self._seed = backbone, labels, settings, seed
-        self._noise = noise_embeddings(backbone.front_end)
+        self._noise, self._before = noise_embeddings(backbone.front_end), before
 
     def fit(self, seen: list[Example], held_out: list[Example]) -> Fitted:
         labels, rng = self._labels, np.random.default_rng(self._seed)
         windows = label_windows(seen, labels, self._backbone.front_end, self._noise, self._seed)
+        if self._before:
+            windows = with_lessons(windows, labels, self._before)
         if lacking := [
             label for label, own in zip(labels, windows.targets.T, strict=True) if not own.any()
         ]:
@@ -48,8 +56,12 @@ class HeadLearner:
             )
         knowledge = find_knowledge(self._backbone.classifier, labels, windows)
         known, unit = knowledge(windows.embeddings), directions(windows.embeddings)
-        centres, sharpness = unit[_pick_centres(windows, known, rng)], 2 * self._settings["gamma"]
-        folds = np.append(_folds(seen, rng), -1)[windows.recording]
+        order, sharpness = _in_turns(windows, known, rng), 2 * self._settings["gamma"]
+        centres = unit[
+            np.sort(order[: min(max(_CENTRES, _CENTRES_A_CLASS * len(labels)), _MOST_CENTRES)])
+        ]
+        earlier = np.arange(len(seen), windows.recording.max() + 1) % _FOLDS
+        folds = np.r_[_folds(seen, rng), earlier, -1][windows.recording]
         ridge = KernelRidge(
             unit, centres, folds, sharpness=sharpness, penalty=0.1 / self._settings["c"]
         )
@@ -69,6 +81,7 @@ class HeadLearner:
         return Fitted(
             graph,
             values_a_step=max(len(centres), len(labels)),
+            lessons=windows.packed(np.sort(order[:_MOST_CENTRES])),
             notes=[self._note(len(unit) - len(self._noise), knowledge)],
             thresholds={label: round(own, 2) for label, own in zip(labels, chosen, strict=True)},
         )
@@ -94,15 +107,14 @@ def _folds(examples: list[Example], rng: np.random.Generator) -> list[int]:
     return deal_folds([e.labels or {BACKGROUND} for e in examples], groups, folds=_FOLDS, rng=rng)
 
 
-def _pick_centres(windows: Windows, known: Floats, rng: np.random.Generator) -> NDArray[np.intp]:
+def _in_turns(windows: Windows, known: Floats, rng: np.random.Generator) -> NDArray[np.intp]:
     """Take the classes in turn, with background as several, so that no rare one is left out."""
     labels = windows.targets.shape[1]
-    most = min(max(_CENTRES, _CENTRES_A_CLASS * labels), _MOST_CENTRES)
     spare = labels + rng.integers(1 + labels // 3, size=len(known))
     kinds = np.where(windows.targets.any(axis=1), windows.targets.argmax(axis=1), spare)
     order = np.lexsort((rng.random(len(kinds)) - (known * windows.targets).max(axis=1), kinds))
     turns = np.arange(len(order)) - np.searchsorted(kinds[order], kinds[order])
-    return np.sort(order[np.argsort(turns, kind="stable")[:most]])
+    return order[np.argsort(turns, kind="stable")]
 
 
 def _focus(windows: Windows, values: Floats) -> tuple[Floats, NDArray[np.bool_]]:

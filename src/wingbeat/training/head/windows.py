@@ -1,13 +1,16 @@
 """What the labels say of each window of embeddings."""
 
+import io
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wingbeat.core.errors import ModelError
 from wingbeat.core.signals import Floats
 from wingbeat.evaluation.frames import Span
 from wingbeat.features.embedding import EmbeddingFrontEnd
+from wingbeat.models.model import Model
 from wingbeat.training.corpus import UNNAMED
 from wingbeat.training.examples import Example
 
@@ -26,6 +29,29 @@ class Windows:
     targets: Floats
     weak: NDArray[np.bool_]
     recording: NDArray[np.intp]
+
+    def packed(self, rows: NDArray[np.intp]) -> bytes:
+        """Keep some rows, without the noise, as arrays one after another."""
+        rows, file = rows[self.recording[rows] >= 0], io.BytesIO()
+        for array in (self.embeddings.astype("f2"), self.targets > 0, self.weak, self.recording):
+            np.save(file, array[rows])
+        return file.getvalue()
+
+
+def with_lessons(windows: Windows, labels: list[str], before: Model) -> Windows:
+    """Add what an earlier head learnt from. Its recordings are numbered after the new ones."""
+    file, columns = io.BytesIO(before.lessons), [labels.index(label) for label in before.labels]
+    try:
+        embeddings, own_targets, own_weak, recording = (np.load(file) for _ in range(4))
+        targets, weak = (np.zeros((len(recording), len(labels)), kind) for kind in ("f4", "?"))
+        targets[:, columns], weak[:, columns] = own_targets, own_weak
+        recording = np.unique(recording, return_inverse=True)[1] + windows.recording.max() + 1
+        earlier = embeddings.astype(np.float32), targets, weak, recording
+        return Windows(*map(np.concatenate, zip(vars(windows).values(), earlier, strict=True)))
+    except (ValueError, EOFError, MemoryError) as error:
+        raise ModelError(
+            f"{before.name}'s record of its training is damaged. Train it again."
+        ) from error
 
 
 def label_windows(

@@ -1,0 +1,214 @@
+"""Calibration, learning, muting and the report: python -m benchmarks.reviewing [PART...].
+
+``learning`` needs ``wingbeat models pull birdnet``, and ``speech`` Debian's
+asterisk-core-sounds-{en,fr,es,ru}-wav.
+"""
+
+import sys
+import tempfile
+import warnings
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from itertools import cycle, islice
+from pathlib import Path
+
+import numpy as np
+
+import wingbeat
+from benchmarks.common import DATA, report
+from benchmarks.scanning import bird_minutes, run, write_wavs
+from wingbeat.audio.provenance import Provenance
+from wingbeat.audio.resample import resample
+from wingbeat.audio.speech import mute_speech
+from wingbeat.batch.executor import in_this_process
+from wingbeat.batch.files import list_files
+from wingbeat.batch.job import Job
+from wingbeat.batch.ordering import Shard
+from wingbeat.batch.rescoring import score_embeddings
+from wingbeat.batch.results import RunResults
+from wingbeat.batch.run_folder import open_run
+from wingbeat.core.verdicts import Verdict
+from wingbeat.inference.species import Species
+from wingbeat.review.queues import Queues
+from wingbeat.review.retraining import retrain
+from wingbeat.survey.calibration import Band, band_edges, operating
+
+VOICES = Path("/usr/share/asterisk/sounds")
+
+
+def coverage(surveys: int = 2000) -> dict:
+    """Each survey has its own size, rarity of the animal, quality of model and length of audit."""
+    rng, edges, figures = np.random.default_rng(1), band_edges(0.5), {}
+    for each_band in (10, 20, 50):
+        hits = {"precision": [], "recall": []}
+        for _ in range(surveys):
+            count, share = int(10 ** rng.uniform(3.5, 5)), 10 ** rng.uniform(-2, -0.5)
+            truth = rng.random(count) < share
+            logits = np.where(
+                truth,
+                rng.normal(rng.uniform(0, 2), 2, count),
+                rng.normal(rng.uniform(-5, -3), 2, count),
+            )
+            places = np.searchsorted(edges, 1 / (1 + np.exp(-logits)), "right") - 1
+            bands = []
+            for place, low in enumerate(edges):
+                drawn = (own := truth[places == place])[: each_band * (1 if low else 3)]
+                bands.append(Band(low, len(own), drawn.sum(), (~drawn).sum()))
+            point, said = operating(bands, 0.5), logits >= 0
+            real = {"precision": truth[said].mean(), "recall": said[truth].mean()}
+            for name, own in hits.items():
+                if interval := getattr(point, name):
+                    own.append(interval.low <= real[name] <= interval.high)
+        figures[f"{each_band} a band"] = {name: np.mean(own) for name, own in hits.items()}
+    return figures
+
+
+def learning(name: str = "esc10", folds: str = "12345") -> dict:
+    """Train on 5 recordings a class, review 100 clips of the other training folds, test on one."""
+    labels, counts = wingbeat.read_labels(DATA / name / "labels.csv"), {}
+    truth = {str(each.file.resolve()): each for each in labels}
+    with tempfile.TemporaryDirectory() as scratch:
+        wingbeat.scan_to_folder(DATA / name, first := Path(scratch, "run"), "birdnet", workers=2)
+        for fold in folds:
+            rng = np.random.default_rng(int(fold))
+            mixed = [labels[i] for i in rng.permutation(len(labels)) if labels[i].fold != fold]
+            few = [
+                a
+                for k in sorted({a.label for a in labels})
+                for a in [a for a in mixed if a.label == k][:5]
+            ]
+            model = wingbeat.train(few, "birdnet")
+            with RunResults(first) as whole:
+                tested = [r for r in whole.recordings if truth[r.location].fold == fold]
+                stored, answers = (
+                    [whole.embeddings(r).tobytes() for r in tested],
+                    [truth[r.location].label for r in tested],
+                )
+            models = {"before": model}
+            for queue in ("learn", "random"):
+                wingbeat.rescore(first, model, folder := Path(scratch, f"{queue}-{fold}"))
+                with RunResults(folder) as pool:
+                    pool.recordings = [
+                        r for r in pool.recordings if truth[r.location] in set(mixed) - set(few)
+                    ]
+                    _review(pool, queue, truth, rng)
+                    models[queue] = retrain(pool, model).model
+            for key, own in models.items():
+                peaks = np.array([values.max(axis=0) for values in score_embeddings(stored, own)])
+                right = np.equal.outer(answers, own.labels)
+                for recall in (0.8, 0.9):
+                    false = (
+                        peaks[~right] >= np.quantile(peaks[right], 1 - recall, method="lower")
+                    ).sum()
+                    counts.setdefault(f"false detections at recall {recall}", {}).setdefault(
+                        key, []
+                    ).append(int(false))
+    return {
+        title: {k: sum(own) for k, own in by_model.items()} for title, by_model in counts.items()
+    }
+
+
+def _review(pool: RunResults, queue: str, truth: dict, rng: np.random.Generator) -> None:
+    """The known label stands in for the reviewer, who names it when the model's is wrong."""
+    queues = Queues(pool)
+    for number, label in enumerate(islice(cycle(pool.facts.labels), 100)):
+        clips = queues.clips(label)
+        item = (
+            next(queues.learn(label, pool.verdicts()))
+            if queue == "learn"
+            else clips.item(rng.integers(len(clips.scores)))
+        )
+        real, own = truth[item.recording.location].label, item.recording
+        answer = ("yes", "") if real == label else ("other", real)
+        pool.add_verdict(
+            Verdict(
+                str(number),
+                own.key,
+                own.file,
+                item.start_s,
+                item.end_s,
+                label,
+                answer[0],
+                "labels",
+                "",
+                answer[1],
+            )
+        )
+
+
+def speech(languages: tuple[str, ...] = ("fr", "es", "ru")) -> dict:
+    """The settings were chosen on English, which is therefore not counted."""
+
+    def sound(path: Path) -> np.ndarray:
+        audio = wingbeat.read_audio(path)
+        return np.concatenate([*resample([audio.samples], from_hz=audio.rate_hz, to_hz=22050)])
+
+    rng, figures = np.random.default_rng(0), {}
+    field = [sound(path) for path in sorted((DATA / "forest-day").rglob("*.flac"))]
+    prompts = [
+        p
+        for k in languages
+        for p in sorted((VOICES / k).glob("*.wav"))
+        if 30e3 < p.stat().st_size < 100e3
+    ]
+    voices = [sound(prompts[i]) for i in rng.permutation(len(prompts))[:96]]
+    for level_db in (10, 0, -10, -20):
+        left = []
+        for around, voice in zip(field, voices, strict=False):
+            first = rng.integers(len(around) - len(voice))
+            spoken = np.pad(voice, (first, len(around) - len(voice) - first))
+            spoken *= around.std() / voice.std() * 10 ** (level_db / 20)
+            muted = mute_speech(wingbeat.Audio(around + spoken, 22050))[0].samples
+            left.append((spoken[muted != 0] ** 2).sum() / (spoken**2).sum())
+        figures[f"speech energy left at {level_db} dB"] = float(np.mean(left))
+    others = {
+        "forest-day": (DATA / "forest-day").rglob("*.flac"),
+        "garden-birds": (DATA / "garden-birds").rglob("*.ogg"),
+        "night-birds": (DATA / "night-birds").glob("*.ogg"),
+        "mosquito": (DATA / "mosquito").rglob("*.flac"),
+    }
+    for name, paths in others.items():
+        clips = [
+            wingbeat.Audio(a.samples[: 15 * a.rate_hz], a.rate_hz)
+            for a in map(wingbeat.read_audio, sorted(paths))
+        ]
+        figures[f"muted in {name}"] = sum(mute_speech(c)[1] for c in clips) / sum(
+            c.duration_s for c in clips
+        )
+    return figures
+
+
+def reporting() -> dict:
+    """180,000 recordings of a minute at 20 sites, with a million detections of 50 species."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, model, rng = Path(scratch), wingbeat.load_model("birdnet"), np.random.default_rng(0)
+        listing = list_files(write_wavs(folder / "audio", bird_minutes(), 1, 1))
+        real = next(in_this_process(Job(model, model.rule, 0.01), listing.files, print))[1]
+        first, start = listing.files[0], datetime(2024, 4, 1, tzinfo=UTC)
+        listing.files = [
+            replace(first, name=f"{n}.wav", location=str(folder / "audio" / f"{n}.wav"))
+            for n in range(180_000)
+        ]
+        with open_run(folder / "run", listing, model, model.rule, None, Shard(), Species()) as made:
+            for n, listed in enumerate(listing.files):
+                Path(listed.location).symlink_to(first.location)
+                found = [
+                    wingbeat.Detection(9.0 * i, 9.0 * i + 3, model.labels[k], rng.uniform(0.3, 1))
+                    for i, k in enumerate(rng.integers(50, size=5 + (n % 9 < 5)))
+                ]
+                facts = Provenance(
+                    start + timedelta(minutes=15 * (n // 20)),
+                    f"site {n % 20}",
+                    (47 + n % 20 / 50, 5 + n % 5 / 20),
+                )
+                made.add(listed, replace(real, digest=str(n), detections=found, provenance=facts))
+            made.write_tables()
+        seconds, peak_mb = run("-m", "wingbeat", "report", folder / "run")
+    return {"seconds": seconds, "peak_mb": peak_mb}
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", wingbeat.WingbeatWarning)
+    for part in (coverage, learning, speech, reporting):
+        if part.__name__ in (sys.argv[1:] or [part.__name__]):
+            report(f"reviewing-{part.__name__}", part())

@@ -1,0 +1,277 @@
+"""A new model from verdicts, set against the old one on others that neither learnt from."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import xxhash
+
+from wingbeat.audio.clips import wav_bytes
+from wingbeat.audio.fingerprint import find_copies, fingerprint
+from wingbeat.batch.collection import Collection
+from wingbeat.core.errors import AudioError, TrainingError
+from wingbeat.core.events import BACKGROUND, Annotation
+from wingbeat.core.progress import StartStage, no_progress
+from wingbeat.core.signals import Audio
+from wingbeat.core.verdicts import UNSURE, Verdict
+from wingbeat.evaluation.metrics import average_precision
+from wingbeat.features.embedding import EmbeddingFrontEnd
+from wingbeat.inference.api import score_quietly
+from wingbeat.models.heard import unpack_heard
+from wingbeat.models.model import Model
+from wingbeat.survey.judged import Judged
+from wingbeat.training.corpus import UNNAMED, Data, read_corpus
+from wingbeat.training.recipes import find_recipe
+from wingbeat.training.trainer import run_training
+
+_KEPT_APART_SHARE = 0.2
+_CONTEXT_S = 2.0
+_FEWEST_TO_COMPARE = 10
+Excerpt = tuple[Verdict, float, Audio]
+"""A verdict, where its audio starts in the recording, and that audio."""
+
+
+@dataclass(frozen=True)
+class Showing:
+    """One model on the test verdicts, at its own thresholds."""
+
+    found: int
+    missed: int
+    false_detections: int
+    average_precision: float | None
+
+
+@dataclass(frozen=True)
+class Retrained:
+    """``old`` and ``new`` are None if no verdict was left to test on."""
+
+    model: Model
+    trained_on: int
+    tested_on: int
+    old: Showing | None
+    new: Showing | None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def table(self) -> list[tuple[str, ...]]:
+        rows = [
+            (
+                name,
+                *map(str, (own.found, own.missed, own.false_detections)),
+                "-" if own.average_precision is None else f"{own.average_precision:.2f}",
+            )
+            for name, own in (("in use", self.old), ("new", self.new))
+            if own
+        ]
+        return [("model", "found", "missed", "false", "average precision"), *rows] if rows else []
+
+    @property
+    def advice(self) -> str:
+        if not (self.old and self.new) or self.tested_on < _FEWEST_TO_COMPARE:
+            return "There are too few test verdicts to tell which is better. Audit some clips."
+        old, new = (own.missed + own.false_detections for own in (self.old, self.new))
+        # Roughly two standard errors of a difference of counts.
+        if abs(old - new) <= 2 * (old + new) ** 0.5:
+            return f"The new model makes {new} mistakes and the old {old}: no clear difference."
+        return (
+            f"The new model is {'better' if new < old else 'worse'}: {new} mistakes against {old}."
+        )
+
+
+def split_verdicts(verdicts: Sequence[Verdict]) -> tuple[list[Verdict], list[Verdict]]:
+    """Give those to learn from and those to test on. No recording has both.
+
+    A fifth of the recordings is kept apart for good. Nothing that touches an audit clip is learnt.
+    """
+    audits = Judged(each for each in verdicts if each.stratum)
+    decided = [each for each in verdicts if each.answer != UNSURE]
+    lessons = [
+        each
+        for each in decided
+        if not any(
+            own.start_s < each.end_s and each.start_s < own.end_s
+            for own in audits.within(each.recording)
+        )
+        and not each.stratum
+    ]
+    # Someone who has just begun cannot spare a class's only recordings.
+    kept = [
+        each
+        for each in lessons
+        if xxhash.xxh32_intdigest(each.recording.encode()) > _KEPT_APART_SHARE * 2**32
+    ]
+    lacking = {each.heard for each in lessons} - {each.heard for each in kept}
+    taught = {each.recording for each in [*kept, *(own for own in lessons if own.heard in lacking)]}
+    return [v for v in lessons if v.recording in taught], [
+        v for v in decided if v.recording not in taught
+    ]
+
+
+def retrain(
+    collection: Collection,
+    first: Model,
+    *,
+    data: Data | None = None,
+    recipe: str | None = None,
+    seed: int = 0,
+    progress: StartStage = no_progress,
+) -> Retrained:
+    """``first`` is the model from before any retraining. ``data`` are its own labelled recordings,
+    which a head on a backbone does not need, since it carries their embeddings.
+    """
+    notes: list[str] = []
+    verdicts = [each for each in collection.verdicts() if each.recording in collection.by_key]
+    lessons, tests = split_verdicts(verdicts)
+    found = find_recipe(
+        recipe or first.manifest.recipe, None if recipe else first.manifest.settings
+    )
+    before = first if first.lessons and not data and found.name == first.manifest.recipe else None
+    if not (data or before or any(each.heard for each in lessons)):
+        raise TrainingError(
+            "There is nothing to learn from yet. Confirm or draw some calls, outside the audit."
+        )
+    if not lessons:
+        raise TrainingError(
+            "There are no verdicts to learn from: audit clips are never trained on. "
+            "Review another queue."
+        )
+    if not (data or before):
+        notes.append(
+            "The new model learnt from the verdicts alone, and knows only their classes. "
+            "Give the first model's labelled recordings to keep what it knew."
+        )
+    labels = (
+        [own for each in read_corpus(data).recordings for own in each.annotations] if data else []
+    )
+    window_s = (
+        first.front_end.step_s
+        if isinstance(first.front_end, EmbeddingFrontEnd) and not recipe
+        else 0
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        judged = Judged(lessons)
+        for number, (verdict, start_s, audio) in enumerate(
+            _excerpts(collection, lessons, window_s, notes)
+        ):
+            (path := Path(scratch, f"{number}.wav")).write_bytes(wav_bytes(audio))
+            labels += _annotations(
+                verdict,
+                judged.within(verdict.recording),
+                start_s,
+                audio.duration_s,
+                path,
+                not window_s,
+            )
+        trained = run_training(labels, found, seed=seed, start_stage=progress, before=before)
+    notes += [text.replace(scratch, "clip") for text in trained.problems]
+    tests = _new_to([collection.model, trained.model], tests, collection)
+    old, new = (
+        _showing(model, rule, collection, tests, notes)
+        for model, rule in (
+            (collection.model, collection.rule.thresholds),
+            (trained.model, trained.model.rule.thresholds),
+        )
+    )
+    return Retrained(trained.model, len(lessons), len(tests), old, new, list(dict.fromkeys(notes)))
+
+
+def _excerpts(
+    collection: Collection, verdicts: list[Verdict], window_s: float, notes: list[str]
+) -> Iterator[Excerpt]:
+    """Whole windows of a backbone, exactly as the scan met them, or else the stretch in context."""
+    by_recording = defaultdict(list)
+    for each in verdicts:
+        by_recording[each.recording].append(each)
+    for key, own in by_recording.items():
+        spans_s = [(max(0.0, each.start_s - _CONTEXT_S), each.end_s + _CONTEXT_S) for each in own]
+        if window_s:
+            spans_s = [
+                (
+                    (v.start_s + 1e-3) // window_s * window_s,
+                    ((v.end_s - 1e-3) // window_s + 1) * window_s,
+                )
+                for v in own
+            ]
+        try:
+            for place, audio in collection.cut(collection.by_key[key], spans_s):
+                if len(audio.samples) and np.ptp(audio.samples):
+                    yield own[place], spans_s[place][0], audio
+        except AudioError as error:
+            notes.append(f"{error} Its verdicts were not used.")
+
+
+def _annotations(
+    verdict: Verdict,
+    neighbours: list[Verdict],
+    start_s: float,
+    length_s: float,
+    path: Path,
+    has_context: bool,
+) -> list[Annotation]:
+    """Nobody vouched for the context, so it is marked as unknown. A rejection is background."""
+
+    def marked(first_s: float, last_s: float, label: str) -> list[Annotation]:
+        first_s, last_s = max(0.0, first_s - start_s), min(length_s, last_s - start_s)
+        return [Annotation(first_s, last_s, label, path, group=verdict.recording)] * (
+            last_s > first_s
+        )
+
+    heard = [
+        own
+        for each in neighbours
+        if each.heard
+        for own in marked(each.start_s, each.end_s, each.heard)
+    ]
+    around = marked(0, verdict.start_s, UNNAMED) + marked(verdict.end_s, np.inf, UNNAMED)
+    nothing = [Annotation(None, None, BACKGROUND, path, group=verdict.recording)]
+    return (heard or nothing) + around * has_context
+
+
+def _new_to(models: list[Model], verdicts: list[Verdict], collection: Collection) -> list[Verdict]:
+    """People scan the very recordings that they trained on."""
+    known = [
+        own for model in models if model.heard for own in unpack_heard(model.heard).fingerprints
+    ]
+    prints = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        for key in {each.recording for each in verdicts} if known else ():
+            try:
+                audio = next(collection.cut(collection.by_key[key], [(0, 10)]))[1]
+            except AudioError:
+                continue
+            (path := Path(scratch, "start.wav")).write_bytes(wav_bytes(audio))
+            prints[key] = fingerprint(path)
+    copies = dict(zip(prints, find_copies(list(prints.values()), known), strict=True))
+    return [each for each in verdicts if copies.get(each.recording) is None]
+
+
+def _showing(
+    model: Model,
+    thresholds: dict[str, float],
+    collection: Collection,
+    tests: list[Verdict],
+    notes: list[str],
+) -> Showing | None:
+    window_s = model.front_end.step_s if isinstance(model.front_end, EmbeddingFrontEnd) else 0
+    cases = []
+    for verdict, start_s, audio in _excerpts(collection, tests, window_s, notes):
+        scores = score_quietly(audio, model)
+        first, last = (
+            round((own - start_s) / scores.step_s) for own in (verdict.start_s, verdict.end_s)
+        )
+        best = scores.values[slice(None) if window_s else slice(first, max(last, first + 1))].max(
+            axis=0, initial=0
+        )
+        for label in {verdict.label, verdict.heard or verdict.label}:
+            score = best[model.labels.index(label)] if label in thresholds else 0.0
+            cases.append((label == verdict.heard, score >= thresholds.get(label, 1), score))
+    if not cases:
+        return None
+    truth, said, values = (np.array(own) for own in zip(*cases, strict=True))
+    area = average_precision(truth, values) if 0 < truth.sum() < len(truth) else None
+    return Showing(
+        int((truth & said).sum()), int((truth & ~said).sum()), int((said & ~truth).sum()), area
+    )
