@@ -7,10 +7,13 @@ import sys
 import typer
 
 from wingbeat.cli import (
+    account,
     agreement,
+    backup,
     classify,
     compare,
     detect,
+    device,
     evaluate,
     explain,
     export,
@@ -20,6 +23,7 @@ from wingbeat.cli import (
     models,
     plot,
     recipes,
+    serve,
     train,
     tune,
 )
@@ -45,6 +49,12 @@ app.command()(tune.tune)
 app.command()(agreement.agreement)
 app.command()(explain.explain)
 app.command()(recipes.recipes)
+app.command()(serve.serve)
+app.command()(serve.worker)
+app.command()(backup.backup)
+app.command()(backup.restore)
+app.add_typer(device.app, name="device")
+app.add_typer(account.app, name="account")
 app.add_typer(plot.app, name="plot")
 app.add_typer(fetch.app, name="fetch")
 app.add_typer(models.app, name="models")

@@ -1,0 +1,17 @@
+"""``wingbeat account``."""
+
+import typer
+
+from wingbeat.cli.serve import Data
+from wingbeat.server.startup import DEFAULT_DATA, open_data
+
+app = typer.Typer(help="The accounts of a server.", no_args_is_help=True)
+
+
+@app.command()
+def reset(email: str, data: Data = DEFAULT_DATA) -> None:
+    """Print a one-time link at which this person chooses a new password."""
+    open_data(data)
+    from wingbeat.server.provisioning import password_link
+
+    print(password_link(email))

@@ -1,0 +1,34 @@
+"""``wingbeat backup`` and ``wingbeat restore``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wingbeat.cli.reports import finish
+from wingbeat.cli.serve import Data
+from wingbeat.cli.terminal import counted
+from wingbeat.server.startup import DEFAULT_DATA, open_data
+
+
+def backup(
+    archive: Annotated[Path, typer.Argument(help="The zip file to write.")],
+    data: Data = DEFAULT_DATA,
+) -> None:
+    """Save a server's database, audio and models in one file. It may be running."""
+    open_data(data)
+    from wingbeat.server.backup import write_backup
+
+    saved, problems = write_backup(archive)
+    finish([], problems, f"Saved the database and {counted(saved, 'file')} in {archive}.")
+
+
+def restore(
+    archive: Annotated[Path, typer.Argument(help="A file made by 'backup'.")],
+    data: Data = DEFAULT_DATA,
+) -> None:
+    """Fill a new data folder, or an empty database, from a backup."""
+    open_data(data, create=True, migrate=False)
+    from wingbeat.server.backup import restore_backup
+
+    finish([], [], f"Restored the database and {counted(restore_backup(archive), 'file')}.")

@@ -1,0 +1,33 @@
+"""``wingbeat device``."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from wingbeat.cli.serve import Data
+from wingbeat.cli.terminal import columns
+from wingbeat.server.startup import DEFAULT_DATA, open_data
+
+app = typer.Typer(help="The devices that send audio to a server.", no_args_is_help=True)
+
+
+@app.command()
+def add(
+    name: str,
+    project: Annotated[str, typer.Option(metavar="P", help="Made if it is missing.")],
+    site: Annotated[
+        str | None, typer.Option(metavar="S", help="Likewise. Default: the device's name.")
+    ] = None,
+    data: Data = DEFAULT_DATA,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Add a device, and print its mail address and a new token."""
+    open_data(data, create=True)
+    from wingbeat.server.provisioning import provide_device
+
+    device, token = provide_device(name, project, site)
+    facts = {"address": device.address, "token": token}
+    if device.mailbox_address:
+        facts["mailbox_address"] = device.mailbox_address
+    print(json.dumps(facts) if as_json else columns(list(facts.items())))

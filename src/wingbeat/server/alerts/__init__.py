@@ -1,0 +1,1 @@
+"""Telling people of a sound, or of a silent device."""

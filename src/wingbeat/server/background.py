@@ -1,0 +1,38 @@
+"""Threads that outlive a lost database connection."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from django.db import connection
+
+log = logging.getLogger("wingbeat")
+
+_AFTER_FAULT_S = 5
+
+
+@contextmanager
+def database_work() -> Iterator[None]:
+    """Outside a request, nothing else drops a broken connection."""
+    try:
+        yield
+    except Exception:
+        connection.close()
+        raise
+
+
+def repeat(step: Callable[[], object], pause_s: float, stop: threading.Event) -> threading.Thread:
+    def run() -> None:
+        while not stop.is_set():
+            try:
+                with database_work():
+                    step()
+            except Exception:
+                log.exception("Work in the background failed, and will be tried again.")
+                stop.wait(_AFTER_FAULT_S)
+            stop.wait(pause_s)
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    return thread

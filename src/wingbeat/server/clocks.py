@@ -1,0 +1,28 @@
+"""Time zones by name, and times as the clock at a site shows them."""
+
+from datetime import UTC, datetime, tzinfo
+
+from django.core.exceptions import ValidationError
+
+from wingbeat.formats.deployments import _zone, _zone_names
+
+
+def zone_names() -> list[str]:
+    return ["UTC", *sorted(_zone_names().values())]
+
+
+def zone_named(name: str) -> tzinfo | None:
+    """Take Europe/Paris or UTC+1, as a deployments table does."""
+    return _zone(name) if name else None
+
+
+def validate_zone(name: str) -> None:
+    try:
+        zone_named(name)
+    except ValueError as error:
+        raise ValidationError(f"{error}.") from error
+
+
+def on_the_wall(moment: datetime) -> datetime:
+    """The same reading of the clock, marked as UTC so that the database leaves it alone."""
+    return moment.replace(tzinfo=UTC)

@@ -1,0 +1,122 @@
+"""A filtered view of a project as a download, by the command line's own exporters."""
+
+import shutil
+import zipfile
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path, PurePath, PurePosixPath
+from tempfile import TemporaryDirectory, TemporaryFile
+
+from django.db.models import QuerySet
+from django.http import FileResponse
+
+from wingbeat.batch.export_files import ExportFiles
+from wingbeat.batch.exporters import WRITERS, Export, Found
+from wingbeat.batch.run_tables import Counted
+from wingbeat.core import events
+from wingbeat.core.errors import WingbeatError
+from wingbeat.core.signals import Audio
+from wingbeat.core.words import safe_name
+from wingbeat.server.clips import Span, cut_clips
+from wingbeat.server.model_library import cached_model
+from wingbeat.server.models import Detection, Project, Recording
+
+FORMATS = {
+    "csv": "CSV table",
+    "raven": "Raven selection tables",
+    "audacity": "Audacity label tracks",
+    "kaleidoscope": "Kaleidoscope table",
+    "parquet": "Parquet table",
+    "clips": "WAV clips",
+}
+MOST_DETECTIONS, MOST_CLIPS, MOST_FILES = 5_000_000, 2_000, 50_000
+
+_SINGLE_FILES = ("csv", "kaleidoscope", "parquet")
+
+
+def export_response(project: Project, detections: QuerySet[Detection], kind: str) -> FileResponse:
+    """Raises WingbeatError."""
+    if kind not in FORMATS:
+        raise WingbeatError(f"There is no such format. Choose from: {', '.join(FORMATS)}.")
+    detections, most = detections.order_by(), MOST_CLIPS if kind == "clips" else MOST_DETECTIONS
+    if detections[: most + 1].count() > most:
+        raise WingbeatError(f"This export takes up to {most:,} detections. Narrow the filters.")
+    download = TemporaryFile()  # noqa: SIM115  the response closes it
+    with TemporaryDirectory() as scratch:
+        export = _ProjectExport(project, detections, Path(scratch), kind)
+        if kind not in _SINGLE_FILES and len(export.recordings) > MOST_FILES:
+            raise WingbeatError(
+                f"This export takes up to {MOST_FILES:,} recordings. Narrow the filters."
+            )
+        WRITERS[kind](export, export.found())
+        paths = [Path(name) for name in export.files.written]
+        if kind in _SINGLE_FILES:
+            with paths[0].open("rb") as table:
+                shutil.copyfileobj(table, download)
+        else:
+            with zipfile.ZipFile(download, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                for path in paths:
+                    archive.write(path, path.relative_to(export.output.resolve()))
+                if export.result.problems:
+                    archive.writestr("problems.txt", "\n".join(export.result.problems))
+    download.seek(0)
+    suffix = paths[0].suffix if kind in _SINGLE_FILES else ".zip"
+    name = f"{safe_name(project.name)}-{kind}{suffix}"
+    return FileResponse(download, as_attachment=True, filename=name)
+
+
+class _ProjectExport(Export):
+    """A recording's ``place`` holds its number."""
+
+    def __init__(
+        self, project: Project, detections: QuerySet[Detection], scratch: Path, kind: str
+    ) -> None:
+        self._detections, self._model_ids, self._counted = detections, {}, {}
+        chosen = project.recordings.filter(pk__in=detections.values("recording"))
+        for each in chosen.select_related("site").order_by("pk").iterator():
+            self._model_ids[each.pk] = each.model_id
+            self._counted[each.pk] = Counted(
+                each.name, each.external_path or each.name, "", each.duration_s, str(each.site),
+                each.start, each.recorder_id or None, each.position, ("", each.pk),
+            )  # fmt: skip
+        self._models = {pk: cached_model(pk) for pk in set(self._model_ids.values())}
+        facts = [model.facts for model in self._models.values()]
+        band_hz = (
+            min((f.low_hz for f in facts), default=0),
+            max((f.high_hz for f in facts), default=0),
+        )
+        labels = list(dict.fromkeys(label for each in facts for label in each.labels))
+        (output := scratch / "output").mkdir()
+        files = ExportFiles(scratch, output, kind)
+        super().__init__(list(self._counted.values()), output, files, labels, band_hz)
+
+    def found(self) -> Found:
+        # A threshold that was just raised counts at once, though the rows follow by and by.
+        least = {pk: model.chosen_thresholds() for pk, model in self._models.items()}
+        rows = self._detections.order_by("recording", "id").values_list(
+            "recording", "start_s", "end_s", "label", "score"
+        )
+        for number, own in groupby(rows.iterator(), key=lambda row: row[0]):
+            if number in self._counted:  # others have arrived since
+                thresholds = least[self._model_ids[number]]
+                found = (events.Detection(*row[1:]) for row in own)
+                yield (
+                    self._counted[number],
+                    [e for e in found if e.score >= thresholds.get(e.label, 0)],
+                )
+
+    def model_name(self, recording: Counted) -> str:
+        return self._models[self._model_ids[recording.place[1]]].name
+
+    def cut(self, recording: Counted, spans_s: Sequence[Span]) -> Iterator[tuple[int, Audio]]:
+        return cut_clips(Recording.objects.get(pk=recording.place[1]), spans_s)
+
+    def below(self, recording: Counted) -> PurePath:
+        """Names come from strangers, and must make files on any system."""
+        name = PurePosixPath(recording.file)
+        return PurePath(
+            safe_name(recording.site), safe_name(name.stem) + "." + safe_name(name.suffix)[:9]
+        )
+
+    def split(self, recording: Counted) -> tuple[str, PurePath]:
+        return "", PurePath(recording.location)

@@ -1,0 +1,1 @@
+"""Taking audio in, by mail and by upload."""

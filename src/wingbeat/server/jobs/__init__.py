@@ -1,0 +1,1 @@
+"""Scanning what was taken in."""

@@ -1,0 +1,22 @@
+"""Headers that every answer carries."""
+
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponseBase
+
+Answer = Callable[[HttpRequest], HttpResponseBase]
+
+_POLICY = (
+    "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; "
+    "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+
+
+def protective_headers(answer: Answer) -> Answer:
+    def respond(request: HttpRequest) -> HttpResponseBase:
+        response = answer(request)
+        response.setdefault("Content-Security-Policy", _POLICY)
+        response.setdefault("Cache-Control", "no-store")
+        return response
+
+    return respond

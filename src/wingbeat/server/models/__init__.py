@@ -1,0 +1,44 @@
+"""The tables. After a change, run ``django-admin makemigrations server``."""
+
+from wingbeat.server.models.accounts import Invitation, LoginAttempt, Token
+from wingbeat.server.models.alerts import AlertEvent, AlertRule
+from wingbeat.server.models.projects import (
+    Device,
+    Membership,
+    Project,
+    Role,
+    ScanModel,
+    Site,
+    Threshold,
+)
+from wingbeat.server.models.recordings import (
+    Detection,
+    MailboxCursor,
+    Recording,
+    RecordingScores,
+    ScanJob,
+    Status,
+    Tally,
+)
+
+__all__ = [
+    "AlertEvent",
+    "AlertRule",
+    "Detection",
+    "Device",
+    "Invitation",
+    "LoginAttempt",
+    "MailboxCursor",
+    "Membership",
+    "Project",
+    "Recording",
+    "RecordingScores",
+    "Role",
+    "ScanJob",
+    "ScanModel",
+    "Site",
+    "Status",
+    "Tally",
+    "Threshold",
+    "Token",
+]

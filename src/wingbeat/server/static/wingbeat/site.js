@@ -1,0 +1,50 @@
+// What every page does: confirming, copying, one sound at a time, and staying up to date.
+
+const REFRESH_MS = 2000;
+
+document.addEventListener("submit", (event) => {
+  const question = event.target.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+document.addEventListener("click", async ({ target }) => {
+  if (!target.dataset.copy) return;
+  getSelection().selectAllChildren(target.previousElementSibling);
+  // Without HTTPS there is no clipboard, and the text is left selected.
+  await navigator.clipboard?.writeText(target.dataset.copy);
+  target.textContent = navigator.clipboard ? "Copied" : "Selected";
+});
+
+document.addEventListener("play", ({ target }) => {
+  for (const sound of document.querySelectorAll("audio")) if (sound !== target) sound.pause();
+}, true);
+
+for (const field of document.querySelectorAll("[data-own-zone]")) {
+  field.value ||= Intl.DateTimeFormat().resolvedOptions().timeZone;
+}
+
+const live = document.querySelector("[data-live]");
+let shown = live?.innerHTML;
+
+function isInUse() {
+  const playing = [...live.querySelectorAll("audio")].some((sound) => !sound.paused);
+  const selecting = !getSelection().isCollapsed;
+  return document.hidden || playing || selecting || live.querySelector(":focus-visible");
+}
+
+async function refresh() {
+  try {
+    const answer = isInUse() ? null : await fetch(location.href);
+    const page = answer?.ok && new DOMParser().parseFromString(await answer.text(), "text/html");
+    const fresh = page && page.querySelector("[data-live]");
+    if (fresh && fresh.innerHTML !== shown && !isInUse()) {
+      shown = fresh.innerHTML;
+      live.replaceChildren(...fresh.childNodes);
+    }
+  } catch {
+    // The server may be restarting.
+  }
+  setTimeout(refresh, REFRESH_MS);
+}
+
+if (live) setTimeout(refresh, REFRESH_MS);

@@ -1,0 +1,25 @@
+"""Making strangers' text fit to store."""
+
+import re
+
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+LONGEST_PATH = 500
+
+
+def one_line(text: str, longest: int) -> str:
+    """PostgreSQL takes no NUL, and no database takes half a character."""
+    whole = text[: 4 * longest].encode(errors="replace").decode()
+    return _UNPRINTABLE.sub(" ", whole).strip()[:longest]
+
+
+def relative_name(name: str) -> str:
+    r"""A file's name with its folders, which leads nowhere but down.
+
+    >>> relative_name("..\\card/./a.wav")
+    'card/a.wav'
+    """
+    parts = [one_line(part, 255) for part in re.split(r"[/\\]", name[-4 * LONGEST_PATH :])]
+    parts = [part for part in parts if part.strip(". ")]
+    while len("/".join(parts)) > LONGEST_PATH:
+        del parts[0]
+    return "/".join(parts)

@@ -1,0 +1,34 @@
+"""Pages of a long list, without counting all of it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+LAST_OFFSET = 10**9
+_COUNTED_AHEAD = 1000
+
+
+@dataclass(frozen=True)
+class Page:
+    """``total`` is exact unless ``has_uncounted``."""
+
+    number: int
+    keys: list[int]
+    total: int
+    has_uncounted: bool
+    has_next: bool
+
+
+def page_of(request: HttpRequest, rows: QuerySet[Any], size: int) -> Page:
+    number = max(1, whole_number(request.GET.get("page")))
+    first = min((number - 1) * size, LAST_OFFSET)
+    ahead = list(rows.values_list("pk", flat=True)[first : first + _COUNTED_AHEAD + 1])
+    total = first + min(len(ahead), _COUNTED_AHEAD) if ahead else 0
+    return Page(number, ahead[:size], total, len(ahead) > _COUNTED_AHEAD, len(ahead) > size)
+
+
+def whole_number(text: str | None) -> int:
+    """0 for anything that is not one."""
+    return int(text) if text and text.isdecimal() and len(text) < 19 else 0
