@@ -1,4 +1,4 @@
-"""The REST API. A device's token reaches what that device sent; a person's, their projects."""
+"""The REST API."""
 
 from datetime import UTC, date, datetime
 from typing import Annotated, Any, Literal
@@ -17,6 +17,7 @@ from wingbeat.batch.run_tables import clock_time
 from wingbeat.core.errors import OutputError, WingbeatError
 from wingbeat.server import access, clips, search
 from wingbeat.server.exports import export_response
+from wingbeat.server.ingest import quota
 from wingbeat.server.ingest.intake import Origin, take_upload
 from wingbeat.server.models import Detection, Project, Recording, Role, Status, Token
 from wingbeat.server.responses import clip_response
@@ -40,7 +41,7 @@ class _Request(HttpRequest):
 api = NinjaAPI(
     title="Wingbeat API",
     version="1",
-    description=__doc__ or "",
+    description="A device's token reaches what that device sent; a person's, their projects.",
     urls_namespace="api",
     auth=_Bearer(),
     docs=Swagger(settings={"validatorUrl": None}),
@@ -161,6 +162,8 @@ def send_recording(
     `project`. Sending a file again gives 200 and adds nothing.
     """
     if device := request.auth.device:
+        if quota.is_spent(device.pk):
+            raise HttpError(429, f"{quota.REFUSAL}.")
         origin = Origin.of(device, "api", start=start)
     elif project is None:
         raise HttpError(400, "Give the number of the project.")

@@ -29,6 +29,8 @@ def repeat(step: Callable[[], object], pause_s: float, stop: threading.Event) ->
                 with database_work():
                     step()
             except Exception:
+                if stop.is_set():
+                    return
                 log.exception("Work in the background failed, and will be tried again.")
                 stop.wait(_AFTER_FAULT_S)
             stop.wait(pause_s)

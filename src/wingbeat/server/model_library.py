@@ -39,7 +39,7 @@ def add_named(project: Project, name: str) -> ScanModel:
         return _add(project, name, path, ModelSummary.of(model))
 
 
-def add_uploaded(project: Project, file: UploadedFile) -> ScanModel:
+def add_uploaded(project: Project, file: "UploadedFile[bytes]") -> ScanModel:
     """A stranger's model is never opened in the server's own process. Raises ModelError."""
     largest_bytes = settings.LARGEST_MODEL_BYTES
     if (file.size or 0) > largest_bytes:

@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 from django.core.cache import cache as recent
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -48,10 +49,10 @@ def _draw(audio: Audio, band: tuple[float, float], columns: int, rows: int) -> b
             samples, audio.rate_hz, frequencies_hz=frequencies_hz, sigma=0.15, hop=hop
         ).power
     levels_db = 10 * np.log10(power + max(1e-6 * float(power.mean()), 1e-30))
-    # Only the background's slope is taken off, or a mosquito's steady tone would cancel itself.
-    place = np.linspace(-1, 1, rows)
-    slope = np.polyval(np.polyfit(place, np.median(levels_db, axis=1), 2), place)
-    levels_db = levels_db - slope[:, None] + 3
+    # The background is taken from neighbouring bands too, or a steady tone would cancel itself.
+    usual_db = np.pad(np.median(levels_db, axis=1), rows // 10, mode="edge")
+    background_db = np.median(sliding_window_view(usual_db, 2 * (rows // 10) + 1), axis=1)
+    levels_db = levels_db - background_db[:, None] + 2
     shades = np.clip(levels_db / max(18.0, float(np.percentile(levels_db, 99.8))), 0, 1)
     grey = Image.fromarray((255 * shades).astype(np.uint8))
     image = grey.resize((columns, rows), Image.Resampling.BILINEAR)

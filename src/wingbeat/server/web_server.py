@@ -1,12 +1,12 @@
 """Waitress, made to refuse a large body before it has stored it."""
 
 import socket
-from http.cookies import CookieError, SimpleCookie
 from typing import Any
 
 from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
 from django.core.wsgi import get_wsgi_application
+from django.http import parse_cookie
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.server import create_server
@@ -29,8 +29,10 @@ class _Parser(HTTPRequestParser):  # type: ignore[misc]
     def received(self, data: bytes) -> int:
         consumed: int = super().received(data)
         size_bytes = max(self.content_length, self.body_bytes_received)
-        if size_bytes > settings.LARGEST_UPLOAD_BYTES + _FORM_BYTES:
-            limit = f"An upload may be up to {settings.LARGEST_UPLOAD_BYTES // 10**6:,} MB."
+        is_audio = getattr(self, "path", "").endswith(("/upload/", "/api/v1/recordings"))
+        largest_bytes = settings.LARGEST_UPLOAD_BYTES if is_audio else settings.LARGEST_MODEL_BYTES
+        if size_bytes > largest_bytes + _FORM_BYTES:
+            limit = f"This takes files of up to {largest_bytes // 10**6:,} MB."
             self._refuse(RequestEntityTooLarge(limit))
         elif size_bytes > LARGEST_STRANGERS_BODY_BYTES and not self._is_known:
             self._is_known = _has_credentials(self.headers)
@@ -50,11 +52,8 @@ class _Channel(HTTPChannel):  # type: ignore[misc]
 def _has_credentials(headers: dict[str, str]) -> bool:
     if Token.find(headers.get("AUTHORIZATION", "").partition(" ")[2]):
         return True
-    try:
-        cookie = SimpleCookie(headers.get("COOKIE", "")).get(settings.SESSION_COOKIE_NAME)
-    except CookieError:
-        return False
-    return cookie is not None and SessionStore().exists(cookie.value)
+    session = parse_cookie(headers.get("COOKIE", "")).get(settings.SESSION_COOKIE_NAME)
+    return session is not None and SessionStore().exists(session)
 
 
 def web_server(listener: socket.socket) -> Any:

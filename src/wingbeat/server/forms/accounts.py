@@ -42,7 +42,6 @@ class SignUpForm(auth_forms.BaseUserCreationForm):  # type: ignore[type-arg]
     class Meta:
         model = User
         fields = ["username"]
-        error_messages = {"username": {"unique": "This address has an account. Log in first."}}
 
     def __init__(self, *given: Any, **named: Any) -> None:
         super().__init__(*given, **named)
@@ -50,4 +49,7 @@ class SignUpForm(auth_forms.BaseUserCreationForm):  # type: ignore[type-arg]
         self.fields["password2"].help_text = ""
 
     def clean_username(self) -> str:
-        return str(self.cleaned_data["username"]).lower()
+        address = str(self.cleaned_data["username"]).lower()
+        if User.objects.filter(username=address).exists():
+            raise forms.ValidationError("This address has an account. Log in first.")
+        return address

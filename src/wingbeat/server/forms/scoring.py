@@ -32,8 +32,8 @@ class ModelChoiceForm(forms.Form):
         label="Rescan the recordings that are already here", required=False, initial=True
     )
 
-    def __init__(self, project: Project, *given: Any) -> None:
-        super().__init__(*given, initial={"choice": f"own:{project.model_id}"})
+    def __init__(self, project: Project, data: Any = None, files: Any = None) -> None:
+        super().__init__(data, files, initial={"choice": f"own:{project.model_id}"})
         own = [(f"own:{pk}", name) for pk, name in project.scan_models.values_list("pk", "name")]
         named = [(f"named:{name}", f"{name}, as installed") for name in list_models()]
         self.fields["choice"].choices = [("In this project", own), ("On this server", named)]  # type: ignore[attr-defined]
@@ -76,8 +76,9 @@ class _AlertForm(forms.ModelForm):  # type: ignore[type-arg]
         help_text="A mail address, or a webhook's https:// address.",
     )
 
-    def __init__(self, project: Project, *given: Any) -> None:
-        super().__init__(*given, instance=AlertRule(project=project), prefix=self.prefix)
+    def __init__(self, project: Project, data: Any) -> None:
+        super().__init__(data, instance=AlertRule(project=project))
+        self.initial["silent_hours"] = 24
         site: Any = self.fields["site"]
         site.queryset, site.empty_label = project.sites.all(), "Any site"
         self.fields["quiet_minutes"].label = "At most one message in (minutes)"
@@ -119,7 +120,7 @@ class SoundAlertForm(_AlertForm):
 
 class SilenceAlertForm(_AlertForm):
     prefix = "silence"
-    silent_hours = forms.IntegerField(label="Silent for (hours)", min_value=1, initial=24)
+    silent_hours = forms.IntegerField(label="Silent for (hours)", min_value=1)
 
     class Meta:
         model = AlertRule

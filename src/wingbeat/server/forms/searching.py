@@ -45,7 +45,7 @@ class SearchForm(forms.Form):
         """None if a filter is wrong: leaving it out would pass for a result."""
         if not self.is_valid():
             return None
-        return Search(**self.cleaned_data | {"order": self.cleaned_data["order"] or "newest"})
+        return Search(**{name: value for name, value in self.cleaned_data.items() if value})
 
 
 class SpanForm(forms.Form):

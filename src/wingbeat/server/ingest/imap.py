@@ -76,7 +76,7 @@ def _read_new(box: BaseMailBox, cursor: MailboxCursor) -> None:
 def _take(box: BaseMailBox, uid: int) -> None:
     try:
         headers = parse_message(_fetch(box, uid, "HEADER", 1 << 20))
-    except TooComplexError:
+    except (TooComplexError, ValueError):
         return
     named = MAIL_SECRET.findall(" ".join(header_text(headers, name) for name in _NAMING_HEADERS))
     devices = Device.objects.filter(mail_secret__in=list(map(str.lower, named)), is_retired=False)

@@ -11,6 +11,7 @@ from django.db import IntegrityError, transaction
 
 from wingbeat.audio.provenance import from_name
 from wingbeat.server import storage
+from wingbeat.server.ingest import quota
 from wingbeat.server.ingest.parts import Allowance, Part, file_parts
 from wingbeat.server.jobs import queue
 from wingbeat.server.models import Device, Recording, Status
@@ -41,7 +42,7 @@ class Taken:
     is_repeat: bool = False
 
 
-def take_upload(file: UploadedFile, origin: Origin, name: str = "") -> list[Taken]:
+def take_upload(file: "UploadedFile[bytes]", origin: Origin, name: str = "") -> list[Taken]:
     assert file.file is not None
     allowance = Allowance.for_size(file.size or 0)
     return take_in(file_parts(name or file.name or "", file.file, allowance), origin)
@@ -52,6 +53,8 @@ def take_in(parts: Iterable[Part], origin: Origin) -> list[Taken]:
     taken = [_take(part, origin) for part in parts]
     if origin.device and origin.channel != "browser":
         origin.device.note_contact()
+        new_bytes = sum(each.recording.size_bytes for each in taken if not each.is_repeat)
+        quota.charge(origin.device.pk, len(taken), new_bytes)
     return taken
 
 

@@ -30,15 +30,17 @@ def take_message(raw: bytes, device: Device, channel: str) -> list[Taken]:
     """Once this returns, the message may be acknowledged."""
     try:
         message = parse_message(raw)
-    except (TooComplexError, RecursionError):
+        origin = Origin.of(device, channel, subject=subject_of(message))
+        return take_in(_message_parts(message, Allowance.for_size(len(raw))), origin)
+    except TooComplexError:
         cause = (
             f"The message has over {MOST_MESSAGE_PARTS} parts, or nests them over "
             f"{DEEPEST_MESSAGE} deep. Send fewer files at once."
         )
-        whole = Part("message.eml", io.BytesIO(raw), Status.REFUSED, cause)
-        return take_in([whole], Origin.of(device, channel))
-    origin = Origin.of(device, channel, subject=subject_of(message))
-    return take_in(_message_parts(message, Allowance.for_size(len(raw))), origin)
+    except (ValueError, LookupError, TypeError):  # sent again, it would fail again, for ever
+        cause = "The message is malformed. An owner can download it."
+    whole = Part("message.eml", io.BytesIO(raw), Status.REFUSED, cause)
+    return take_in([whole], Origin.of(device, channel))
 
 
 def subject_of(message: Message) -> str:

@@ -17,6 +17,7 @@ from django.conf import settings
 from wingbeat.core.errors import WingbeatError
 from wingbeat.server import throttle
 from wingbeat.server.background import database_work, log
+from wingbeat.server.ingest import quota
 from wingbeat.server.ingest.messages import take_message
 from wingbeat.server.models import Device, Token
 from wingbeat.server.models.projects import MAIL_SECRET
@@ -78,6 +79,8 @@ class Receiver:
             if server.refusals >= MOST_REFUSALS:
                 self._loop.call_soon(server.hang_up)
             return "550 5.1.1 No device has this address"
+        if quota.is_spent(device.pk):
+            return f"450 4.2.1 {quota.REFUSAL}"
         if not envelope.rcpt_tos:
             server.devices = {}
         envelope.rcpt_tos.append(address)
@@ -147,7 +150,7 @@ class _Connection(SMTP):
             answer = refusal or await self.receiver.keep(raw, list(self.devices.values()))
         finally:
             self._release(blocks)
-            self._set_post_data_state()
+            self.envelope = Envelope()
         await self.push(answer)
 
     async def _read_message(self, blocks: list[bytes]) -> str | None:

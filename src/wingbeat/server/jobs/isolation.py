@@ -21,6 +21,7 @@ from wingbeat.core.errors import ModelError, WingbeatError
 from wingbeat.models.card import Card
 from wingbeat.models.manifest import EventRule
 from wingbeat.models.model import Model, read_model
+from wingbeat.models.registry import load_model
 from wingbeat.runtime import keep_freed_memory
 
 Result = TypeVar("Result")
@@ -68,6 +69,10 @@ class Isolated:
             raise InterruptedWorkError(outcome.problem)
         return outcome.result
 
+    @property
+    def is_started(self) -> bool:
+        return self._worker is not None
+
     def close(self) -> None:
         if self._worker:
             self._worker.stop()
@@ -80,6 +85,13 @@ def _perform(work: Callable[[Beat], Any], beat: Beat) -> _Outcome[Any]:
         return _Outcome(work(beat))
     except Exception as error:
         return _Outcome(None, str(error) or repr(error))
+
+
+def warm_up(beat: Beat) -> None:
+    """Load the libraries now, and not while the first clip waits."""
+    import wingbeat.audio.decode  # noqa: F401
+
+    load_model()
 
 
 def scan(model_location: str, rule: EventRule, task: Task, beat: Beat) -> FileResult:

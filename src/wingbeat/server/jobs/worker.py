@@ -12,7 +12,7 @@ from wingbeat.batch.job import Task
 from wingbeat.server import storage
 from wingbeat.server.background import log
 from wingbeat.server.jobs import queue, results
-from wingbeat.server.jobs.isolation import InterruptedWorkError, Isolated, scan
+from wingbeat.server.jobs.isolation import InterruptedWorkError, Isolated, scan, warm_up
 from wingbeat.server.model_library import cached_model
 from wingbeat.server.models import Recording, ScanJob, Status
 from wingbeat.server.texts import one_line
@@ -27,6 +27,8 @@ class Worker:
         self._holder, self._stop, self.scanner = holder, stop or threading.Event(), Isolated()
 
     def work_or_wait(self) -> None:
+        if not self.scanner.is_started:
+            self.scanner.run(warm_up)
         if not self.step():
             queue.arrivals.acquire(timeout=_ASK_EVERY_S)
 

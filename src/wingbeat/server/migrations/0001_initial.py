@@ -3,11 +3,12 @@
 import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
+from django.conf import settings
+from django.db import migrations, models
+
 import wingbeat.server.clocks
 import wingbeat.server.models.alerts
 import wingbeat.server.models.projects
-from django.conf import settings
-from django.db import migrations, models
 
 
 class Migration(migrations.Migration):

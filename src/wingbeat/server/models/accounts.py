@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 from datetime import timedelta
-from typing import Any, Self
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -38,7 +38,7 @@ class Token(models.Model):
         return secret
 
     @classmethod
-    def find(cls, secret: str) -> Self | None:
+    def find(cls, secret: str) -> "Token | None":
         in_use = cls._default_manager.filter(Q(device__is_retired=False) | Q(user__is_active=True))
         return in_use.filter(secret_hash=_hashed(secret)).select_related("device", "user").first()
 
@@ -61,7 +61,7 @@ class Invitation(models.Model):
         return reverse("join", args=[secret])
 
     @classmethod
-    def find(cls, secret: str) -> Self | None:
+    def find(cls, secret: str) -> "Invitation | None":
         current = cls._default_manager.filter(expires_at__gt=timezone.now())
         return current.filter(secret_hash=_hashed(secret)).first()
 

@@ -8,8 +8,8 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
 from django.contrib.auth.models import User
 from django.contrib.auth.views import LoginView
+from django.core.exceptions import NON_FIELD_ERRORS
 from django.db import transaction
-from django.forms.forms import NON_FIELD_ERRORS
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
@@ -55,7 +55,7 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
         if form and not (link.user or link.project):
             form.instance.is_superuser = not User.objects.exists()
         user: Any = form.save() if form else request.user
-        if link.project:
+        if link.project and link.role:
             link.project.memberships.get_or_create(user=user, defaults={"role": link.role})
     throttle.forgive(user.username)
     login(request, user)

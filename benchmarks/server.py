@@ -1,0 +1,227 @@
+"""The platform's speed, and whether it loses mail. Set DATABASE_URL to measure PostgreSQL.
+
+python -m benchmarks.server [latency] [throughput] [pages] [crashes]
+"""
+
+import hashlib
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, date, datetime, timedelta
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import wingbeat
+from benchmarks.common import ROOT, report
+from benchmarks.live_server import LiveServer, message_with, numbered, send_through_crashes
+from wingbeat.audio.clips import wav_bytes
+from wingbeat.audio.resample import resample
+from wingbeat.core.signals import Audio
+
+CLIP = ROOT / "examples" / "synthetic-mosquito.wav"
+RATES_HZ = (8000, 48000)
+SITES, LABELS, DAYS, RECORDINGS, EACH = 20, 100, 365, 50_000, 20
+FIRST_DAY = date(2025, 1, 1)
+
+
+def clip_wav(rate_hz: int) -> bytes:
+    """15 s, with two mosquitoes in it."""
+    audio = wingbeat.read_audio(CLIP)
+    samples = np.concatenate(list(resample([audio.samples], from_hz=audio.rate_hz, to_hz=rate_hz)))
+    return wav_bytes(Audio(samples, rate_hz))
+
+
+def spread_ms(times_s: list[float]) -> dict[str, float]:
+    figures = 1000 * np.percentile(times_s, [50, 95, 100])
+    return dict(zip(("median_ms", "p95_ms", "worst_ms"), figures.tolist(), strict=True))
+
+
+def latency(server: LiveServer) -> dict[str, Any]:
+    """From the 250 until the dashboard lists the clip, and its picture has come."""
+    device, figures, number = server.add_device(), {}, 0
+    site = server.start().log_in()
+    for rate_hz in RATES_HZ:
+        wav, times_s = clip_wav(rate_hz), []
+        for _ in range(40):
+            number += 1
+            server.mail(device["address"], message_with("clip.wav", numbered(wav, number)))
+            started_s, picture = time.perf_counter(), f"/projects/1/recordings/{number}/picture.png"
+            while picture not in (page := site.get("/projects/1/").text):
+                assert time.perf_counter() - started_s < 60
+                time.sleep(0.02)
+            query = page.partition(picture)[2].partition('"')[0].replace("&amp;", "&")
+            site.get(picture + query).raise_for_status()
+            times_s.append(time.perf_counter() - started_s)
+        figures[f"{rate_hz} Hz"] = spread_ms(times_s)
+    return figures
+
+
+def throughput(server: LiveServer) -> dict[str, Any]:
+    """Clips are mailed as fast as they are taken, and counted once all are scanned."""
+    figures = {}
+    devices = [server.add_device(f"{rate_hz} Hz") for rate_hz in RATES_HZ]
+    server.start()
+    for rate_hz, device, count in zip(RATES_HZ, devices, (1000, 500), strict=True):
+        wav = clip_wav(rate_hz)
+        messages = [message_with("clip.wav", numbered(wav, number)) for number in range(count)]
+        started_s = time.perf_counter()
+        with ThreadPoolExecutor(4) as senders:
+            list(senders.map(server.mail, [device["address"]] * count, messages))
+        items = server.settled(device)
+        elapsed_s = time.perf_counter() - started_s
+        assert [item["status"] for item in items] == ["done"] * count
+        figures[f"{rate_hz} Hz"] = {"clips": count, "clips_a_second": count / elapsed_s}
+    return figures
+
+
+def crashes(server: LiveServer) -> dict[str, Any]:
+    """curl mails 1,000 clips, and the server is killed 20 times."""
+    device, wav, count, kills = server.add_device(), clip_wav(8000), 1000, 20
+    server.start()
+
+    def send(number: int) -> bool:
+        command = ["curl", "--silent", "--noproxy", "*", f"smtp://127.0.0.1:{server.smtp_port}"]
+        command += [
+            "--mail-from",
+            "sensor@example.org",
+            "--mail-rcpt",
+            device["address"],
+            "-T",
+            "-",
+        ]
+        message = message_with(f"clip-{number}.wav", numbered(wav, number))
+        return subprocess.run(command, input=message).returncode == 0
+
+    failures = send_through_crashes(server, count, kills, send)
+    items = server.settled(device)
+    kept = Counter(item["sha256"] for item in items if item["status"] == "done")
+    wanted = {hashlib.sha256(numbered(wav, number)).hexdigest() for number in range(count)}
+    return {
+        "acknowledged": count,
+        "kills": kills,
+        "failed_attempts": failures,
+        "lost": len(wanted - set(kept)),
+        "doubled": len(items) - len({item["sha256"] for item in items}),
+        "detections_a_clip": sorted({item["detection_count"] for item in items}),
+    }
+
+
+def fill(data: Path, environment: dict[str, str]) -> None:
+    """A year of generated rows. Labels follow Zipf's law, as species do."""
+    os.environ.update(environment)
+    from wingbeat.server.startup import open_data
+
+    open_data(data)
+    from django.db import connection, transaction
+
+    from wingbeat.server.jobs import tallies
+    from wingbeat.server.models import Recording, Site, Tally
+
+    rng, first = random.Random(0), Recording.objects.values().get()
+    labels = [f"species {number}" for number in range(LABELS)]
+    weights = np.cumsum(1 / np.arange(1, LABELS + 1)).tolist()
+    sites = [Site.objects.create(project_id=1, name=f"site {n}").pk for n in range(SITES)]
+    recordings, rows, sums = [], [], defaultdict(float)
+    as_stored = connection.ops.adapt_datetimefield_value
+    for number in range(2, RECORDINGS + 2):
+        start = datetime.combine(FIRST_DAY, datetime.min.time(), UTC)
+        start += timedelta(days=DAYS * number / RECORDINGS)
+        own = {"id": number, "identity": str(number), "site_id": rng.choice(sites)}
+        own |= {"local_start": start.isoformat(), "detection_count": EACH}
+        recordings.append(Recording(**first | own))
+        heard = [(label, start) for label in rng.choices(labels, cum_weights=weights, k=EACH)]
+        rows += [
+            (
+                number,
+                1,
+                own["site_id"],
+                label,
+                rng.uniform(0.5, 1),
+                n / 2,
+                n / 2 + 2,
+                as_stored(start),
+            )
+            for n, (label, _) in enumerate(heard)
+        ]
+        for key, amount in tallies.of(recordings[-1], heard).items():
+            sums[own["site_id"], *key] += amount
+    columns = "recording_id, project_id, site_id, label, score, start_s, end_s, wall_time"
+    with transaction.atomic(), connection.cursor() as cursor:
+        Recording.objects.bulk_create(recordings, 500)
+        if connection.vendor == "sqlite":
+            cursor.execute("PRAGMA cache_size=-1000000")
+            cursor.executemany(
+                f"INSERT INTO server_detection ({columns}) VALUES ({'%s,' * 7}%s)", rows
+            )
+        else:
+            with cursor.copy(f"COPY server_detection ({columns}) FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+        Tally.objects.bulk_create(
+            [
+                Tally(
+                    project_id=1, site_id=site, axis=axis, bucket=bucket, label=label, amount=sum_
+                )
+                for (site, axis, bucket, label), sum_ in sums.items()
+            ],
+            2000,
+        )
+    if connection.vendor == "postgresql":  # as autovacuum would have, over that year
+        connection.cursor().execute("VACUUM ANALYZE")
+
+
+def pages(server: LiveServer) -> dict[str, Any]:
+    """With a million detections, each page is fetched with filters drawn at random."""
+    device, rng = server.add_device(), random.Random(1)
+    site = server.start().log_in()
+    server.mail(device["address"], message_with("clip.wav", clip_wav(48000)))
+    server.settled(device)
+    with get_context("spawn").Pool(1) as pool:
+        pool.apply(fill, (server.data, server.environment))
+
+    def filters() -> str:
+        day = FIRST_DAY + timedelta(days=rng.randrange(DAYS))
+        choices = [
+            f"label=species+{int(LABELS ** rng.random()) - 1}",
+            f"site={rng.randint(2, SITES + 1)}",
+            f"first_day={day}&last_day={day + timedelta(days=rng.choice([0, 7, 90]))}",
+            f"least_score={rng.choice([0.6, 0.9, 0.999])}",
+            f"order={rng.choice(['best', 'oldest', 'worst'])}",
+            f"page={rng.choice([2, 10, 100])}",
+        ]
+        return "&".join(each for each in choices if rng.random() < 0.45)
+
+    def recording() -> str:
+        return f"recordings/{rng.randint(2, RECORDINGS)}/"
+
+    addresses = {
+        "dashboard": lambda: rng.choice(["", "", f"?site={rng.randint(2, SITES + 1)}"]),
+        "detections": lambda: f"detections/?{filters()}",
+        "recordings": lambda: f"recordings/?page={rng.choice([1, 2, 100])}",
+        "recording": recording,
+        "picture": lambda: f"{recording()}picture.png?start=2&length=4&small",
+        "devices": lambda: "devices/",
+    }
+    figures: dict[str, Any] = {"detections_stored": RECORDINGS * EACH}
+    for name, address in addresses.items():
+        paths = [f"/projects/1/{address()}" for _ in range(200 if name == "detections" else 40)]
+        times_s = [site.get(path).raise_for_status().elapsed.total_seconds() for path in paths]
+        figures[name] = spread_ms(times_s) | {"slowest": paths[int(np.argmax(times_s))]}
+    return figures
+
+
+PARTS = {part.__name__: part for part in (latency, throughput, pages, crashes)}
+
+if __name__ == "__main__":
+    database = "postgresql" if os.environ.get("DATABASE_URL") else "sqlite"
+    for name in sys.argv[1:] or PARTS:
+        with tempfile.TemporaryDirectory() as folder, LiveServer(Path(folder)) as live:
+            report(f"server-{name}-{database}", PARTS[name](live))

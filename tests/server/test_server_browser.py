@@ -1,0 +1,102 @@
+"""A first day on the site, in headless Chromium."""
+
+import base64
+
+import pytest
+from conftest import program
+from playwright.sync_api import expect, sync_playwright
+
+from benchmarks.live_server import EMAIL, PASSWORD, message_with, numbered
+
+from .helpers import WAV, zipped
+
+FLAGS = [
+    "--disable-background-networking",
+    "--use-fake-device-for-media-stream",
+    "--use-fake-ui-for-media-stream",
+]
+DROP = """([name, content]) => {
+  const dataTransfer = new DataTransfer();
+  dataTransfer.items.add(new File([Uint8Array.from(atob(content), (c) => c.charCodeAt(0))], name));
+  document.dispatchEvent(new DragEvent("drop", { dataTransfer, cancelable: true }));
+}"""
+
+
+@pytest.fixture
+def page():
+    path, errors = program("chromium"), []
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=path, args=FLAGS).new_page()
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.on("console", lambda line: errors.append(line.text) if line.type == "error" else None)
+        yield page
+    assert errors == []
+
+
+def test_from_the_first_link_to_a_played_detection(live, page, tmp_path):
+    server = live().start()
+
+    def press(name):
+        page.get_by_role("button", name=name, exact=True).click()
+
+    def open_tab(name):
+        page.get_by_label("Project", exact=True).get_by_role("link", name=name).click()
+
+    page.goto(server.first_link())
+    page.get_by_label("Email").focus()
+    for text, key in ((EMAIL, "Tab"), (PASSWORD, "Tab"), (PASSWORD, "Enter")):
+        page.keyboard.type(text)
+        page.keyboard.press(key)
+    page.get_by_role("link", name="Start a project").click()
+    page.get_by_label("Name").fill("Marsh")
+    press("Start it")
+    page.get_by_role("link", name="Add a device").click()
+    page.get_by_label("Name").fill("Phone")
+    press("Add it")
+    address = page.locator(".secret code").inner_text()
+
+    open_tab("Dashboard")
+    expect(page.get_by_text("No recordings yet")).to_be_visible()
+    server.mail(address, message_with("mailed.wav", WAV))
+    expect(page.locator(".card")).to_have_count(2)  # without a reload
+
+    page.locator(".card h3 a").last.click()
+    expect(page.locator("#boxes .event")).to_have_count(2)
+    expect(page.locator("#position")).to_have_text("0:02.0 of 0:15.0")
+    page.keyboard.press("+")
+    expect(page.locator("#boxes .event")).to_have_count(1)
+    expect(page.locator("#picture")).to_have_js_property("naturalWidth", 1200)
+    page.keyboard.press("n")
+    expect(page.locator("#position")).to_have_text("0:09.9 of 0:15.0")
+    page.keyboard.press(" ")
+    expect(page.locator("#position")).to_contain_text("0:10.")
+
+    open_tab("Upload")
+    (card := tmp_path / "North").mkdir()
+    (card / "20250601_053000.wav").write_bytes(numbered(WAV, 1))
+    page.set_input_files("#folder", card)
+    page.evaluate(
+        DROP, ["card.zip", base64.b64encode(zipped({"a.wav": numbered(WAV, 2)})).decode()]
+    )
+    press("Record now")
+    page.get_by_role("button", name="Stop and send (1 s)").or_(page.get_by_text("(2 s)")).wait_for()
+    page.click("#record")
+    expect(page.locator("#tally")).to_have_text("Finished: 3 new recordings")
+    open_tab("Recordings")
+    expect(page.locator(".pill.done")).to_have_count(4)
+    expect(page.get_by_role("row").filter(has_text=".webm")).not_to_contain_text("Time unknown")
+
+    open_tab("Detections")
+    page.get_by_label("Site").select_option(label="North")
+    press("Filter")
+    with page.expect_download() as download:
+        press("Export")
+    assert download.value.path().read_text().count("North/20250601_053000.wav") == 2
+
+    page.set_viewport_size({"width": 360, "height": 700})
+    for name in page.get_by_label("Project", exact=True).get_by_role("link").all_inner_texts():
+        open_tab(name)
+        expect(page.locator("nav [aria-current=page]")).to_have_text(name)
+        page.wait_for_load_state()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, name
