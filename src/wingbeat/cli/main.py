@@ -7,11 +7,14 @@ import sys
 import typer
 
 from wingbeat.cli import (
+    account,
     agreement,
+    backup,
     calibrate,
     classify,
     compare,
     detect,
+    device,
     evaluate,
     explain,
     export,
@@ -24,6 +27,7 @@ from wingbeat.cli import (
     report,
     rescore,
     retrain,
+    serve,
     similar,
     train,
     tune,
@@ -57,6 +61,12 @@ app.command()(tune.tune)
 app.command()(agreement.agreement)
 app.command()(explain.explain)
 app.command()(recipes.recipes)
+app.command()(serve.serve)
+app.command()(serve.worker)
+app.command()(backup.backup)
+app.command()(backup.restore)
+app.add_typer(device.app, name="device")
+app.add_typer(account.app, name="account")
 app.add_typer(plot.app, name="plot")
 app.add_typer(fetch.app, name="fetch")
 app.add_typer(models.app, name="models")
