@@ -53,6 +53,7 @@ def test_labels_stay_text_and_rows_without_times_cover_the_file(read):
         ("a.wav,2,1,wren", "before its start"),
         ("a.wav,-1,1,wren", "before the recording"),
         ("a.wav,soon,1,wren", "'soon' is not a number"),
+        (f"a.wav,{'9' * 400}:01,2,wren", "not a number"),
         ("a.wav,nan,1,wren", "not a number"),
         ("a.wav,1,,wren", "lacks one of its two times"),
         ("a.wav,1,2,", "no label"),

@@ -131,3 +131,9 @@ def test_the_real_forest_day_is_placed_by_its_table(data):
     got = facts(data / "forest-day")
     assert len({row["site"] for row in got}) == 1
     assert len({row["start_utc"] for row in got} - {None}) == len(got) == 96
+
+
+def test_a_deployment_without_an_end_may_say_9999(tmp_path, rng):
+    write_wav(tmp_path / "a/20240501_120000.wav", scene(rng, 1))
+    (tmp_path / "deployments.csv").write_text("site,start,end\nA,1 May 2024,9999-12-31\n")
+    assert facts(tmp_path)[0]["site_from"] == "deployments"

@@ -155,3 +155,13 @@ def test_three_real_bats_train_and_are_told_apart(data):
     assert model.front_end.high_hz > 100_000
     for file in (data / "bats").glob("*/*.wav"):
         assert wingbeat.classify(file, model).label == file.parent.name
+
+
+def test_features_that_overflow_to_disk_give_the_same_scores(timed_folder, monkeypatch):
+    monkeypatch.setattr("wingbeat.training.overflow.IN_MEMORY_BYTES", 1 << 30)
+    kept = wingbeat.train(timed_folder, "nb-mfcc")
+    monkeypatch.setattr("wingbeat.training.overflow.IN_MEMORY_BYTES", 0)
+    monkeypatch.setattr("wingbeat.training.overflow._PIECE_BYTES", 1 << 16)
+    on_disk, path = wingbeat.train(timed_folder, "nb-mfcc"), timed_folder / "0.wav"
+    assert wingbeat.score(path, on_disk).values == pytest.approx(wingbeat.score(path, kept).values, abs=1e-3)
+    assert wingbeat.train(timed_folder, steps=2).labels == ("fall", "rise")

@@ -18,7 +18,7 @@ from wingbeat.core.signals import Audio, Scores
 from wingbeat.core.verdicts import Verdict
 from wingbeat.inference.events import EDGE_SCORE, find_events
 from wingbeat.inference.species import Allowed, Species, keep_allowed
-from wingbeat.models.manifest import EventRule
+from wingbeat.models.manifest import EventRule, Manifest
 from wingbeat.models.model import Model
 from wingbeat.survey.judged import Judged
 from wingbeat.survey.tally import SiteTally
@@ -70,6 +70,15 @@ class Collection(ABC):
     @property
     def rule(self) -> EventRule:
         return replace(self.scan_rule, thresholds=self.scan_rule.thresholds | self.chosen)
+
+    @property
+    def own_thresholds(self) -> dict[str, float]:
+        """Those from before any were chosen."""
+        return self.scan_rule.thresholds
+
+    @property
+    def manifest(self) -> Manifest:
+        return self.model.manifest
 
     @property
     def model_key(self) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
 import xxhash
 
 from wingbeat.audio.health import DEAD
@@ -63,7 +64,7 @@ class Task:
 class Job:
     """Without a model, files are only read. ``score_floor`` asks for the scores to be kept.
 
-    ``species`` sifts the detections, not the scores; ``deployments`` give it positions.
+    ``species`` turns the scores of other classes to zero; ``deployments`` give it positions.
     """
 
     model: Model | None = None
@@ -117,16 +118,19 @@ class Job:
         embeddings, facts = bytearray(), source.provenance.filled_from(task.known)
         (place,) = place_all([Unplaced(task.listed.location, "", facts)], self.deployments)
         allowed = self.species.allowed(lambda: model, place.position, place.start)
+        kept = None if allowed is None else np.array([label in allowed for label in model.labels])
 
         def scores() -> Iterator[Scores]:
             for piece in stream_scores(source, model, threads=task.threads):
+                if kept is not None:
+                    piece = replace(piece, values=piece.values * kept)
                 tally.add(piece)
                 packer.add(piece)
                 if self.keeps_embeddings and piece.embeddings is not None:
                     embeddings.extend(piece.embeddings.astype("<f2").tobytes())
                 yield piece
 
-        detections = sorted(keep_allowed(find_events(scores(), self.rule or model.rule), allowed))
+        detections = sorted(find_events(scores(), self.rule or model.rule))
         return FileResult(
             source.name,
             detections=detections,

@@ -54,7 +54,8 @@ def unpack_scores(
     only: Collection[int] | None = None,
 ) -> Iterator[Scores]:
     """Give the columns in ``only``, or else those that have any score."""
-    pieces = list(_pieces(packed))
+    if not (pieces := list(_pieces(packed))):
+        return
     wanted = np.unique(
         np.concatenate([own for _, _, own, _ in pieces]) if only is None else list(only)
     )

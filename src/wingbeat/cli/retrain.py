@@ -30,10 +30,7 @@ def retrain(
         done = adoption.retrain(run, data=data, recipe=recipe, seed=seed, progress=progress)
     for note in done.notes:
         say(f"Note: {note}")
-    print(
-        f"It learnt from {counted(done.trained_on, 'verdict')}, and was tested on "
-        f"{done.tested_on:,} that neither model learnt from."
-    )
+    print(done.account)
     if rows := done.table:
         print(columns(rows))
     print(done.advice, flush=True)

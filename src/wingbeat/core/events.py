@@ -5,6 +5,8 @@ from pathlib import Path
 
 BACKGROUND = "background"
 """The label for "listened to, no target"."""
+UNKNOWN = "?"
+"""The label for a stretch that training should ignore."""
 
 
 @dataclass(frozen=True, order=True)

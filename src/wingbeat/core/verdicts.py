@@ -1,6 +1,9 @@
 """What a reviewer said of a stretch of a recording."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+
+from wingbeat.core.events import BACKGROUND
 
 YES, NO, UNSURE, OTHER, DRAWN, WITHDRAWN = "yes", "no", "unsure", "other", "drawn", "withdrawn"
 ANSWERS = (YES, NO, UNSURE, OTHER, DRAWN, WITHDRAWN)
@@ -40,8 +43,18 @@ class Verdict:
     @property
     def heard(self) -> str | None:
         """The class that the reviewer says is there."""
-        return self.label if self.answer in (YES, DRAWN) else self.instead or None
+        label = self.label if self.answer in (YES, DRAWN) else self.instead
+        return label if label and label != BACKGROUND else None
 
     @property
     def rejects(self) -> bool:
         return self.answer in (NO, OTHER)
+
+
+def standing(given: Iterable[Verdict]) -> list[Verdict]:
+    """Those that no later one replaced or took back, oldest first."""
+    latest: dict[str, Verdict] = {}
+    for each in given:
+        latest.pop(each.id, None)
+        latest[each.id] = each
+    return [each for each in latest.values() if each.answer != WITHDRAWN]

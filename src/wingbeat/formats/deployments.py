@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime, timedelta, timezone, tzinfo
+from datetime import MAXYEAR, datetime, timedelta, timezone, tzinfo
 from functools import cache
 from pathlib import Path
 from zoneinfo import ZoneInfo, available_timezones
@@ -95,7 +95,9 @@ def _deployment(
     if "latitude" in row:
         position = _degrees(row["latitude"], 90, "NS"), _degrees(row["longitude"], 180, "EW")
     start, end = (_date(row[n], day_first) if n in row else None for n in ("start", "end"))
-    if end and ":" not in row["end"]:
+    if end and end.year == MAXYEAR:  # as databases write "no end"
+        end = None
+    elif end and ":" not in row["end"]:
         end += timedelta(days=1)  # the last day counts whole
     if start and end and end <= start:
         raise ValueError("it ends before it starts")

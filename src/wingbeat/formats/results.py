@@ -16,6 +16,7 @@ Row = Sequence[str | float | None]
 
 DETECTION_COLUMNS = ("file", "start_s", "end_s", "label", "score")
 CLASSIFICATION_COLUMNS = ("file", "label", "score")
+_FORMULA = re.compile(r"['\s]*[=+@-]")  # with apostrophes of its own, so that `revived` can tell
 
 
 class CsvRows:
@@ -64,7 +65,7 @@ def plain_cell(text: str) -> str:
 
 
 def inert(cell: str | float | None) -> str | float | None:
-    if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
+    if isinstance(cell, str) and _FORMULA.match(cell):
         return "'" + cell
     return cell
 

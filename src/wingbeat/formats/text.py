@@ -17,7 +17,7 @@ MOST_ROWS = 2_000_000
 
 # Decoders and labelling programs disagree a little about where a compressed file ends.
 _OVERRUN_S = 0.25
-_CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)")
+_CLOCK = re.compile(r"(?:(\d{1,9}):)?(\d{1,9}):([0-5]?\d(?:[.,]\d+)?)")
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _GROUPED = re.compile(r"\d{1,3}(?:([,.'\u2019])\d{3})(?:\1\d{3})*(?!\1)[.,]\d+")
 

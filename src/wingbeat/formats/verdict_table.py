@@ -7,7 +7,7 @@ from pathlib import Path
 
 from wingbeat.core.atomic import cannot_write
 from wingbeat.core.errors import LabelError
-from wingbeat.core.verdicts import ANSWERS, WITHDRAWN, Stratum, Verdict
+from wingbeat.core.verdicts import ANSWERS, WITHDRAWN, Stratum, Verdict, standing
 from wingbeat.formats.results import CsvRows, Row, replace_csv, revived
 from wingbeat.formats.rows import read_table
 from wingbeat.formats.text import check_span, parse_number
@@ -32,16 +32,13 @@ def read_verdicts(path: Path) -> list[Verdict]:
     table = read_table(path, lambda headings: set(_HEADINGS) <= set(headings))
     if table is None:
         raise LabelError(f"{path} lacks some of its columns: {', '.join(COLUMNS)}. Restore them.")
-    places, standing = [table.headings.index(name) for name in _HEADINGS], dict[str, Verdict]()
+    places, given = [table.headings.index(name) for name in _HEADINGS], []
     for origin, cells in table.rows():
         try:
-            verdict = _verdict([revived(cells[place]) for place in places])
+            given.append(_verdict([revived(cells[place]) for place in places]))
         except ValueError as error:
             raise LabelError(f"{origin}: {error}. Correct the row, or delete it.") from error
-        standing.pop(verdict.id, None)
-        if verdict.answer != WITHDRAWN:
-            standing[verdict.id] = verdict
-    return list(standing.values())
+    return standing(given)
 
 
 def append_verdict(path: Path, verdict: Verdict) -> None:

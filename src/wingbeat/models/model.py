@@ -141,7 +141,7 @@ def read_model(path: Path) -> Model:
     """Open a model file, and run it once so that damage shows now and not in mid-scan."""
     try:
         with zipfile.ZipFile(path) as archive:
-            manifest = parse_manifest(_read_part(archive, _MANIFEST))
+            manifest = read_manifest(archive)
             heard, backbone, ranges, lessons = (
                 _read_part(archive, name) if name in archive.namelist() else b""
                 for name in (_HEARD, _BACKBONE, _RANGE, _LESSONS)
@@ -166,6 +166,10 @@ def read_model(path: Path) -> Model:
             "Copy it again, or train it again."
         ) from error
     return model
+
+
+def read_manifest(archive: zipfile.ZipFile) -> Manifest:
+    return parse_manifest(_read_part(archive, _MANIFEST))
 
 
 def _read_part(archive: zipfile.ZipFile, name: str) -> bytes:

@@ -9,13 +9,13 @@ from wingbeat.survey.tally import as_day
 
 def methods(summary: Summary) -> str:
     collection, sites = summary.collection, summary.sites.values()
-    model, hours = collection.model, [hour for site in sites for hour in site.seconds_by_hour]
+    model, hours = collection.manifest, [hour for site in sites for hour in site.seconds_by_hour]
     dates = f" between {as_day(min(hours))} and {as_day(max(hours))}" if hours else ""
     sentences = [
         f"{len(collection.recordings):,} recordings, holding {summary.recorded_h:,.2f} hours of "
         f"valid audio from {len(sites):,} site(s){dates}, were scanned with Wingbeat "
         f"{version('wingbeat')} and the model {collection.facts.name} (recipe "
-        f"{model.manifest.recipe}, SHA-256 {collection.facts.sha256[:12]}).",
+        f"{model.recipe}, SHA-256 {collection.facts.sha256[:12]}).",
         "Copies were counted once, and dead microphones and unrecorded gaps were not counted as "
         "effort.",
         "A detection is an unbroken run of high scores whose best reaches "

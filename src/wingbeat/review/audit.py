@@ -73,5 +73,5 @@ def calibration(clips: ClipScores, verdicts: list[Verdict], wanted: float) -> Ca
 
 
 def _bands(clips: ClipScores) -> tuple[list[float], NDArray[np.intp]]:
-    edges = band_edges(clips.collection.scan_rule.thresholds[clips.label])
+    edges = band_edges(clips.collection.own_thresholds[clips.label])
     return edges, np.searchsorted(edges, clips.scores, "right") - 1

@@ -71,9 +71,8 @@ def clip_scores(collection: Collection, label: str) -> ClipScores:
     for recording in collection.recordings:
         allowed, best = collection.allowed(recording), np.empty(0, np.float32)
         if recording.recorded_s and (allowed is None or label in allowed):
-            values = np.concatenate(
-                [own.values[:, 0] for own in collection.scores(recording, column)]
-            )
+            pieces = collection.scores(recording, column)
+            values = np.concatenate([best, *(own.values[:, 0] for own in pieces)])
             best = np.maximum.reduceat(values, np.arange(0, len(values), steps))
         parts.append(best)
     sizes = np.array([len(own) for own in parts], np.int64)

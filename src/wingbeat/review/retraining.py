@@ -12,6 +12,7 @@ import xxhash
 from wingbeat.audio.clips import wav_bytes
 from wingbeat.audio.fingerprint import find_copies, fingerprint
 from wingbeat.batch.collection import Collection
+from wingbeat.batch.lessons import excerpts, lesson_clips, teachable
 from wingbeat.core.errors import AudioError, TrainingError
 from wingbeat.core.events import BACKGROUND, Annotation
 from wingbeat.core.progress import StartStage, no_progress
@@ -28,10 +29,7 @@ from wingbeat.training.recipes import find_recipe
 from wingbeat.training.trainer import run_training
 
 _KEPT_APART_SHARE = 0.2
-_CONTEXT_S = 2.0
 _FEWEST_TO_COMPARE = 10
-Excerpt = tuple[Verdict, float, Audio]
-"""A verdict, where its audio starts in the recording, and that audio."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +67,13 @@ class Retrained:
         return [("model", "found", "missed", "false", "average precision"), *rows] if rows else []
 
     @property
+    def account(self) -> str:
+        return (
+            f"It learnt from {self.trained_on:,} verdict(s), and was tested on {self.tested_on:,} "
+            "that neither model learnt from."
+        )
+
+    @property
     def advice(self) -> str:
         if not (self.old and self.new) or self.tested_on < _FEWEST_TO_COMPARE:
             return "There are too few test verdicts to tell which is better. Audit some clips."
@@ -84,19 +89,9 @@ class Retrained:
 def split_verdicts(verdicts: Sequence[Verdict]) -> tuple[list[Verdict], list[Verdict]]:
     """Give those to learn from and those to test on. No recording has both.
 
-    A fifth of the recordings is kept apart for good. Nothing that touches an audit clip is learnt.
+    A fifth of the recordings is kept apart for good.
     """
-    audits = Judged(each for each in verdicts if each.stratum)
-    decided = [each for each in verdicts if each.answer != UNSURE]
-    lessons = [
-        each
-        for each in decided
-        if not any(
-            own.start_s < each.end_s and each.start_s < own.end_s
-            for own in audits.within(each.recording)
-        )
-        and not each.stratum
-    ]
+    decided, lessons = [each for each in verdicts if each.answer != UNSURE], teachable(verdicts)
     # Someone who has just begun cannot spare a class's only recordings.
     kept = [
         each
@@ -152,19 +147,9 @@ def retrain(
         else 0
     )
     with tempfile.TemporaryDirectory() as scratch:
-        judged = Judged(lessons)
-        for number, (verdict, start_s, audio) in enumerate(
-            _excerpts(collection, lessons, window_s, notes)
-        ):
-            (path := Path(scratch, f"{number}.wav")).write_bytes(wav_bytes(audio))
-            labels += _annotations(
-                verdict,
-                judged.within(verdict.recording),
-                start_s,
-                audio.duration_s,
-                path,
-                not window_s,
-            )
+        for path, wav, own in lesson_clips(collection, lessons, Path(scratch), window_s, notes):
+            path.write_bytes(wav)
+            labels += own
         trained = run_training(labels, found, seed=seed, start_stage=progress, before=before)
     notes += [text.replace(scratch, "clip") for text in trained.problems]
     tests = _new_to([collection.model, trained.model], tests, collection)
@@ -176,58 +161,6 @@ def retrain(
         )
     )
     return Retrained(trained.model, len(lessons), len(tests), old, new, list(dict.fromkeys(notes)))
-
-
-def _excerpts(
-    collection: Collection, verdicts: list[Verdict], window_s: float, notes: list[str]
-) -> Iterator[Excerpt]:
-    """Whole windows of a backbone, exactly as the scan met them, or else the stretch in context."""
-    by_recording = defaultdict(list)
-    for each in verdicts:
-        by_recording[each.recording].append(each)
-    for key, own in by_recording.items():
-        spans_s = [(max(0.0, each.start_s - _CONTEXT_S), each.end_s + _CONTEXT_S) for each in own]
-        if window_s:
-            spans_s = [
-                (
-                    (v.start_s + 1e-3) // window_s * window_s,
-                    ((v.end_s - 1e-3) // window_s + 1) * window_s,
-                )
-                for v in own
-            ]
-        try:
-            for place, audio in collection.cut(collection.by_key[key], spans_s):
-                if len(audio.samples) and np.ptp(audio.samples):
-                    yield own[place], spans_s[place][0], audio
-        except AudioError as error:
-            notes.append(f"{error} Its verdicts were not used.")
-
-
-def _annotations(
-    verdict: Verdict,
-    neighbours: list[Verdict],
-    start_s: float,
-    length_s: float,
-    path: Path,
-    has_context: bool,
-) -> list[Annotation]:
-    """Nobody vouched for the context, so it is marked as unknown. A rejection is background."""
-
-    def marked(first_s: float, last_s: float, label: str) -> list[Annotation]:
-        first_s, last_s = max(0.0, first_s - start_s), min(length_s, last_s - start_s)
-        return [Annotation(first_s, last_s, label, path, group=verdict.recording)] * (
-            last_s > first_s
-        )
-
-    heard = [
-        own
-        for each in neighbours
-        if each.heard
-        for own in marked(each.start_s, each.end_s, each.heard)
-    ]
-    around = marked(0, verdict.start_s, UNNAMED) + marked(verdict.end_s, np.inf, UNNAMED)
-    nothing = [Annotation(None, None, BACKGROUND, path, group=verdict.recording)]
-    return (heard or nothing) + around * has_context
 
 
 def _new_to(models: list[Model], verdicts: list[Verdict], collection: Collection) -> list[Verdict]:
@@ -257,7 +190,7 @@ def _showing(
 ) -> Showing | None:
     window_s = model.front_end.step_s if isinstance(model.front_end, EmbeddingFrontEnd) else 0
     cases = []
-    for verdict, start_s, audio in _excerpts(collection, tests, window_s, notes):
+    for verdict, start_s, audio in excerpts(collection, tests, window_s, notes):
         scores = score_quietly(audio, model)
         first, last = (
             round((own - start_s) / scores.step_s) for own in (verdict.start_s, verdict.end_s)
@@ -265,7 +198,8 @@ def _showing(
         best = scores.values[slice(None) if window_s else slice(first, max(last, first + 1))].max(
             axis=0, initial=0
         )
-        for label in {verdict.label, verdict.heard or verdict.label}:
+        named = {verdict.label, verdict.heard or verdict.label}
+        for label in {model.labels[best.argmax()]} if named == {BACKGROUND} else named:
             score = best[model.labels.index(label)] if label in thresholds else 0.0
             cases.append((label == verdict.heard, score >= thresholds.get(label, 1), score))
     if not cases:

@@ -5,6 +5,7 @@ import torch
 
 from wingbeat.core.progress import StartStage
 from wingbeat.inference.pipeline import tile_steps
+from wingbeat.training.device import on_best_device
 from wingbeat.training.examples import Example
 from wingbeat.training.export import export_onnx
 from wingbeat.training.fitting import fit
@@ -58,7 +59,7 @@ class ConvNetLearner:
 
     def _train(self, examples: list[Example], steps: int, watched: list[Example] | None) -> Fitted:
         network, front = self._network, self._plan.front_end
-        with torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng(devices=[]), on_best_device(network):
             torch.set_rng_state(self._torch_state)
             curves = fit(
                 network, examples, self._labels, self._plan,

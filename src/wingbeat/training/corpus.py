@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 
 from wingbeat.core.errors import LabelError
-from wingbeat.core.events import BACKGROUND, Annotation
+from wingbeat.core.events import BACKGROUND, UNKNOWN, Annotation
 from wingbeat.formats.labels import read_sheet
 from wingbeat.formats.text import BadRow, LabelSheet, label_key, tidy
 from wingbeat.training.folders import read_folder
@@ -108,5 +108,6 @@ def _unify_names(annotations: list[Annotation]) -> list[Annotation]:
         chosen.setdefault(label_key(spelling), tidy(spelling))
     if set(chosen) <= {BACKGROUND, UNNAMED}:
         chosen[UNNAMED] = _ONLY_CLASS
+    chosen[UNKNOWN] = UNNAMED
     names = {spelling: chosen[label_key(spelling)] for spelling in spellings}
     return [replace(each, label=names[each.label]) for each in annotations]

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from wingbeat.core.signals import Floats
 from wingbeat.training.examples import Example
+from wingbeat.training.overflow import release_pages
 from wingbeat.training.wavelet_plan import Plan
 
 CROP_STEPS = 30
@@ -56,7 +57,7 @@ class _Source:
         self.sounding = cells.any(axis=0)
         floor = np.percentile(cells[:, self.sounding], _FLOOR_PERCENTILE, axis=1)
         floor = np.maximum(floor, 1e-6 * cells.mean())
-        self.cells = cells
+        release_pages()
         self.floor: Floats = floor.astype(np.float32)
         # The lowest bands are mostly wind and handling noise.
         excess = np.maximum(cells - 3 * floor[:, None], 0)[len(floor) // 8 :]
@@ -122,7 +123,10 @@ class CropSampler:
             timed[self._rows[label]] = marks[steps] & recorded
         untimed[[self._rows[label] for label in example.untimed]] = True
         marked = timed.any(axis=0)
-        floor, cells = source.floor[bands], source.cells[:, steps][bands]
+        near = example.power[:, steps[0] * stride : (steps[-1] + 1) * stride]
+        cells = near.reshape(len(near), -1, stride).mean(axis=2)[:, steps - steps[0]][bands]
+        floor = source.floor[bands]
+        release_pages()
         spectrum = cells[:, marked].mean(axis=1) if marked.any() else cells.max(axis=1)
         # Between the loudest band, which may be rumble, and the clearest, which may be empty.
         band = int(np.argmax((spectrum - 4 * floor).clip(0) ** 2 / floor**1.5))

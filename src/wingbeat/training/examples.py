@@ -14,6 +14,7 @@ from wingbeat.features.front_end import ContrastFrontEnd, FrontEnd
 from wingbeat.inference.pipeline import own_power, stream_tiles, tile_steps
 from wingbeat.models.model import Model
 from wingbeat.training.corpus import UNNAMED, LabelledRecording
+from wingbeat.training.overflow import release_pages
 
 
 @dataclass(eq=False)
@@ -77,6 +78,7 @@ def stored_tiles(
     for first in range(0, example.steps, steps):
         start, stop = max(0, first - context), first + steps + context
         power = front_end.whole_steps(example.power[:, start * stride : stop * stride])
+        release_pages()
         yield first, power, slice(first - start, first - start + steps)
 
 

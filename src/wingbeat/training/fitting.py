@@ -10,6 +10,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 from wingbeat.evaluation.results import Curves
 from wingbeat.training.augment import Augmenter, Batch
 from wingbeat.training.crops import CropSampler
+from wingbeat.training.device import has_fast_bfloat16
 from wingbeat.training.examples import Example
 from wingbeat.training.network import ConvNet
 from wingbeat.training.optimiser import Optimiser
@@ -46,7 +47,7 @@ def fit(
     augmenter = Augmenter(CropSampler(examples, labels, plan), plan.front_end, rng)
     has_times = torch.tensor([any(label in e.timed for e in examples) for label in labels])
     has_files = torch.tensor([any(label in e.untimed for e in examples) for label in labels])
-    halved = has_fast_bfloat16()
+    halved = has_fast_bfloat16(device := next(network.parameters()).device)
     network.train()
     network.to(memory_format=torch.channels_last)  # type: ignore[call-overload, unused-ignore]
     optimiser = Optimiser(network, torch.bfloat16 if halved else torch.float32)
@@ -54,7 +55,7 @@ def fit(
     def judge(batch: Batch) -> tuple[Tensor, Tensor]:
         features = torch.from_numpy(batch.features).contiguous(memory_format=torch.channels_last)
         with torch.autocast("cpu", enabled=halved):
-            logits = network(features)
+            logits = network(features.to(device)).cpu()
         loss = _timed_loss(logits + plan.timed_offset, batch, has_times)
         return logits, loss + _untimed_loss(logits, batch, has_files)
 
@@ -111,8 +112,3 @@ def _untimed_loss(logits: Tensor, batch: Batch, has_files: Tensor) -> Tensor:
     shares = present / present.sum(dim=1, keepdim=True).clamp(min=1)
     rivalry = -(shares * pooled.log_softmax(dim=1)).sum(dim=1)
     return ((losses + _RIVALRY_WEIGHT * rivalry) * usable).mean()
-
-
-def has_fast_bfloat16() -> bool:
-    """Without instructions of its own, half precision is slower than single."""
-    return bool(torch.cpu._is_avx512_bf16_supported())

@@ -21,6 +21,7 @@ from wingbeat.formats.text import past_the_end
 from wingbeat.runtime import available_cores
 from wingbeat.training.corpus import Corpus, LabelledRecording
 from wingbeat.training.examples import Example, label_power, read_power
+from wingbeat.training.overflow import Overflow
 from wingbeat.training.profile import Profiler
 
 # Training sees a few hours of crops in all, so more background than this would go unused.
@@ -49,6 +50,7 @@ class _Shelf:
     transform: FrontEnd | None = None
     power: dict[Entry, Floats | str] = field(default_factory=dict)
     seconds: float = 0.0
+    store: Overflow = field(default_factory=Overflow)
 
 
 class Library:
@@ -87,7 +89,7 @@ class Library:
 
         def read(entry: Entry) -> Floats:
             longest_s = entry.duration_s if entry.is_cut else np.inf
-            return read_power(entry.recording.path, transform, longest_s=longest_s)
+            return shelf.store.keep(read_power(entry.recording.path, transform, longest_s=longest_s))
 
         if missing := [entry for entry in entries if entry not in shelf.power]:
             shelf.power.update(

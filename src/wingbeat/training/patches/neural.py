@@ -12,7 +12,7 @@ from wingbeat.core.errors import TrainingError
 from wingbeat.core.signals import Floats
 from wingbeat.evaluation.results import Curves
 from wingbeat.models.graph import Graph
-from wingbeat.training.fitting import has_fast_bfloat16
+from wingbeat.training.device import has_fast_bfloat16, on_best_device
 from wingbeat.training.patches.classifier import Classifier, Lesson
 from wingbeat.training.patches.sampling import Classes
 
@@ -41,12 +41,13 @@ class NeuralClassifier(Classifier):
                 f"This network would have {parameters:,} parameters, over the limit of "
                 f"{MOST_PARAMETERS:,}. Lower the setting width, filters or dense."
             )
-        self._halved = has_fast_bfloat16() and parameters > _PARAMETERS_WORTH_HALVING
+        self._halved = has_fast_bfloat16(torch.device("cpu")) and parameters > _PARAMETERS_WORTH_HALVING
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(lesson.seed)
             self._network = self.build(*shape)
             self.values_a_patch = max(layer.in_features for layer in self._dense_layers())
-            self._train(lesson)
+            with on_best_device(self._network) as self._device:
+                self._train(lesson)
         self.summary = f"{parameters:,} parameters, {self._best_epochs} epochs"
 
     def probabilities(self, features: Floats) -> Floats:
@@ -96,7 +97,7 @@ class NeuralClassifier(Classifier):
         order = torch.randperm(len(classes)) if learning else torch.arange(len(classes))
         for rows in order.tensor_split(-(-len(order) // self.settings["batch"])):
             with torch.set_grad_enabled(learning), torch.autocast("cpu", enabled=self._halved):
-                logits = self._network(features[rows])
+                logits = self._network(features[rows].to(self._device)).cpu()
                 loss = cross_entropy(logits.float(), classes[rows])
             if optimiser:
                 optimiser.zero_grad()
