@@ -7,6 +7,7 @@ import secrets
 import shutil
 import signal
 import socket
+import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
@@ -43,7 +44,7 @@ def serve(web: Address, mail: Address, workers: int | None, announce: Announce) 
         _check_storage()
         if tls_context() is None and settings.SMTPS_PORT:
             raise WingbeatError("WINGBEAT_SMTPS_PORT needs a certificate in WINGBEAT_TLS_CERT.")
-        holder = hashlib.sha256(ascii((socket.gethostname(), settings.HOME)).encode()).hexdigest()
+        holder = hashlib.sha256(ascii((socket.gethostname(), settings.DATA_FOLDER)).encode()).hexdigest()
         queue.take_back(holder)
         first_path = first_account_path()
         web_socket, mail_socket = _listen(web, "--port"), _listen(mail, "--smtp-port")
@@ -59,7 +60,7 @@ def serve(web: Address, mail: Address, workers: int | None, announce: Announce) 
             repeat(send_due, 1, stop)
             repeat(note_silences, 60, stop)
             repeat(tidy, 3600, stop)
-            announce(f"Wingbeat is at {settings.SITE_URL}, with its data in {settings.HOME}")
+            announce(f"Wingbeat is at {settings.SITE_URL}, with its data in {settings.DATA_FOLDER}")
             announce(f"Devices' mail is taken at {mail[0]}, port {mail_socket.getsockname()[1]}")
             if first_path:
                 link = settings.SITE_URL + first_path
@@ -86,6 +87,8 @@ def _working(holder: str, count: int | None) -> Iterator[threading.Event]:
     # A fork would copy locks that other threads hold, and the listening sockets.
     multiprocessing.set_start_method("spawn", force=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A thread that parses mail must not keep one that holds the database waiting.
+    sys.setswitchinterval(0.0005)
     stop = threading.Event()
     count = min(available_cores(), _USUAL_MOST_WORKERS) if count is None else count
     for _ in range(count):
@@ -102,12 +105,12 @@ def _working(holder: str, count: int | None) -> Iterator[threading.Event]:
 @contextmanager
 def _sole_server() -> Iterator[None]:
     try:
-        lock = FileLock(settings.HOME / "serve.lock").acquire(timeout=2)
+        lock = FileLock(settings.DATA_FOLDER / "serve.lock").acquire(timeout=2)
     except Timeout:
-        raise WingbeatError(f"A server is already running on {settings.HOME}.") from None
+        raise WingbeatError(f"A server is already running on {settings.DATA_FOLDER}.") from None
     with lock:
         # Uploads wait here, since the system's own place for them may be small, or in memory.
-        shutil.rmtree(scratch := settings.HOME / "tmp", ignore_errors=True)
+        shutil.rmtree(scratch := settings.DATA_FOLDER / "tmp", ignore_errors=True)
         scratch.mkdir(mode=0o700, exist_ok=True)
         tempfile.tempdir = str(scratch)
         yield

@@ -39,7 +39,7 @@ def _database() -> dict[str, Any]:
         options = {"transaction_mode": "IMMEDIATE", "timeout": 60, "init_command": pragmas}
         return {
             "ENGINE": "django.db.backends.sqlite3",
-            "NAME": HOME / DATABASE_FILE,
+            "NAME": DATA_FOLDER / DATABASE_FILE,
             "OPTIONS": options,
         }
     try:
@@ -50,8 +50,8 @@ def _database() -> dict[str, Any]:
     raise WingbeatError("DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/NAME.")
 
 
-HOME = Path(_text("HOME", str(DEFAULT_DATA))).absolute()
-STORAGE = _text("STORAGE", str(HOME / "files")).rstrip("/")
+DATA_FOLDER = Path(_text("SERVER_DATA", str(DEFAULT_DATA))).absolute()
+STORAGE = _text("STORAGE", str(DATA_FOLDER / "files")).rstrip("/")
 LARGEST_UPLOAD_BYTES = _number("UPLOAD_MB", 4400) * 10**6
 LARGEST_MESSAGE_BYTES = _number("MESSAGE_MB", 100) * 10**6
 LARGEST_MODEL_BYTES = _number("MODEL_MB", 200) * 10**6

@@ -34,7 +34,7 @@ def open_data(data: Path, *, create: bool = False, migrate: bool = True) -> None
         data.mkdir(mode=0o700, parents=True, exist_ok=True)
         (data / "tmp").mkdir(exist_ok=True)
         with FileLock(data / "startup.lock"):
-            os.environ["WINGBEAT_HOME"] = str(data.resolve())
+            os.environ["WINGBEAT_SERVER_DATA"] = str(data.resolve())
             os.environ["DJANGO_SETTINGS_MODULE"] = "wingbeat.server.settings"
             os.environ.setdefault("WINGBEAT_SECRET_KEY", _secret(data / "secret.key"))
             django.setup()
