@@ -9,6 +9,7 @@ from django.core.cache import cache
 
 from benchmarks.live_server import LiveServer
 from wingbeat.server import model_library, provisioning
+from wingbeat.server.ingest import quota
 from wingbeat.server.jobs.worker import Worker
 from wingbeat.server.models import Role
 
@@ -21,6 +22,7 @@ def _own_storage(settings, tmp_path):
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
     model_library.cached_model.cache_clear()
     cache.clear()
+    quota._sent_in.cache_clear()
 
 
 @pytest.fixture

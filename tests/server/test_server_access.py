@@ -150,6 +150,12 @@ def test_a_password_link_sets_a_password_and_ends_old_sessions(owner):
     assert owner.get("/").status_code == 302
 
 
+def test_a_closed_account_loses_its_session_and_tokens(owner):
+    api = bearer(Token.issue(user=owner.user))
+    provisioning.close_account(owner.user.username)
+    assert (owner.get("/").status_code, api.get("/api/v1/projects").status_code) == (302, 401)
+
+
 def test_logins_are_throttled_without_locking_the_owner_out(db, client):
     User.objects.create_user("a@example.org", password=PASSWORD)
 

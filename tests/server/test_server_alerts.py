@@ -5,6 +5,8 @@ import hmac
 import ipaddress
 import json
 import threading
+import time
+from contextlib import suppress
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -112,6 +114,21 @@ def test_a_webhook_is_signed_retried_and_never_redirected(add_alert, hook, devic
     signature = hmac.new(rule.signing_key.encode(), content, hashlib.sha256).hexdigest()
     assert (headers["X-Wingbeat-Signature"], rule.last_error) == (f"sha256={signature}", "")
     assert json.loads(content)["events"][0]["label"] == "mosquito"
+
+
+def test_a_webhook_that_never_finishes_its_answer_is_dropped(hook, monkeypatch):
+    def trickle(handler):
+        with suppress(OSError):
+            handler.wfile.write(b"HTTP/1.1 200 OK\r\nSlow: ")
+            for _ in range(100):
+                handler.wfile.write(b"x")
+                time.sleep(0.05)
+            handler.wfile.write(b"\r\n\r\n")
+
+    hook.RequestHandlerClass.do_POST = trickle
+    monkeypatch.setattr(webhooks, "_TIMEOUT_S", 0.3)
+    with pytest.raises(webhooks.NotDeliveredError):
+        webhooks.post(hook.url, {}, "key")
 
 
 def test_a_private_webhook_needs_the_operators_leave(add_alert, hook, device, work, settings):

@@ -3,6 +3,7 @@
 import typer
 
 from wingbeat.cli.serve import Data
+from wingbeat.cli.terminal import say
 from wingbeat.server.startup import DEFAULT_DATA, open_data
 
 app = typer.Typer(help="The accounts of a server.", no_args_is_help=True)
@@ -15,3 +16,13 @@ def reset(email: str, data: Data = DEFAULT_DATA) -> None:
     from wingbeat.server.provisioning import password_link
 
     print(password_link(email))
+
+
+@app.command()
+def close(email: str, data: Data = DEFAULT_DATA) -> None:
+    """Shut this person out. 'account reset' lets them back in."""
+    open_data(data)
+    from wingbeat.server.provisioning import close_account
+
+    close_account(email)
+    say(f"{email} can no longer log in.")

@@ -9,7 +9,8 @@ from wingbeat.cli.terminal import printable
 from wingbeat.server.startup import DEFAULT_DATA, open_data
 
 Data = Annotated[
-    Path, typer.Option(metavar="DIR", envvar="WINGBEAT_SERVER_DATA", help="The server's data folder.")
+    Path,
+    typer.Option(metavar="DIR", envvar="WINGBEAT_SERVER_DATA", help="The server's data folder."),
 ]
 Workers = Annotated[
     int | None,

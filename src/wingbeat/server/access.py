@@ -59,7 +59,6 @@ def project_view(needed: Role) -> Callable[[View], View]:
             request.can_manage = request.role >= Role.OWNER
             return view(request, **named)
 
-        checked.needed_role = needed  # type: ignore[attr-defined]
         return checked
 
     return decorate

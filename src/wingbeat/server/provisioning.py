@@ -49,7 +49,25 @@ def first_account_path() -> str | None:
 
 
 def password_link(email: str) -> str:
+    """Using the link also opens an account that was closed."""
+    Invitation.objects.filter(user=(user := _account(email))).delete()
+    return (settings.SITE_URL or "http://127.0.0.1:8000") + Invitation.issue(user=user)
+
+
+@transaction.atomic
+def close_account(email: str) -> None:
+    """Its sessions, tokens and links stop working. What it made stays."""
+    user = _account(email)
+    user.is_active = False
+    user.set_unusable_password()
+    user.save()
+    user.tokens.all().delete()
+    Invitation.objects.filter(user=user).delete()
+    owned = user.memberships.filter(role=Role.OWNER).values("project")
+    Invitation.objects.filter(project__in=owned).delete()
+
+
+def _account(email: str) -> User:
     if (user := User.objects.filter(username=email.strip().lower()).first()) is None:
         raise WingbeatError(f"No account has the address {email!r}. Check its spelling.")
-    Invitation.objects.filter(user=user).delete()
-    return (settings.SITE_URL or "http://127.0.0.1:8000") + Invitation.issue(user=user)
+    return user

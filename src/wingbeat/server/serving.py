@@ -44,7 +44,9 @@ def serve(web: Address, mail: Address, workers: int | None, announce: Announce) 
         _check_storage()
         if tls_context() is None and settings.SMTPS_PORT:
             raise WingbeatError("WINGBEAT_SMTPS_PORT needs a certificate in WINGBEAT_TLS_CERT.")
-        holder = hashlib.sha256(ascii((socket.gethostname(), settings.DATA_FOLDER)).encode()).hexdigest()
+        holder = hashlib.sha256(
+            ascii((socket.gethostname(), settings.DATA_FOLDER)).encode()
+        ).hexdigest()
         queue.take_back(holder)
         first_path = first_account_path()
         web_socket, mail_socket = _listen(web, "--port"), _listen(mail, "--smtp-port")

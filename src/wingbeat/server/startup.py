@@ -11,7 +11,16 @@ from wingbeat.core.errors import WingbeatError
 DEFAULT_DATA = Path("wingbeat-data")
 DATABASE_FILE, SETTINGS_FILE = "wingbeat.sqlite3", "server.env"
 
-_NEEDED = ("django", "ninja", "aiosmtpd", "waitress", "whitenoise", "dotenv", "imap_tools")
+_NEEDED = (
+    "django",
+    "ninja",
+    "aiosmtpd",
+    "waitress",
+    "whitenoise",
+    "dotenv",
+    "imap_tools",
+    "dj_database_url",
+)
 _MIGRATION_LOCK = 0x57696E67
 
 

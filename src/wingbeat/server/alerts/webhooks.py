@@ -5,7 +5,9 @@ import hmac
 import ipaddress
 import json
 import socket
-from collections.abc import Mapping
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 import httpx
 from django.conf import settings
@@ -47,6 +49,17 @@ def resolve(target: str) -> tuple[httpx.URL, list[str]]:
     return url, addresses
 
 
+@contextmanager
+def _client() -> Iterator[httpx.Client]:
+    """A timeout counts each read, so an answer that trickles would hold up every other alert."""
+    with httpx.Client(timeout=_TIMEOUT_S, trust_env=False) as client:
+        (deadline := threading.Timer(2 * _TIMEOUT_S, client.close)).start()
+        try:
+            yield client
+        finally:
+            deadline.cancel()
+
+
 def post(target: str, payload: Mapping[str, object], signing_key: str) -> None:
     url, addresses = resolve(target)
     body = json.dumps(payload).encode()
@@ -57,7 +70,7 @@ def post(target: str, payload: Mapping[str, object], signing_key: str) -> None:
         "X-Wingbeat-Signature": f"sha256={signature}",
     }
     problem = ""
-    with httpx.Client(timeout=_TIMEOUT_S, trust_env=False) as client:
+    with _client() as client:
         # The address that was checked is the one used: a second look-up could give another.
         for address in addresses[:3]:
             try:
@@ -68,6 +81,6 @@ def post(target: str, payload: Mapping[str, object], signing_key: str) -> None:
                     if answer.is_success:
                         return
                     raise NotDeliveredError(f"The webhook answered {answer.status_code}.")
-            except httpx.HTTPError as error:
+            except (httpx.HTTPError, RuntimeError) as error:  # the latter once it is closed
                 problem = type(error).__name__
     raise NotDeliveredError(f"The webhook cannot be reached ({problem}).")

@@ -29,6 +29,11 @@ class Origin:
     subject: str = ""
     start: datetime | None = None
 
+    @property
+    def is_live(self) -> bool:
+        """Sent by the device itself, and not uploaded from its card."""
+        return self.device is not None and self.channel != "browser"
+
     @classmethod
     def of(
         cls, device: Device, channel: str, *, subject: str = "", start: datetime | None = None
@@ -51,7 +56,7 @@ def take_upload(file: "UploadedFile[bytes]", origin: Origin, name: str = "") -> 
 def take_in(parts: Iterable[Part], origin: Origin) -> list[Taken]:
     """If this fails half-way, the sender sends it all again, and the repeats are told apart."""
     taken = [_take(part, origin) for part in parts]
-    if origin.device and origin.channel != "browser":
+    if origin.device and origin.is_live:
         origin.device.note_contact()
         new_bytes = sum(each.recording.size_bytes for each in taken if not each.is_repeat)
         quota.charge(origin.device.pk, len(taken), new_bytes)
@@ -72,7 +77,7 @@ def _take(part: Part, origin: Origin) -> Taken:
         with transaction.atomic():
             recording.save()
             if recording.status == Status.QUEUED:
-                queue.add(recording, queue.UPLOADED if origin.device is None else queue.LIVE)
+                queue.add(recording, queue.LIVE if origin.is_live else queue.UPLOADED)
     except IntegrityError:  # the same arrived on another connection
         if recording.key:
             storage.remove(recording.key)
@@ -89,7 +94,8 @@ def _describe(part: Part, origin: Origin) -> Recording:
             size_bytes += len(block)
     else:
         digest.update(ascii((part.name, part.status.value, part.mark)).encode())
-    start = origin.start or from_name(PurePosixPath(part.name).stem).start
+    given = None if "/" in part.name else origin.start  # one time cannot be that of a whole zip
+    start = given or from_name(PurePosixPath(part.name).stem).start
     named_start = start.isoformat() if start else ""
     sender = origin.project_id, origin.device and origin.device.pk
     return Recording(

@@ -54,6 +54,8 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
             return show(request, "expired", 404)
         if form and not (link.user or link.project):
             form.instance.is_superuser = not User.objects.exists()
+        if link.user:
+            link.user.is_active = True
         user: Any = form.save() if form else request.user
         if link.project and link.role:
             link.project.memberships.get_or_create(user=user, defaults={"role": link.role})

@@ -1,6 +1,8 @@
 // What every page does: confirming, copying, one sound at a time, and staying up to date.
 
-const REFRESH_MS = 2000;
+const REFRESH_MS = 600;
+// A slow page is asked for less often, so that an open tab takes little of the server.
+const REST_FOR_EACH_MS = 25;
 
 document.addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
@@ -33,6 +35,7 @@ function isInUse() {
 }
 
 async function refresh() {
+  const startedMs = performance.now();
   try {
     const answer = isInUse() ? null : await fetch(location.href);
     const page = answer?.ok && new DOMParser().parseFromString(await answer.text(), "text/html");
@@ -44,7 +47,8 @@ async function refresh() {
   } catch {
     // The server may be restarting.
   }
-  setTimeout(refresh, REFRESH_MS);
+  const restMs = Math.min(REST_FOR_EACH_MS * (performance.now() - startedMs), 20_000);
+  setTimeout(refresh, Math.max(REFRESH_MS, restMs));
 }
 
 if (live) setTimeout(refresh, REFRESH_MS);
