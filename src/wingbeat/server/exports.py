@@ -1,11 +1,13 @@
 """A filtered view of a project as a download, by the command line's own exporters."""
 
-import shutil
+import io
 import zipfile
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path, PurePath, PurePosixPath
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile
+from typing import BinaryIO
 
 from django.db.models import QuerySet
 from django.http import FileResponse
@@ -31,7 +33,7 @@ FORMATS = {
 }
 MOST_DETECTIONS, MOST_CLIPS, MOST_FILES = 5_000_000, 2_000, 50_000
 
-_SINGLE_FILES = ("csv", "kaleidoscope", "parquet")
+_SINGLE_FILES = {"csv": ".csv", "kaleidoscope": ".csv", "parquet": ".parquet"}
 
 
 def export_response(project: Project, detections: QuerySet[Detection], kind: str) -> FileResponse:
@@ -41,35 +43,47 @@ def export_response(project: Project, detections: QuerySet[Detection], kind: str
     detections, most = detections.order_by(), MOST_CLIPS if kind == "clips" else MOST_DETECTIONS
     if detections[: most + 1].count() > most:
         raise WingbeatError(f"This export takes up to {most:,} detections. Narrow the filters.")
-    download = TemporaryFile()  # noqa: SIM115  the response closes it
-    with TemporaryDirectory() as scratch:
-        export = _ProjectExport(project, detections, Path(scratch), kind)
-        if kind not in _SINGLE_FILES and len(export.recordings) > MOST_FILES:
-            raise WingbeatError(
-                f"This export takes up to {MOST_FILES:,} recordings. Narrow the filters."
-            )
-        WRITERS[kind](export, export.found())
-        paths = [Path(name) for name in export.files.written]
-        if kind in _SINGLE_FILES:
-            with paths[0].open("rb") as table:
-                shutil.copyfileobj(table, download)
-        else:
-            with zipfile.ZipFile(download, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                for path in paths:
-                    archive.write(path, path.relative_to(export.output.resolve()))
-                if export.result.problems:
-                    archive.writestr("problems.txt", "\n".join(export.result.problems))
-    download.seek(0)
-    suffix = paths[0].suffix if kind in _SINGLE_FILES else ".zip"
-    name = f"{safe_name(project.name)}-{kind}{suffix}"
-    return FileResponse(download, as_attachment=True, filename=name)
+    download = _Download(is_zip=kind not in _SINGLE_FILES)
+    export = _ProjectExport(project, detections, download)
+    if download.archive and len(export.recordings) > MOST_FILES:
+        raise WingbeatError(
+            f"This export takes up to {MOST_FILES:,} recordings. Narrow the filters."
+        )
+    WRITERS[kind](export, export.found())
+    if download.archive:
+        if export.result.problems:
+            download.archive.writestr("problems.txt", "\n".join(export.result.problems))
+        download.archive.close()
+    download.file.seek(0)
+    name = f"{safe_name(project.name)}-{kind}{_SINGLE_FILES.get(kind, '.zip')}"
+    return FileResponse(download.file, as_attachment=True, filename=name)
+
+
+class _Download(ExportFiles):
+    """One file, or a zip of many. Their names never meet this machine's disk or locale."""
+
+    def __init__(self, *, is_zip: bool) -> None:
+        self.file: BinaryIO = TemporaryFile()  # noqa: SIM115  the response closes it
+        self.archive = None
+        if is_zip:
+            self.archive = zipfile.ZipFile(self.file, "w", zipfile.ZIP_DEFLATED, compresslevel=1)
+
+    def check(self, path: Path) -> None:
+        """Nothing can be overwritten."""
+
+    @contextmanager
+    def open(self, path: Path) -> Iterator[BinaryIO]:
+        yield (content := io.BytesIO() if self.archive else self.file)
+        if self.archive:
+            content.seek(0)
+            self.archive.writestr(path.as_posix(), content.read())
 
 
 class _ProjectExport(Export):
     """A recording's ``place`` holds its number."""
 
     def __init__(
-        self, project: Project, detections: QuerySet[Detection], scratch: Path, kind: str
+        self, project: Project, detections: QuerySet[Detection], files: ExportFiles
     ) -> None:
         self._detections, self._model_ids, self._counted = detections, {}, {}
         chosen = project.recordings.filter(pk__in=detections.values("recording"))
@@ -86,9 +100,7 @@ class _ProjectExport(Export):
             max((f.high_hz for f in facts), default=0),
         )
         labels = list(dict.fromkeys(label for each in facts for label in each.labels))
-        (output := scratch / "output").mkdir()
-        files = ExportFiles(scratch, output, kind)
-        super().__init__(list(self._counted.values()), output, files, labels, band_hz)
+        super().__init__(list(self._counted.values()), Path(), files, labels, band_hz)
 
     def found(self) -> Found:
         # A threshold that was just raised counts at once, though the rows follow by and by.
