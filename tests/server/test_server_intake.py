@@ -1,7 +1,9 @@
 """What arrives by mail or upload gets its outcome, once."""
 
 from datetime import datetime
+from email import message_from_bytes
 from email.message import EmailMessage
+from email.policy import SMTP
 
 import pytest
 from conftest import rows
@@ -10,7 +12,7 @@ from benchmarks.live_server import message_with, numbered
 from wingbeat.core.errors import OutputError
 from wingbeat.server import provisioning, storage
 from wingbeat.server.ingest import parts
-from wingbeat.server.ingest.messages import take_message
+from wingbeat.server.ingest.messages import parse_message, take_message
 from wingbeat.server.models import Recording, Status
 
 from .helpers import WAV, bearer, body, send, upload, zipped
@@ -102,6 +104,19 @@ def test_a_zip_past_a_limit_is_refused_with_its_cause(device, monkeypatch, make,
     assert answer.status_code == 422
     assert cause in answer.json()["detail"]
     assert Recording.objects.get().key
+
+
+def test_setting_long_bodies_aside_changes_no_byte():
+    message, lines = EmailMessage(policy=SMTP), b"\r\n\r\n" + (b"QUJD" * 19 + b"\r\n") * 99
+    for content, encoding in ((WAV, "base64"), (b"\xff\0" + lines + b"\xfe" + lines, "binary")):
+        message.add_attachment(content, maintype="audio", subtype="wav", cte=encoding)
+    raw = message.as_bytes()
+    ours, usual = (
+        [each.get_payload(decode=True) for each in parse(raw).walk()]
+        for parse in (parse_message, message_from_bytes)
+    )
+    assert ours == usual
+    assert (ours[1], ours[2].count(b"QUJD")) == (WAV, 2 * 19 * 99)
 
 
 def test_a_message_nested_too_deeply_is_kept_whole(device):

@@ -2,6 +2,8 @@
 
 import hashlib
 import io
+import re
+import secrets
 from collections.abc import Iterator
 from contextlib import suppress
 from email import message_from_bytes
@@ -20,6 +22,7 @@ MOST_MESSAGE_PARTS, DEEPEST_MESSAGE = 500, 20
 NAMELESS = "(message)"
 
 _LONGEST_HEADER = 4000
+_LONG_BASE64 = re.compile(rb"\n\r\n([A-Za-z0-9+/]{60}[A-Za-z0-9+/\r\n]{4000,}[A-Za-z0-9+/])")
 
 
 class TooComplexError(Exception):
@@ -81,7 +84,20 @@ def parse_message(raw: bytes) -> Message:
                 raise TooComplexError
             super().set_raw(name, _readable(value[:_LONGEST_HEADER]))
 
-    return message_from_bytes(raw, Bounded)
+    # The parser goes line by line, so long bodies are set aside, and put back unchanged.
+    bodies, mark = list[str](), secrets.token_hex(16)
+
+    def set_aside(found: re.Match[bytes]) -> bytes:
+        bodies.append(found[1].decode("ascii"))
+        return f"\n\r\n{mark}{len(bodies) - 1}x".encode()
+
+    message = message_from_bytes(_LONG_BASE64.sub(set_aside, raw), Bounded)
+    for leaf in (each for each in message.walk() if not each.is_multipart()):
+        text = leaf._payload or ""  # type: ignore[attr-defined]  # get_payload would mend bytes
+        first, *rest = text.split(mark)
+        pieces = (piece.partition("x") for piece in rest)
+        leaf.set_payload(first + "".join(bodies[int(place)] + after for place, _, after in pieces))
+    return message
 
 
 def _readable(value: str) -> str:
