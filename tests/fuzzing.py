@@ -9,7 +9,6 @@ import re
 import signal
 import struct
 import sys
-import time
 import traceback
 import warnings
 import zipfile
@@ -26,23 +25,59 @@ from wingbeat.models.registry import BUILT_IN_FOLDER
 
 MOST_BYTES, MOST_S = 3 << 30, 10
 AWKWARD = [
-    *(b"\0", b"\xff\xff\xff\xff", b"\xff\xff\xff\x7f", b"\0\0\0\0", b"\n", b'"', b",", b"\t", b"-", b"9999"),
-    *(b"1e999", b"nan", b"0", b"-1", b"9" * 400, b"null", b"[]", b"{}", b"0001-01-01", b"9999-12-31", b"1e-9"),
+    *(
+        b"\0",
+        b"\xff\xff\xff\xff",
+        b"\xff\xff\xff\x7f",
+        b"\0\0\0\0",
+        b"\n",
+        b'"',
+        b",",
+        b"\t",
+        b"-",
+        b"9999",
+    ),
+    *(
+        b"1e999",
+        b"nan",
+        b"0",
+        b"-1",
+        b"9" * 400,
+        b"null",
+        b"[]",
+        b"{}",
+        b"0001-01-01",
+        b"9999-12-31",
+        b"1e-9",
+    ),
 ]
 TEXTS = [
     "file,start_s,end_s,label,group\na.wav,1:01.5,62,wren,x\nb.wav,,,background,y\n",
     "1.0\t2.0\twren\n\\\t100\t900\n",
-    "Selection\tView\tBegin Time (s)\tEnd Time (s)\tBegin Path\tFile Offset (s)\tSpecies\n1\tS\t1\t2\tC:\\a.wav\t1\twren\n",
+    "Selection\tView\tBegin Time (s)\tEnd Time (s)\tBegin Path\tFile Offset "
+    "(s)\tSpecies\n1\tS\t1\t2\tC:\\a.wav\t1\twren\n",
     '<?xml version="1.0"?><sv><model dataset="1" sampleRate="8000" subtype="box"/><dataset id="1">'
     '<point frame="8" duration="80" value="1" extent="2" label="a"/></dataset></sv>',
 ]
 
 
 def wavs(folder):
-    guano = b"GUANO|Version: 1.0\nTimestamp: 2024-06-01T22:00:00.5-05:00\nLoc Position: 40 -80\nTE: 10\n"
-    wamd = b"".join(struct.pack("<HI", n, len(v)) + v for n, v in ((5, b"2024-05-12 05:30:00-5:00"), (6, b"WGS84,1.5,N,2.5,W"), (15, b"\x01\0")))
-    extras = [moth_comment("21:00:00", "03/06/2024", "UTC+1"), chunk(b"guan", guano), chunk(b"wamd", wamd), chunk(b"bext", bytes(320) + b"2024-05-1205:30:00")]
-    return [wav_with(folder / "seed.wav", np.sin(np.arange(60)), before=own).read_bytes() for own in extras]
+    guano = b"GUANO|Version: 1.0\nTimestamp: 2024-06-01T22:00:00.5-05:00\n"
+    guano += b"Loc Position: 40 -80\nTE: 10\n"
+    wamd = b"".join(
+        struct.pack("<HI", n, len(v)) + v
+        for n, v in ((5, b"2024-05-12 05:30:00-5:00"), (6, b"WGS84,1.5,N,2.5,W"), (15, b"\x01\0"))
+    )
+    extras = [
+        moth_comment("21:00:00", "03/06/2024", "UTC+1"),
+        chunk(b"guan", guano),
+        chunk(b"wamd", wamd),
+        chunk(b"bext", bytes(320) + b"2024-05-1205:30:00"),
+    ]
+    return [
+        wav_with(folder / "seed.wav", np.sin(np.arange(60)), before=own).read_bytes()
+        for own in extras
+    ]
 
 
 def mails(folder):
@@ -50,17 +85,26 @@ def mails(folder):
         archive.writestr("a/b.wav", wavs(folder)[0])
     inner, outer = EmailMessage(), EmailMessage()
     inner.add_attachment(packed.getvalue(), maintype="application", subtype="zip", filename="é.zip")
-    outer["Subject"], outer["From"], outer["Date"] = "Käuzchen", "a@example.org", "1 May 2024 10:00 +0100"
+    outer["Subject"], outer["From"], outer["Date"] = (
+        "Käuzchen",
+        "a@example.org",
+        "1 May 2024 10:00 +0100",
+    )
     outer.add_attachment(inner)
     outer.add_attachment(wavs(folder)[1], maintype="audio", subtype="wav", filename="a.wav")
     return [outer.as_bytes(), packed.getvalue()]
 
 
 def read_model(path):
-    with zipfile.ZipFile(BUILT_IN_FOLDER / "mosquito.wingbeat") as good, zipfile.ZipFile(path.with_suffix(".zip"), "w") as made:
+    with (
+        zipfile.ZipFile(BUILT_IN_FOLDER / "mosquito.wingbeat") as good,
+        zipfile.ZipFile(path.with_suffix(".zip"), "w") as made,
+    ):
         made.writestr("manifest.json", path.read_bytes())
         made.writestr("model.onnx", good.read("model.onnx"))
-    wingbeat.detect(wingbeat.Audio(np.sin(np.arange(4000, dtype="f4")), 8000), path.with_suffix(".zip"))
+    wingbeat.detect(
+        wingbeat.Audio(np.sin(np.arange(4000, dtype="f4")), 8000), path.with_suffix(".zip")
+    )
 
 
 def read_recording(path):
@@ -69,9 +113,10 @@ def read_recording(path):
 
 
 def read_mail(path):
+    from django.core.files.uploadedfile import SimpleUploadedFile
+
     from wingbeat.server.ingest.intake import Origin, take_upload
     from wingbeat.server.ingest.messages import take_message
-    from django.core.files.uploadedfile import SimpleUploadedFile
     from wingbeat.server.provisioning import provide_device
 
     device, content = provide_device("a", "b", "c")[0], path.read_bytes()
@@ -86,9 +131,21 @@ def parsers(folder):
     return {
         "wav": (read_recording, wavs(folder)),
         "txt": (wingbeat.read_labels, [text.encode() for text in TEXTS]),
-        "csv": (read_deployments, [b"site,lat,lon,tz,start,end\na,47\xc2\xb030'N,5.5,UTC+2,2024-05-01,30/06/2024\n"]),
-        "verdicts": (read_verdicts, [(",".join(COLUMNS) + "\na,1,2,b,yes,,c,d,m,0.1,5,r,v\n").encode()]),
-        "json": (read_model, [manifest.to_json().encode()[:700].rpartition(b'"card"')[0] + b'"card": {"description": "", "data": [], "classes": []}}']),
+        "csv": (
+            read_deployments,
+            [b"site,lat,lon,tz,start,end\na,47\xc2\xb030'N,5.5,UTC+2,2024-05-01,30/06/2024\n"],
+        ),
+        "verdicts": (
+            read_verdicts,
+            [(",".join(COLUMNS) + "\na,1,2,b,yes,,c,d,m,0.1,5,r,v\n").encode()],
+        ),
+        "json": (
+            read_model,
+            [
+                manifest.to_json().encode()[:700].rpartition(b'"card"')[0]
+                + b'"card": {"description": "", "data": [], "classes": []}}'
+            ],
+        ),
         "eml": (read_mail, mails(folder)),
     }
 
@@ -122,15 +179,21 @@ def main(folder, rounds, seed=0):
     for suffix, (parse, seeds) in parsers(folder).items():
         for number in range(-len(seeds), rounds):
             content = seeds[number % len(seeds)]
-            (path := folder / f"case.{suffix}").write_bytes(content if number < 0 else mutated(content, rng))
+            (path := folder / f"case.{suffix}").write_bytes(
+                content if number < 0 else mutated(content, rng)
+            )
             signal.alarm(MOST_S)
             try:
                 parse(path)
             except BaseException as error:
                 place = traceback.extract_tb(error.__traceback__)[-1][:2]
-                if (number < 0 or not isinstance(error, wingbeat.WingbeatError)) and place not in places:
+                if (
+                    number < 0 or not isinstance(error, wingbeat.WingbeatError)
+                ) and place not in places:
                     places.add(place)
-                    print(path.rename(folder / f"{seed}-{number}.{suffix}"), place, repr(error)[:200])
+                    print(
+                        path.rename(folder / f"{seed}-{number}.{suffix}"), place, repr(error)[:200]
+                    )
     return bool(places)
 
 

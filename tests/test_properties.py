@@ -52,20 +52,29 @@ def test_workers_and_interfaces_agree_and_exports_read_back(model, tmp_path, see
     rule = replace(model.rule, thresholds=dict.fromkeys(labels, 0.5))
     model = replace(model, manifest=replace(model.manifest, labels=labels, rule=rule))
     files = [write_wav(tmp_path / f"in/{n}.wav", random_sound(rng, 16000)) for n in range(3)]
-    wanted = [(f.name, round(d.start_s, 4), d.label) for f in files for d in wingbeat.detect(f, model)]
+    wanted = [
+        (f.name, round(d.start_s, 4), d.label) for f in files for d in wingbeat.detect(f, model)
+    ]
     wingbeat.scan_to_folder(tmp_path / "in", tmp_path / "run", model, workers=1 + seed)
-    got = [(r["file"][-5:], float(r["start_s"]), r["label"]) for r in rows(tmp_path / "run/detections.csv")]
+    got = [
+        (r["file"][-5:], float(r["start_s"]), r["label"])
+        for r in rows(tmp_path / "run/detections.csv")
+    ]
     assert got == wanted != []
     for kind, name in (("raven", "all.txt"), ("csv", "all.csv")):
         wingbeat.export(tmp_path / "run", kind, tmp_path / name)
-        assert [(a.file.name, a.start_s, a.label) for a in wingbeat.read_labels(tmp_path / name)] == wanted
+        assert [
+            (a.file.name, a.start_s, a.label) for a in wingbeat.read_labels(tmp_path / name)
+        ] == wanted
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_model_file_round_trips(model, tmp_path, seed):
     rng = np.random.default_rng(seed)
     labels = [words(rng) + str(n) for n in range(2)]
-    rule = replace(model.rule, thresholds={k: rng.uniform(0.01, 1) for k in labels}, shortest_s=rng.random())
+    rule = replace(
+        model.rule, thresholds={k: rng.uniform(0.01, 1) for k in labels}, shortest_s=rng.random()
+    )
     card = replace(model.card, description=words(rng), classes=[])
     odd = replace(model, manifest=replace(model.manifest, labels=labels, rule=rule, card=card))
     odd.save(tmp_path / "m")
@@ -76,10 +85,15 @@ def test_a_model_file_round_trips(model, tmp_path, seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_stored_scores_read_back(seed):
     rng, floor = np.random.default_rng(seed), 0.01 * (seed % 2)
-    values, labels = rng.random((57, 9), np.float32) ** rng.uniform(1, 900, 9).astype("f4"), "abcdefghi"
+    values, labels = (
+        rng.random((57, 9), np.float32) ** rng.uniform(1, 900, 9).astype("f4"),
+        "abcdefghi",
+    )
     packer = ScorePacker(floor)
     for first in range(0, 57, 20):
-        packer.add(Scores(values[first : first + 20], labels, 10, 100, min(10 * first + 200, 563), first))
+        packer.add(
+            Scores(values[first : first + 20], labels, 10, 100, min(10 * first + 200, 563), first)
+        )
     back = join_scores(list(unpack_scores(packer.packed(), labels, 10, 100, range(9))))
     assert back.values == pytest.approx(np.where(values < floor, 0, values), abs=5.1e-5)
 
@@ -88,7 +102,19 @@ def test_stored_scores_read_back(seed):
 def test_verdicts_read_back(tmp_path, seed):
     rng = np.random.default_rng(seed)
     given = [
-        Verdict(f"v{n}", "r1", tidy_words(rng), n, n + rng.random(), tidy_words(rng), "other", tidy_words(rng), "t", tidy_words(rng), Stratum("m", 0.1, 7) if n % 2 else None)
+        Verdict(
+            f"v{n}",
+            "r1",
+            tidy_words(rng),
+            n,
+            n + rng.random(),
+            tidy_words(rng),
+            "other",
+            tidy_words(rng),
+            "t",
+            tidy_words(rng),
+            Stratum("m", 0.1, 7) if n % 2 else None,
+        )
         for n in range(20)
     ]
     for verdict in given:

@@ -8,7 +8,7 @@ from itertools import count, islice
 
 import numpy as np
 import pytest
-from conftest import ROOT, lacking, program, rows
+from conftest import ROOT, program, rows
 from synth import scene, season, write_wav
 
 import wingbeat
@@ -35,18 +35,26 @@ def run(model, tmp_path, rng):
 def judge(results, item, answer, instead=""):
     own = item.recording
     where = own.key, own.file, item.start_s, item.end_s
-    results.add_verdict(Verdict(f"v{next(NUMBERS)}", *where, item.label, answer, "ann", "", instead, item.stratum))
+    results.add_verdict(
+        Verdict(f"v{next(NUMBERS)}", *where, item.label, answer, "ann", "", instead, item.stratum)
+    )
 
 
 @pytest.fixture
 def voice(tmp_path):
-    subprocess.run([program("espeak-ng"), "-w", tmp_path / "voice.wav", "Meet me at the north gate at seven"], check=True)
+    subprocess.run(
+        [program("espeak-ng"), "-w", tmp_path / "voice.wav", "Meet me at the north gate at seven"],
+        check=True,
+    )
     audio = wingbeat.read_audio(tmp_path / "voice.wav")
     return 0.3 * np.concatenate([*resample([audio.samples], from_hz=audio.rate_hz, to_hz=16000)])
 
 
 def test_queues_offer_the_best_first_and_a_day_only_until_it_is_confirmed(model, tmp_path, rng):
-    write_wav(tmp_path / "in/a/20240501_050000.wav", scene(rng, 9, [(1, "rise"), (4, "rise"), (7, "rise")]))
+    write_wav(
+        tmp_path / "in/a/20240501_050000.wav",
+        scene(rng, 9, [(1, "rise"), (4, "rise"), (7, "rise")]),
+    )
     wingbeat.scan_to_folder(tmp_path / "in", tmp_path / "run", model)
     queues = Queues(results := RunResults(tmp_path / "run"))
     best = list(queues.best("rise", []))
@@ -116,16 +124,22 @@ def test_rejections_teach_a_head_and_it_can_be_adopted_and_rolled_back(cli, bird
     assert "that neither model learnt from" in cli("retrain", run).stdout
     assert cli("adopt", run).returncode == 0
     sites = [[row["site"] for row in own] for own in (before, rows(run / "detections.csv"))]
-    assert sites[0].count("twin") > 5 and sites[1].count("twin") <= 1 and sites[1].count("real") >= 20
+    assert (
+        sites[0].count("twin") > 5 and sites[1].count("twin") <= 1 and sites[1].count("real") >= 20
+    )
     write_wav(tmp_path / "field/real/new.wav", scene(rng, 3, [(1, "rise")]))
     added = cli("detect", "field", "--model", run / "models/retrained-1.wingbeat", "--output", run)
-    assert "Scanned 1 recording" in added.stderr and "new.wav" in (run / "recordings.csv").read_text()
+    assert (
+        "Scanned 1 recording" in added.stderr and "new.wav" in (run / "recordings.csv").read_text()
+    )
     assert len(wingbeat.similar(tmp_path / "field/real/new.wav", run, most=99)) == 51
     assert cli("rollback", run).returncode == 0
     assert rows(run / "detections.csv") == before
 
 
-def test_a_wavelet_model_is_retrained_with_its_first_data_and_scans_again(timed_folder, tmp_path, rng):
+def test_a_wavelet_model_is_retrained_with_its_first_data_and_scans_again(
+    timed_folder, tmp_path, rng
+):
     model = wingbeat.train(timed_folder, steps=40)
     wingbeat.scan_to_folder(season(tmp_path / "cards", rng), run := tmp_path / "run", model)
     with pytest.raises(wingbeat.WingbeatError, match="no verdicts to learn from"):
@@ -156,7 +170,13 @@ def test_a_detection_history_has_na_where_the_audio_was_unreadable(run, tmp_path
         (tmp_path / f"cards/south/2024050{day}_053000.WAV").write_bytes(b"")
     wingbeat.scan_to_folder(tmp_path / "cards", run, RunResults(run).model)
     wingbeat.export(run, "unmarked", tmp_path / "y.csv", labels="rise")
-    assert [rows(tmp_path / "y.csv")[1][f"y.{n}"] for n in range(1, 6)] == ["1", "1", "NA", "NA", "1"]
+    assert [rows(tmp_path / "y.csv")[1][f"y.{n}"] for n in range(1, 6)] == [
+        "1",
+        "1",
+        "NA",
+        "NA",
+        "1",
+    ]
     assert rows(tmp_path / "y-occasions.csv")[2] == {"occasion": "3", "start": "2024-05-03T00:00"}
 
 
@@ -180,12 +200,18 @@ def test_a_voice_is_muted_and_a_call_beside_it_is_not(voice, rng):
 
 
 def test_exported_clips_mute_speech_unless_told(voice, model, tmp_path, rng):
-    sound = scene(rng, 8, [(2, "rise")], levels=(0.2, 0.2)) + np.pad(voice, (16000, 7 * 16000 - len(voice)))
-    wingbeat.scan_to_folder(write_wav(tmp_path / "a.wav", sound), tmp_path / "run", model, threshold=0.05)
+    sound = scene(rng, 8, [(2, "rise")], levels=(0.2, 0.2)) + np.pad(
+        voice, (16000, 7 * 16000 - len(voice))
+    )
+    wingbeat.scan_to_folder(
+        write_wav(tmp_path / "a.wav", sound), tmp_path / "run", model, threshold=0.05
+    )
 
     def silent_share(**options):
         files = wingbeat.export(tmp_path / "run", "clips", tmp_path / "clips", **options).files
-        clips = [np.frombuffer(path.read_bytes()[44:], "<i2") for path in files if path.suffix == ".wav"]
+        clips = [
+            np.frombuffer(path.read_bytes()[44:], "<i2") for path in files if path.suffix == ".wav"
+        ]
         return (np.concatenate(clips) == 0).mean()
 
     assert silent_share() > 0.3 and silent_share(keep_speech=True) < 0.05

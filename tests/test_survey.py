@@ -28,7 +28,9 @@ def test_intervals_hold_the_truth_about_as_often_as_they_say():
 
 def test_the_advice_goes_from_not_enough_evidence_to_a_threshold():
     def result(yes, no):
-        return calibrate("owl", [Band(0, 9000, 0, 30), Band(0.5, 500, 5, 5), Band(0.9, 500, yes, no)])
+        return calibrate(
+            "owl", [Band(0, 9000, 0, 30), Band(0.5, 500, 5, 5), Band(0.9, 500, yes, no)]
+        )
 
     assert result(0, 0).at(0.9).precision is None
     assert "Not enough evidence" in (few := result(12, 0)).advice
@@ -38,7 +40,13 @@ def test_the_advice_goes_from_not_enough_evidence_to_a_threshold():
 
 def test_a_day_without_enough_audio_is_never_an_absence():
     site, start = SiteTally(), datetime(2024, 5, 1, 22, tzinfo=UTC)
-    for day, recorded_s, found in ((0, 600, OWL), (1, 600, []), (3, 200, []), (4, 0, []), (5, 600, [])):
+    for day, recorded_s, found in (
+        (0, 600, OWL),
+        (1, 600, []),
+        (3, 200, []),
+        (4, 0, []),
+        (5, 600, []),
+    ):
         site.add(start + timedelta(days=day), None, 600, recorded_s, found)
     site.add(None, None, 600, 600, OWL)
     assert detection_history({"a": site}, "owl").detected["a"] == [1, 0, None, None, None, 0]
@@ -55,7 +63,13 @@ def test_a_night_is_one_occasion_from_noon_to_noon():
 
 def test_activity_is_for_each_recorded_hour_on_the_local_clock():
     site, paris = SiteTally(), ZoneInfo("Europe/Paris")
-    site.add(datetime(2024, 3, 31, 1, 30, tzinfo=paris), (48.85, 2.35), 3600, 3600, [Detection(2000, 2001, "owl", 1)])
+    site.add(
+        datetime(2024, 3, 31, 1, 30, tzinfo=paris),
+        (48.85, 2.35),
+        3600,
+        3600,
+        [Detection(2000, 2001, "owl", 1)],
+    )
     rates = rates_by([site], lambda hour: hour % 24)
     assert rates.recorded_h == {1: 0.5, 3: 0.5}  # there is no two o'clock that night
     assert rates.an_hour("owl", 3) == 2

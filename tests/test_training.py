@@ -163,5 +163,7 @@ def test_features_that_overflow_to_disk_give_the_same_scores(timed_folder, monke
     monkeypatch.setattr("wingbeat.training.overflow.IN_MEMORY_BYTES", 0)
     monkeypatch.setattr("wingbeat.training.overflow._PIECE_BYTES", 1 << 16)
     on_disk, path = wingbeat.train(timed_folder, "nb-mfcc"), timed_folder / "0.wav"
-    assert wingbeat.score(path, on_disk).values == pytest.approx(wingbeat.score(path, kept).values, abs=1e-3)
+    assert wingbeat.score(path, on_disk).values == pytest.approx(
+        wingbeat.score(path, kept).values, abs=1e-3
+    )
     assert wingbeat.train(timed_folder, steps=2).labels == ("fall", "rise")

@@ -5,15 +5,36 @@ from contextlib import ExitStack
 
 import pytest
 import trustme
+from conftest import program
 from django.core.cache import cache
+from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.live_server import LiveServer
 from wingbeat.server import model_library, provisioning
 from wingbeat.server.ingest import quota
 from wingbeat.server.jobs.worker import Worker
 from wingbeat.server.models import Role
+from wingbeat.server.reviewing.project import project_desk
 
 from .helpers import member
+
+FLAGS = [
+    "--disable-background-networking",
+    "--use-fake-device-for-media-stream",
+    "--use-fake-ui-for-media-stream",
+]
+
+
+@pytest.fixture
+def page():
+    path, errors = program("chromium"), []
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=path, args=FLAGS).new_page()
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.on("console", lambda line: errors.append(line.text) if line.type == "error" else None)
+        yield page
+    assert errors == []
 
 
 @pytest.fixture(autouse=True)
@@ -21,6 +42,7 @@ def _own_storage(settings, tmp_path):
     settings.STORAGE = str(tmp_path / "files")
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
     model_library.cached_model.cache_clear()
+    project_desk.cache_clear()
     cache.clear()
     quota._sent_in.cache_clear()
 

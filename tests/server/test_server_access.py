@@ -43,9 +43,11 @@ def address(device, project, owner, work):
     }
 
     def fill(route, project_id=project.pk):
+        route = route.replace("recordings/<slug:key>", f"recordings/{recording.counted().key}")
+        route = route.replace("<slug:name>", "best").replace("<slug:step>", "adopt")
         route = re.sub(r"([^/]+)/<int:number>", lambda m: f"{m[1]}/{numbers[m[1]]}", route)
         route = route.replace("<int:project_id>", str(project_id)).replace("<str:secret>", "guess")
-        return route.replace("<slug:key>", project.public_key) + "?start=0&length=1"
+        return route.replace("<slug:key>", project.public_key) + "?start=0&length=1&label=mosquito"
 
     return fill
 
@@ -85,7 +87,7 @@ def test_no_route_opens_to_a_stranger_a_device_or_another_projects_member(
                     assert to_login or answer.status_code in (401, 403, 404, 405), (who, route)
                 if who != "device":
                     assert not re.search("private-name|Marsh|Reed bed", answer.text), (who, route)
-        if "project_id" in route and "number" in route:
+        if "project_id" in route and ("number" in route or "<slug:key>" in route):
             crossed = address(route, other_device.project_id)
             codes = {neighbour.get(crossed).status_code, neighbour.post(crossed).status_code}
             assert codes <= {404, 405}, route
@@ -98,6 +100,8 @@ def test_roles_open_only_their_own_pages(address, project):
     for_viewers |= {f"recordings/<int:number>/{end}" for end in ("", "picture.png", "clip.wav")}
     for_reviewers = for_viewers | {"upload/", "recordings/<int:number>/retry"}
     prefix = "/projects/<int:project_id>/"
+    for_reviewers |= {route.removeprefix(prefix) for route, _ in routes() if "/review/" in route}
+    for_reviewers -= {"review/calibration/", "review/model/<slug:step>"}  # these change the model
     for role, wanted in ((Role.VIEWER, for_viewers), (Role.REVIEWER, for_reviewers)):
         client = member(project, role)
         own = [route for route, _ in routes() if route.startswith(prefix)]

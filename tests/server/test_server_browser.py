@@ -2,36 +2,17 @@
 
 import base64
 
-import pytest
-from conftest import program
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from benchmarks.live_server import EMAIL, PASSWORD, message_with, numbered
 
 from .helpers import WAV, zipped
 
-FLAGS = [
-    "--disable-background-networking",
-    "--use-fake-device-for-media-stream",
-    "--use-fake-ui-for-media-stream",
-]
 DROP = """([name, content]) => {
   const dataTransfer = new DataTransfer();
   dataTransfer.items.add(new File([Uint8Array.from(atob(content), (c) => c.charCodeAt(0))], name));
   document.dispatchEvent(new DragEvent("drop", { dataTransfer, cancelable: true }));
 }"""
-
-
-@pytest.fixture
-def page():
-    path, errors = program("chromium"), []
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=path, args=FLAGS).new_page()
-        page.on("pageerror", lambda error: errors.append(str(error)))
-        page.on("console", lambda line: errors.append(line.text) if line.type == "error" else None)
-        yield page
-    assert errors == []
 
 
 def test_from_the_first_link_to_a_played_detection(live, page, tmp_path):

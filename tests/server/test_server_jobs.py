@@ -136,14 +136,6 @@ def test_activity_is_per_recorded_hour_and_follows_the_zone(device, project, own
     assert (hours(), figures.detections, figures.undated_s) == ({}, 2, 15)
 
 
-def test_a_recording_may_lie_outside_storage(project, owner, work):
-    recording = project.recordings.create(name="a.wav", external_path=str(EXAMPLE), identity="a")
-    queue.add(recording, queue.UPLOADED)
-    work()
-    page = f"/projects/{project.pk}/recordings/{recording.pk}/"
-    assert owner.get(f"{page}clip.wav?start=0&length=1").content.startswith(b"RIFF")
-
-
 def test_deleting_a_project_deletes_its_audio(device, project, owner, work):
     stored = Path(send(device).location)
     work()

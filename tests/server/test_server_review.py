@@ -19,14 +19,20 @@ from .helpers import WAV, body, member, send
 @pytest.fixture
 def link(model, tmp_path, rng, start):
     wingbeat.scan_to_folder(season(tmp_path / "cards", rng), tmp_path / "run", model)
-    server = start(*WINGBEAT, "review", "run", "--no-browser", "--author", "Tester", stdout=-1, text=True)
+    server = start(
+        *WINGBEAT, "review", "run", "--no-browser", "--author", "Tester", stdout=-1, text=True
+    )
     server.stdout.readline()
     return server.stdout.readline().strip()
 
 
 def test_a_local_review_by_keys_and_by_drawing(link, page, tmp_path):
     def standing(count):
-        wait_until(lambda: page.wait_for_timeout(20) or len(RunResults(tmp_path / "run").verdicts()) == count)
+        wait_until(
+            lambda: (
+                page.wait_for_timeout(20) or len(RunResults(tmp_path / "run").verdicts()) == count
+            )
+        )
         return RunResults(tmp_path / "run").verdicts()
 
     with pytest.raises(urllib.error.HTTPError, match="403"):
@@ -38,7 +44,9 @@ def test_a_local_review_by_keys_and_by_drawing(link, page, tmp_path):
         page.keyboard.press(key)
     page.keyboard.type("<i>Frog\n")
     expect(page.locator("#done")).to_have_text("3 answered")
-    wait_until(lambda: page.wait_for_timeout(20) or "Frog" in (tmp_path / "run/verdicts.csv").read_text())
+    wait_until(
+        lambda: page.wait_for_timeout(20) or "Frog" in (tmp_path / "run/verdicts.csv").read_text()
+    )
     said = [(v.answer, v.instead, v.author) for v in standing(3)]
     assert said == [("yes", "", "Tester"), ("no", "", "Tester"), ("other", "<i>Frog", "Tester")]
 
@@ -53,7 +61,10 @@ def test_a_local_review_by_keys_and_by_drawing(link, page, tmp_path):
         page.mouse.up()
 
     drag(0.5, 0.25)
-    assert (standing(4)[-1].label, standing(4)[-1].start_s) == ("fall", pytest.approx(1.5, abs=0.02))
+    assert (standing(4)[-1].label, standing(4)[-1].start_s) == (
+        "fall",
+        pytest.approx(1.5, abs=0.02),
+    )
     expect(page.locator("#labels tr")).to_have_count(1)
     drag(0.4, 0.65)
     wait_until(lambda: standing(4)[-1].start_s == pytest.approx(3, abs=0.02))
@@ -80,7 +91,10 @@ def review(device, work):
 def answer_all(client, review, queue, answer):
     items = client.get(f"{review}queue/{queue}/items?label=mosquito").json()["items"]
     for item in items:
-        assert client.post(f"{review}judge", {"item": item["item"], "answer": answer}).status_code == 200
+        assert (
+            client.post(f"{review}judge", {"item": item["item"], "answer": answer}).status_code
+            == 200
+        )
     return items
 
 
@@ -90,8 +104,13 @@ def test_a_projects_verdicts_outlast_a_rescan_and_shape_its_exports(review, proj
     owner.post(f"/projects/{project.pk}/recordings/{project.recordings.first().pk}/retry")
     work()
     assert len(reviewer.get(f"{review}queue/best/items?label=mosquito").json()["items"]) == 4
-    assert {row["author"] for row in rows(body(owner.get(f"{review}verdicts.csv")).decode())} == {reviewer.user.username}
-    assert len(rows(body(owner.get(f"/projects/{project.pk}/detections/export?format=csv")).decode())) == 4
+    assert {row["author"] for row in rows(body(owner.get(f"{review}verdicts.csv")).decode())} == {
+        reviewer.user.username
+    }
+    assert (
+        len(rows(body(owner.get(f"/projects/{project.pk}/detections/export?format=csv")).decode()))
+        == 4
+    )
     assert b"gave 4 verdict(s)" in body(owner.get(f"{review}report.html"))
 
 

@@ -13,11 +13,14 @@ _ULTRASOUND_RATE_HZ = 100_000
 _PEAK = 0.8
 
 
+def slowdown(rate_hz: int) -> int:
+    """How many times slower than life a clip plays."""
+    return math.ceil(rate_hz / _HIGHEST_RATE_HZ / 10) * 10 if rate_hz > _ULTRASOUND_RATE_HZ else 1
+
+
 def playable_wav(audio: Audio) -> tuple[bytes, int]:
     """Give it at a comfortable level, and how many times it was slowed to bring ultrasound down."""
-    slowed = 1
-    if audio.rate_hz > _ULTRASOUND_RATE_HZ:
-        slowed = math.ceil(audio.rate_hz / _HIGHEST_RATE_HZ / 10) * 10
+    slowed = slowdown(audio.rate_hz)
     from_hz = round(audio.rate_hz / slowed)
     to_hz = min(max(from_hz, _LOWEST_RATE_HZ), _HIGHEST_RATE_HZ)
     centred = audio.samples - audio.samples.mean()

@@ -1,7 +1,7 @@
 """Opening a recording as a stream of mono blocks."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from os import PathLike, fspath
@@ -143,9 +143,19 @@ def read_audio(path: str | PathLike[str]) -> Audio:
 
 def read_excerpt(path: str | PathLike[str], start_s: float, length_s: float) -> Audio:
     """Read a stretch of a recording, or as much of it as there is."""
-    with open_audio(path, from_s=start_s) as source:
-        span_s = start_s, start_s + length_s
-        return next(cut_spans(source, source.rate_hz, [span_s], first=source.samples_read))[1]
+    return next(read_spans(path, [(start_s, start_s + length_s)]))[1]
+
+
+def read_spans(
+    path: str | PathLike[str],
+    spans_s: Sequence[tuple[float, float]],
+    *,
+    name: str | None = None,
+    gapless: bool = False,
+) -> Iterator[tuple[int, Audio]]:
+    """Yield each span's place and its audio. The options are `open_audio`'s."""
+    with open_audio(path, name=name, from_s=min(spans_s)[0], gapless=gapless) as source:
+        yield from cut_spans(source, source.rate_hz, spans_s, first=source.samples_read)
 
 
 def check_length(name: str, seconds: float) -> None:

@@ -9,17 +9,20 @@ from pathlib import Path, PurePath
 
 from wingbeat.audio.clips import clip_span_s, wav_bytes
 from wingbeat.audio.provenance import Provenance
+from wingbeat.audio.speech import mute_speech
+from wingbeat.batch.collection import Found
 from wingbeat.batch.export_files import ExportFiles
 from wingbeat.batch.run_tables import RUN_COLUMNS, Counted, run_row
 from wingbeat.core.errors import AudioError, OutputError
 from wingbeat.core.events import Detection
 from wingbeat.core.signals import Audio
+from wingbeat.core.verdicts import YES
 from wingbeat.core.words import safe_name
-from wingbeat.formats import audacity, kaleidoscope, parquet, raven
+from wingbeat.formats import audacity, darwin_core, kaleidoscope, parquet, raven
 from wingbeat.formats.results import Row, csv_rows
+from wingbeat.inference.species import split_name
+from wingbeat.survey.judged import Judged
 from wingbeat.survey.placing import later_by
-
-Found = Iterator[tuple[Counted, list[Detection]]]
 
 
 @dataclass
@@ -42,7 +45,9 @@ class Export(ABC):
         files: ExportFiles,
         labels: Sequence[str],
         band_hz: tuple[float, float],
+        judged: Judged,
     ) -> None:
+        self.judged, self.keeps_speech = judged, False
         self.recordings, self.output, self.files = recordings, output, files
         self.labels, self.band_hz, self.result = labels, band_hz, Exported()
         parents = {PurePath(each.location).parent.parts for each in self.recordings} or {()}
@@ -57,6 +62,14 @@ class Export(ABC):
         self, recording: Counted, spans_s: Sequence[tuple[float, float]]
     ) -> Iterator[tuple[int, Audio]]:
         """Yield each span's place and its audio. Raises AudioError."""
+
+    @abstractmethod
+    def threshold(self, recording: Counted, label: str) -> float: ...
+
+    def write_clip(self, path: Path, audio: Audio, facts: Provenance | None = None) -> None:
+        self.files.write(
+            path, wav_bytes(audio if self.keeps_speech else mute_speech(audio)[0], facts)
+        )
 
     def row(self, recording: Counted, event: Detection) -> Row:
         model = self.model_name(recording)
@@ -148,6 +161,31 @@ def _parquet(job: Export, found: Found) -> None:
         parquet.write(file, rows)
 
 
+def _darwin_core(job: Export, found: Found) -> None:
+    left_out = Counter[str]()
+    with job.files.open(job.one_file("occurrences.csv")) as file:
+        rows = csv_rows(file, darwin_core.COLUMNS)
+        for each, event in ((each, event) for each, events in found for event in events):
+            scientific, common = split_name(event.label)
+            if not (each.start and each.start.tzinfo):
+                left_out["lack a time or its zone, which a deployments table can give"] += 1
+            elif not (name := darwin_core.taxon(scientific)):
+                left_out["are of sounds that no animal makes"] += 1
+            else:
+                row = darwin_core.occurrence(
+                    event, (name, "" if common == scientific else common), recording_key=each.key,
+                    time=later_by(each.start, event.start_s), site=each.site,
+                    position=each.position, model=job.model_name(each),
+                    threshold=job.threshold(each, event.label),
+                    is_confirmed=job.judged.answer(each.key, event) == YES,
+                )  # fmt: skip
+                rows.write([row])
+    job.result.detections -= left_out.total()
+    job.result.notes += [
+        f"{n:,} detection(s) were left out: they {why}." for why, n in left_out.items()
+    ]
+
+
 def _clips(job: Export, found: Found) -> None:
     stems = job.stems()
     folders, taken = {}, Counter[str]()
@@ -175,7 +213,7 @@ def _cut(job: Export, each: Counted, events: list[Detection], names: list[Path])
     for place, audio in job.cut(each, spans_s):
         start = each.start and later_by(each.start, spans_s[place][0])
         facts = Provenance(start, each.device_id, each.position)
-        job.files.write(job.output / names[place], wav_bytes(audio, facts))
+        job.write_clip(job.output / names[place], audio, facts)
 
 
 def _encoded(text: str) -> bytes:
@@ -189,4 +227,5 @@ WRITERS: dict[str, Callable[[Export, Found], None]] = {
     "csv": _csv,
     "parquet": _parquet,
     "clips": _clips,
+    "darwin-core": _darwin_core,
 }

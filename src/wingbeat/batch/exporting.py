@@ -5,21 +5,22 @@ from collections.abc import Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 
-from wingbeat.audio.clips import cut_spans
-from wingbeat.audio.source import open_audio
+from wingbeat.batch.collection import Found
 from wingbeat.batch.export_files import ExportFiles
-from wingbeat.batch.exporters import WRITERS, Export, Exported, Found
-from wingbeat.batch.files import RUN_MARK, list_files
-from wingbeat.batch.journal import Journal
-from wingbeat.batch.run_settings import read_settings
-from wingbeat.batch.run_tables import Counted, read_index
-from wingbeat.batch.stored_scores import unpack_scores
-from wingbeat.core.errors import AudioError, WingbeatError, WingbeatWarning
+from wingbeat.batch.exporters import WRITERS, Export, Exported
+from wingbeat.batch.histories import Occasions, histories
+from wingbeat.batch.lessons import lesson_clips, teachable
+from wingbeat.batch.results import RunResults
+from wingbeat.batch.run_tables import Counted
+from wingbeat.core.errors import OutputError, WingbeatError, WingbeatWarning
 from wingbeat.core.progress import StartStage, no_progress
 from wingbeat.core.signals import Audio
-from wingbeat.core.words import some
-from wingbeat.formats.text import label_key
-from wingbeat.inference.events import find_events
+from wingbeat.core.words import safe_name
+from wingbeat.formats.results import csv_rows
+from wingbeat.inference.species import match_labels
+from wingbeat.survey.judged import Judged
+
+FORMATS = (*WRITERS, "unmarked", "labels")
 
 
 def export(
@@ -29,24 +30,47 @@ def export(
     *,
     labels: str | Sequence[str] = (),
     threshold: float | None = None,
+    keep_speech: bool = False,
+    occasion_days: int = 1,
+    day_starts_hour: int = 0,
     progress: StartStage = no_progress,
 ) -> Exported:
-    """Write a run's detections as "raven", "audacity", "kaleidoscope", "csv", "parquet" or "clips".
+    """Write a run's detections, without those that a reviewer rejected.
 
-    ``labels`` keeps only those classes. A ``threshold`` replaces the run's own.
+    Parameters
+    ----------
+    format
+        "raven", "audacity", "kaleidoscope", "csv", "parquet", "clips", "darwin-core" or "unmarked";
+        or "labels", for the verdicts as a training folder.
+    labels
+        Only these classes.
+    threshold
+        Replaces the run's own, and any that were calibrated.
+    keep_speech
+        Leave people's voices in the audio.
+    occasion_days, day_starts_hour
+        The occasions of "unmarked".
     """
-    kind = format.strip().lower()
-    if kind not in WRITERS:
-        raise WingbeatError(f"There is no format {format!r}. Choose from: {', '.join(WRITERS)}.")
-    job = _RunExport(Path(run), Path(output), kind)
-    found = job.detections([labels] if isinstance(labels, str) else labels, threshold, progress)
-    try:
-        WRITERS[kind](job, found)
-        if not job.result.problems:
-            job.files.remove_stale()
-    finally:
-        job.files.remember()
-        job.journal.close()
+    if (kind := format.strip().lower()) not in FORMATS:
+        raise WingbeatError(f"There is no format {format!r}. Choose from: {', '.join(FORMATS)}.")
+    occasions, names = (
+        Occasions(occasion_days, day_starts_hour),
+        [labels] if isinstance(labels, str) else labels,
+    )
+    with RunResults(run) as results:
+        wanted = match_labels(names, results.facts.labels, results.facts.name) if names else None
+        job = _RunExport(results, Path(output), kind, threshold, keep_speech)
+        try:
+            if kind == "unmarked":
+                job.write_histories(job.found(wanted, progress), wanted, occasions)
+            elif kind == "labels":
+                job.write_lessons(wanted)
+            else:
+                WRITERS[kind](job, job.found(wanted, progress))
+            if not job.result.problems:
+                job.files.remove_stale()
+        finally:
+            job.files.remember()
     job.result.files = [Path(name) for name in job.files.written]
     for message in job.result.problems + job.result.notes:
         warnings.warn(message, WingbeatWarning, stacklevel=2)
@@ -54,53 +78,90 @@ def export(
 
 
 class _RunExport(Export):
-    def __init__(self, run: Path, output: Path, kind: str) -> None:
-        self.settings = read_settings(run)
-        (recordings, waiting), model = read_index(run), self.settings.model
-        files = ExportFiles(run, output, kind)
-        super().__init__(recordings, output, files, model.labels, (model.low_hz, model.high_hz))
-        self.journal = Journal(run / RUN_MARK)
-        if waiting:
-            self.result.notes.append(f"{waiting:,} recording(s) of {run} are not scanned yet.")
+    def __init__(
+        self, run: RunResults, output: Path, kind: str, threshold: float | None, keep_speech: bool
+    ) -> None:
+        self._run, self._rule = run, run.rule.with_threshold(threshold)
+        if (
+            min(self._rule.thresholds.values()) < (floor := run.settings.score_floor)
+            and self._rule != run.scan_rule
+        ):
+            raise WingbeatError(f"This run kept only scores from {floor:g} up.")
+        files, band_hz = (
+            ExportFiles(run.folder, output, kind),
+            (run.facts.low_hz, run.facts.high_hz),
+        )
+        super().__init__(
+            run.recordings, output, files, run.facts.labels, band_hz, Judged(run.verdicts())
+        )
+        self.keeps_speech = keep_speech
+        if run.waiting:
+            self.result.notes.append(
+                f"{run.waiting:,} recording(s) of {run.folder} are not scanned yet."
+            )
 
     def model_name(self, recording: Counted) -> str:
-        return self.settings.model.name
+        return self._run.facts.name
+
+    def threshold(self, recording: Counted, label: str) -> float:
+        return self._rule.thresholds[label]
 
     def cut(
         self, recording: Counted, spans_s: Sequence[tuple[float, float]]
     ) -> Iterator[tuple[int, Audio]]:
-        with open_audio(recording.location, name=recording.file) as source:
-            if [each.stamp for each in list_files(recording.location).files] != [recording.stamp]:
-                raise AudioError(
-                    f"{recording.file} has changed since it was scanned. Scan again first."
-                )
-            yield from cut_spans(source, source.rate_hz, spans_s)
+        return self._run.cut(recording, spans_s)
 
-    def detections(
-        self, labels: Sequence[str], threshold: float | None, progress: StartStage
-    ) -> Found:
-        model, rule = self.settings.model, self.settings.rule.with_threshold(threshold)
-        known = {label_key(label): label for label in model.labels}
-        if unknown := [label for label in labels if label_key(label) not in known]:
-            raise WingbeatError(
-                f"{model.name} has no class {unknown[0]!r}, only {some(model.labels)}."
+    def found(self, wanted: list[str] | None, progress: StartStage) -> Found:
+        advance = progress("Exporting", len(self.recordings))
+        for each, events in self._run.found(self._rule):
+            kept = [event for event in events if wanted is None or event.label in wanted]
+            self.result.detections += len(kept)
+            yield each, kept
+            advance()
+
+    def write_histories(self, found: Found, wanted: list[str] | None, occasions: Occasions) -> None:
+        labels = wanted or (list(self.labels) if len(self.labels) == 1 else None)
+        tables, is_file = (
+            list(histories(found, labels, occasions, self.result.notes)),
+            self.output.suffix.lower() == ".csv",
+        )
+        if not tables or (is_file and len(tables) > 1):
+            raise OutputError(
+                "A detection history is of one class. Name it with --label, or give a folder as "
+                "the output."
             )
-        if threshold is not None and threshold < self.settings.score_floor:
-            raise WingbeatError(f"This run kept only scores from {self.settings.score_floor:g} up.")
-        wanted = {known[label_key(label)] for label in labels} or set(model.labels)
+        for label, history, starts in tables:
+            path = self.output if is_file else self.output / f"{safe_name(label)}.csv"
+            beside = (
+                path.with_stem(f"{path.stem}-occasions")
+                if is_file
+                else self.output / "occasions.csv"
+            )
+            for place, (columns, rows) in ((path, history), (beside, starts))[
+                : 1 + (label == tables[0][0])
+            ]:
+                with self.files.open(place) as file:
+                    csv_rows(file, columns).write(rows)
 
-        def each_recording() -> Found:
-            advance = progress("Exporting", len(self.recordings))
-            for each in self.recordings:
-                if rule == self.settings.rule:
-                    events = self.journal.detections(each.place)
-                else:
-                    packed = self.journal.packed_scores(each.place)
-                    scores = unpack_scores(packed, model.labels, model.hop, model.rate_hz)
-                    events = sorted(find_events(scores, rule))
-                kept = [event for event in events if event.label in wanted]
-                self.result.detections += len(kept)
-                yield each, kept
-                advance()
-
-        return each_recording()
+    def write_lessons(self, wanted: list[str] | None) -> None:
+        given = [
+            each for each in teachable(self._run.verdicts()) if each.recording in self._run.by_key
+        ]
+        given = [each for each in given if wanted is None or {each.label, each.heard} & set(wanted)]
+        if not given:
+            raise WingbeatError(
+                f"{self._run.folder} has no verdicts to train on. Give some with 'wingbeat review'."
+            )
+        clips = lesson_clips(self._run, given, Path("clips"), 0, self.result.problems)
+        with self.files.open(self.output / "labels.csv") as file:
+            rows = csv_rows(file, ("file", "start_s", "end_s", "label", "group"))
+            for path, audio, own in clips:
+                self.write_clip(self.output / path, audio)
+                spans_s = (
+                    [round(edge, 4) for edge in a.span_s] if a.span_s else (None, None) for a in own
+                )
+                rows.write(
+                    (path.as_posix(), *span, a.label, a.group)
+                    for a, span in zip(own, spans_s, strict=True)
+                )
+                self.result.detections += 1

@@ -101,7 +101,7 @@ def _local(path: str, listing: Listing) -> Iterator[Listed]:
         yield from _walk(shown, real, None, binned, listing, {real})
         return
     name, folder = Path(path).name, Path(real).parent.name
-    skipped = binned or _litter(name) or _known_not_audio(name)
+    skipped = binned or litter_file(name) or _known_not_audio(name)
     try:
         yield Listed(path, real, folder, *_size_and_stamp(Path(path).stat()), skipped)
     except OSError:
@@ -131,7 +131,7 @@ def _walk(
             elif location not in visited:
                 visited.add(location)
                 inner = (shown + entry.name + os.sep, location, top or entry.name)
-                if litter or not (cause := _litter_folder(entry.name)):
+                if litter or not (cause := litter_folder(entry.name)):
                     waiting.append(inner)
                     continue
                 inside = _walk(*inner, cause, Listing(), visited)
@@ -141,7 +141,7 @@ def _walk(
 
 
 def _entry(entry: os.DirEntry[str], listed: Listed, litter: str | None) -> Listed:
-    if skipped := litter or _litter(entry.name) or _not_audio(entry.name, listed.location):
+    if skipped := litter or litter_file(entry.name) or _not_audio(entry.name, listed.location):
         return replace(listed, skipped=skipped)
     try:
         return Listed(listed.name, listed.location, listed.folder, *_size_and_stamp(entry.stat()))
@@ -163,10 +163,10 @@ def _remote(url: str, listing: Listing) -> Iterator[Listed]:
             continue
         below = path.removeprefix(root.rstrip("/"))
         location, (*folders, name) = url + below, (below.strip("/") or path).split("/")
-        litter = next(filter(None, map(_litter_folder, folders if below else [])), None)
+        litter = next(filter(None, map(litter_folder, folders if below else [])), None)
         stamp, size = _remote_stamp(facts), facts.get("size") or 0
         folder = folders[0] if below and folders else location.split("/")[-2]
-        skipped = litter or _litter(name) or _not_audio(name, location)
+        skipped = litter or litter_file(name) or _not_audio(name, location)
         yield Listed(location, location, folder, size, stamp, skipped)
 
 
@@ -191,12 +191,12 @@ def _in_bin(folder: str) -> str | None:
     return "is in the waste bin" if folder.lower().startswith(_BINS) else None
 
 
-def _litter_folder(name: str) -> str | None:
+def litter_folder(name: str) -> str | None:
     hidden = name.startswith(".") or name.lower() in _SYSTEM_FOLDERS
     return _in_bin(name) or ("is in a hidden or system folder" if hidden else None)
 
 
-def _litter(name: str) -> str | None:
+def litter_file(name: str) -> str | None:
     if name.startswith("._"):
         return "is a macOS side file"
     return "is a hidden file" if name.startswith((".", "~$")) else None

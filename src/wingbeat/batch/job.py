@@ -19,7 +19,7 @@ from wingbeat.formats.deployments import Deployment
 from wingbeat.inference.best_label import Classification, LabelTally
 from wingbeat.inference.events import find_events
 from wingbeat.inference.pipeline import stream_scores
-from wingbeat.inference.species import Species, keep_allowed
+from wingbeat.inference.species import Species
 from wingbeat.models.manifest import EventRule
 from wingbeat.models.model import Model
 from wingbeat.survey.placing import Unplaced, place_all

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from wingbeat.audio.clips import wav_bytes
 from wingbeat.batch.collection import Collection
 from wingbeat.core.errors import AudioError
 from wingbeat.core.events import BACKGROUND, UNKNOWN, Annotation
@@ -24,25 +23,45 @@ def teachable(verdicts: Sequence[Verdict]) -> list[Verdict]:
         each
         for each in verdicts
         if each.answer != UNSURE
-        and not any(own.start_s < each.end_s and each.start_s < own.end_s for own in audits.within(each.recording))
+        and not any(
+            own.start_s < each.end_s and each.start_s < own.end_s
+            for own in audits.within(each.recording)
+        )
     ]
 
 
 def lesson_clips(
-    collection: Collection, verdicts: list[Verdict], folder: Path, window_s: float, problems: list[str]
-) -> Iterator[tuple[Path, bytes, list[Annotation]]]:
-    """Yield a place in ``folder`` for each verdict's clip, its WAV, and its labels."""
+    collection: Collection,
+    verdicts: list[Verdict],
+    folder: Path,
+    window_s: float,
+    problems: list[str],
+) -> Iterator[tuple[Path, Audio, list[Annotation]]]:
+    """Yield a place in ``folder`` for each verdict's clip, its audio, and its labels."""
     judged = Judged(verdicts)
-    for number, (verdict, start_s, audio) in enumerate(excerpts(collection, verdicts, window_s, problems), 1):
+    for number, (verdict, start_s, audio) in enumerate(
+        excerpts(collection, verdicts, window_s, problems), 1
+    ):
         path = folder / f"{number:05}.wav"
-        spans = [(own.start_s, own.end_s, own.heard) for own in judged.within(verdict.recording) if own.heard]
+        spans = [
+            (own.start_s, own.end_s, own.heard)
+            for own in judged.within(verdict.recording)
+            if own.heard
+        ]
         if not window_s:  # nobody vouched for the context
             spans += [(0, verdict.start_s, UNKNOWN), (verdict.end_s, np.inf, UNKNOWN)]
-        inside = [(max(0.0, a - start_s), min(audio.duration_s, b - start_s), label) for a, b, label in spans]
-        labels = [Annotation(a, b, label, path, group=verdict.recording) for a, b, label in inside if b > a]
+        inside = [
+            (max(0.0, a - start_s), min(audio.duration_s, b - start_s), label)
+            for a, b, label in spans
+        ]
+        labels = [
+            Annotation(a, b, label, path, group=verdict.recording)
+            for a, b, label in inside
+            if b > a
+        ]
         if not verdict.heard:
             labels.append(Annotation(None, None, BACKGROUND, path, group=verdict.recording))
-        yield path, wav_bytes(audio), labels
+        yield path, audio, labels
 
 
 def excerpts(
@@ -58,7 +77,9 @@ def excerpts(
     for key, own in by_recording.items():
         spans_s = [(max(0.0, each.start_s - _CONTEXT_S), each.end_s + _CONTEXT_S) for each in own]
         if window_s:
-            windows = [((v.start_s + 1e-3) // window_s, (v.end_s - 1e-3) // window_s + 1) for v in own]
+            windows = [
+                ((v.start_s + 1e-3) // window_s, (v.end_s - 1e-3) // window_s + 1) for v in own
+            ]
             spans_s = [(first * window_s, stop * window_s) for first, stop in windows]
         try:
             for place, audio in collection.cut(collection.by_key[key], spans_s):

@@ -34,9 +34,9 @@ class ProcessPool:
         tasks = share_cores(files, self.cores)
         waiting, suspects = deque(range(len(tasks))), set[int]()
         total, done = sum(each.size + 1 for each in files), 0
-        workers: list[_Worker] = []
+        workers: list[WatchedWorker] = []
         try:
-            workers += (_Worker(job, tasks) for _ in range(min(self.cores, len(tasks))))
+            workers += (WatchedWorker(job, tasks) for _ in range(min(self.cores, len(tasks))))
             while waiting or any(worker.places for worker in workers):
                 _deal(waiting, workers)
                 ready = wait([worker.pipe for worker in workers], _POLL_S)
@@ -66,7 +66,7 @@ class ProcessPool:
                 worker.stop()
 
 
-class _Worker:
+class WatchedWorker:
     """``places`` are the tasks that it has been given; it is working on the first."""
 
     def __init__(self, job: Job, tasks: list[Task]) -> None:
@@ -108,14 +108,14 @@ class _Worker:
         self._beats, self._looked_s = beats, now_s
         return self._silent_s
 
-    def replacement(self, job: Job) -> "_Worker":
+    def replacement(self, job: Job) -> "WatchedWorker":
         self.stop()
         if not self._pulse[_BEATS] and self._process.exitcode == 1:
             raise WingbeatError(
                 "A worker process could not start. A script that asks for workers needs "
                 "'if __name__ == \"__main__\":' around its work."
             )
-        return _Worker(job, self._tasks)
+        return WatchedWorker(job, self._tasks)
 
     def stop(self) -> None:
         self._process.kill()
@@ -123,7 +123,7 @@ class _Worker:
         self.pipe.close()
 
 
-def _deal(waiting: deque[int], workers: list[_Worker]) -> None:
+def _deal(waiting: deque[int], workers: list[WatchedWorker]) -> None:
     while waiting and (free := [worker for worker in workers if worker.has_room(waiting[0])]):
         min(free, key=lambda worker: len(worker.places)).give(waiting.popleft())
 

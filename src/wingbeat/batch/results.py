@@ -9,8 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from wingbeat.audio.clips import cut_spans
-from wingbeat.audio.source import open_audio
+from wingbeat.audio.source import read_spans
 from wingbeat.batch.collection import Collection
 from wingbeat.batch.files import RUN_MARK, list_files
 from wingbeat.batch.journal import Journal, Place
@@ -86,15 +85,14 @@ class RunResults(Collection):
     def cut(
         self, recording: Counted, spans_s: Sequence[tuple[float, float]]
     ) -> Iterator[tuple[int, Audio]]:
-        first_s, gapless = min(spans_s)[0], recording.recorded_s > recording.duration_s - 1e-5
-        with open_audio(
-            recording.location, name=recording.file, from_s=first_s, gapless=gapless
-        ) as source:
-            if [each.stamp for each in list_files(recording.location).files] != [recording.stamp]:
-                raise AudioError(
-                    f"{recording.file} has changed since it was scanned. Scan again first."
-                )
-            yield from cut_spans(source, source.rate_hz, spans_s, first=source.samples_read)
+        stamps = [each.stamp for each in list_files(recording.location).files]
+        if any(stamps) and stamps != [recording.stamp]:
+            raise AudioError(
+                f"{recording.file} has changed since it was scanned. Scan again first."
+            )
+        return read_spans(
+            recording.location, spans_s, name=recording.file, gapless=recording.is_gapless
+        )
 
     @cached_property
     def _parent(self) -> "RunResults | None":

@@ -31,14 +31,14 @@ class RunModel:
     high_hz: float
     backbone_sha256: str | None = None
     dimensions: int = 0
+    has_range: bool = False
 
     @classmethod
     def of(cls, model: Model) -> "RunModel":
         front = model.front_end
         band = front.step, front.rate_hz, front.low_hz, front.high_hz
-        backbone = (
-            (front.sha256, front.bands) if isinstance(front, EmbeddingFrontEnd) else (None, 0)
-        )
+        size = front.bands if isinstance(front, EmbeddingFrontEnd) else 0
+        backbone = getattr(front, "sha256", None), size, bool(model.range_graph)
         return cls(model.name, model.digest, list(model.labels), *band, *backbone)
 
 

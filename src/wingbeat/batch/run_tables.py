@@ -50,6 +50,10 @@ class Counted:
     recorded_s: float
     key: str
 
+    @property
+    def is_gapless(self) -> bool:
+        return self.recorded_s > self.duration_s - 1e-5
+
 
 def recording_key(digest: str, start: datetime | None) -> str:
     """Its letter keeps it text in a spreadsheet."""

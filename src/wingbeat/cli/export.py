@@ -11,23 +11,34 @@ from wingbeat.cli.terminal import counted
 
 
 def export(
-    run: Annotated[Path, typer.Argument(help="A folder made by 'detect --output'.")],
+    run: options.RunFolder,
     kind: Annotated[
         str,
-        typer.Option("--format", help="raven, audacity, kaleidoscope, csv, parquet or clips."),
+        typer.Option(
+            "--format",
+            help="raven, audacity, kaleidoscope, csv, parquet, clips, labels, unmarked "
+            "or darwin-core.",
+        ),
     ],
     output: Annotated[Path, typer.Option(metavar="PATH", help="The file or folder to write.")],
-    label: Annotated[
-        list[str] | None, typer.Option(metavar="L", help="Only this class; may be repeated.")
-    ] = None,
+    label: options.Labels = None,
     threshold: options.Threshold = None,
+    keep_speech: options.KeepSpeech = False,
+    occasion_days: Annotated[int, typer.Option(help="Days in each occasion of unmarked.")] = 1,
+    day_starts: Annotated[
+        int, typer.Option(metavar="HOUR", help="Its start; 12 suits nights.")
+    ] = 0,
 ) -> None:
     """Write a run's detections for other programs, or as clips."""
     from wingbeat.batch import exporting
 
     with working() as progress:
         done = exporting.export(
-            run, kind, output, labels=label or (), threshold=threshold, progress=progress
-        )
-    what = f"{counted(done.detections, 'detection')} in {counted(len(done.files), 'file')}"
+            run, kind, output, labels=label or (), threshold=threshold, keep_speech=keep_speech,
+            occasion_days=occasion_days, day_starts_hour=day_starts, progress=progress,
+        )  # fmt: skip
+    what = (
+        f"{counted(done.detections, 'verdict' if kind == 'labels' else 'detection')} in "
+        f"{counted(len(done.files), 'file')}"
+    )
     finish(done.notes, done.problems, f"Wrote {what} to {output}.")

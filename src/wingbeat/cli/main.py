@@ -27,6 +27,7 @@ from wingbeat.cli import (
     report,
     rescore,
     retrain,
+    review,
     serve,
     similar,
     train,
@@ -49,6 +50,7 @@ app.command()(inspect.inspect)
 app.command()(export.export)
 app.command()(rescore.rescore)
 app.command()(similar.similar)
+app.command()(review.review)
 app.command()(retrain.retrain)
 app.command()(retrain.adopt)
 app.command()(retrain.rollback)

@@ -7,7 +7,7 @@ import typer
 
 from wingbeat.cli import options
 from wingbeat.cli.reports import working
-from wingbeat.cli.terminal import columns, counted, say
+from wingbeat.cli.terminal import columns, say
 
 
 def retrain(

@@ -104,7 +104,7 @@ def _deployment(
     device = name_key(row["device"]).removeprefix("audiomoth ") if "device" in row else None
     # With nothing else to go by, a site's recordings are in a folder of its name.
     folder = folder_key(row.get("folder", "" if device and keyed else row["site"]))
-    zone = _zone(row["zone"]) if "zone" in row else None
+    zone = parse_zone(row["zone"]) if "zone" in row else None
     return Deployment(origin, row["site"], folder, device, position, zone, start, end)
 
 
@@ -118,13 +118,13 @@ def _degrees(cell: str, limit: int, sides: str) -> float:
     raise ValueError(f"{cell!r} is not in degrees from -{limit} to {limit}")
 
 
-def _zone(cell: str) -> tzinfo:
+def parse_zone(cell: str) -> tzinfo:
     if offset := parse_offset(cell):
         return offset
     # A spreadsheet keeps +5:30 as a number of hours.
     if re.fullmatch(r"[+-]?(1[0-3]|\d)[.,](0|00|5|50|75)", cell):
         return timezone(timedelta(hours=parse_number(cell)))
-    if name := _zone_names().get(cell.casefold().replace(" ", "_")):
+    if name := known_zones().get(cell.casefold().replace(" ", "_")):
         return ZoneInfo(name)
     raise ValueError(
         f"{cell!r} is not a time zone; write an offset such as UTC+2, or a name such as "
@@ -133,7 +133,7 @@ def _zone(cell: str) -> tzinfo:
 
 
 @cache
-def _zone_names() -> dict[str, str]:
+def known_zones() -> dict[str, str]:
     # Abbreviations such as EST and CET mean different things to people and to the database.
     return {name.casefold(): name for name in available_timezones() if "/" in name}
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from wingbeat.core.atomic import cannot_write
 from wingbeat.core.errors import LabelError
-from wingbeat.core.verdicts import ANSWERS, WITHDRAWN, Stratum, Verdict, standing
+from wingbeat.core.verdicts import ANSWERS, Stratum, Verdict, standing
 from wingbeat.formats.results import CsvRows, Row, replace_csv, revived
 from wingbeat.formats.rows import read_table
 from wingbeat.formats.text import check_span, parse_number

@@ -1,8 +1,7 @@
 """A new model from verdicts, set against the old one on others that neither learnt from."""
 
 import tempfile
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,17 +13,15 @@ from wingbeat.audio.fingerprint import find_copies, fingerprint
 from wingbeat.batch.collection import Collection
 from wingbeat.batch.lessons import excerpts, lesson_clips, teachable
 from wingbeat.core.errors import AudioError, TrainingError
-from wingbeat.core.events import BACKGROUND, Annotation
+from wingbeat.core.events import BACKGROUND
 from wingbeat.core.progress import StartStage, no_progress
-from wingbeat.core.signals import Audio
 from wingbeat.core.verdicts import UNSURE, Verdict
 from wingbeat.evaluation.metrics import average_precision
 from wingbeat.features.embedding import EmbeddingFrontEnd
 from wingbeat.inference.api import score_quietly
 from wingbeat.models.heard import unpack_heard
 from wingbeat.models.model import Model
-from wingbeat.survey.judged import Judged
-from wingbeat.training.corpus import UNNAMED, Data, read_corpus
+from wingbeat.training.corpus import Data, read_corpus
 from wingbeat.training.recipes import find_recipe
 from wingbeat.training.trainer import run_training
 
@@ -147,8 +144,8 @@ def retrain(
         else 0
     )
     with tempfile.TemporaryDirectory() as scratch:
-        for path, wav, own in lesson_clips(collection, lessons, Path(scratch), window_s, notes):
-            path.write_bytes(wav)
+        for path, audio, own in lesson_clips(collection, lessons, Path(scratch), window_s, notes):
+            path.write_bytes(wav_bytes(audio))
             labels += own
         trained = run_training(labels, found, seed=seed, start_stage=progress, before=before)
     notes += [text.replace(scratch, "clip") for text in trained.problems]

@@ -1,14 +1,12 @@
-"""Stretches of a recording's sound. All that is heard outside the server comes from `cut_clips`."""
+"""Stretches of a recording's sound."""
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import cache
 
-import numpy as np
-
-from wingbeat.audio.clips import clip_span_s, cut_spans
-from wingbeat.audio.playback import playable_wav
-from wingbeat.audio.source import open_audio
+from wingbeat.audio import source
+from wingbeat.audio.clips import clip_span_s
+from wingbeat.audio.playback import playable_wav, slowdown
+from wingbeat.audio.speech import mute_speech
 from wingbeat.core.errors import AudioError
 from wingbeat.core.signals import Audio
 from wingbeat.server.models import Detection, Recording
@@ -19,28 +17,17 @@ _MOST_SAMPLES, _LONGEST_S = 6_000_000, 300
 _CONTEXT_S = 3.0
 
 
-def cut_clips(recording: Recording, spans_s: Sequence[Span]) -> Iterator[tuple[int, Audio]]:
-    """Yield each span's place and its audio, for players and exports. Raises AudioError."""
-    return read_spans(recording, spans_s)
-
-
 def read_spans(recording: Recording, spans_s: Sequence[Span]) -> Iterator[tuple[int, Audio]]:
-    """For pictures, which no one can listen to."""
-    with open_audio(recording.location, name=recording.name) as source:
-        yield from cut_spans(source, source.rate_hz, spans_s)
+    """Yield each span's place and its audio. Raises AudioError."""
+    gapless = recording.recorded_s > recording.duration_s - 1e-5
+    return source.read_spans(recording.location, spans_s, name=recording.name, gapless=gapless)
 
 
-def playable_clip(recording: Recording, span_s: Span) -> bytes:
-    [(_, audio)] = cut_clips(recording, [span_s])
+def playable_clip(recording: Recording, span_s: Span, *, is_public: bool) -> bytes:
+    [(_, audio)] = read_spans(recording, [span_s])
     if not len(audio.samples):
         raise AudioError(f"{recording.name} holds no sound there.")
-    return playable_wav(audio)[0]
-
-
-@cache
-def slowdown(rate_hz: int) -> int:
-    """How many times slower than life its clips play."""
-    return playable_wav(Audio(np.zeros(1000, np.float32), rate_hz))[1]
+    return playable_wav(mute_speech(audio)[0] if is_public else audio)[0]
 
 
 def longest_span_s(recording: Recording) -> float:

@@ -4,16 +4,16 @@ from datetime import UTC, datetime, tzinfo
 
 from django.core.exceptions import ValidationError
 
-from wingbeat.formats.deployments import _zone, _zone_names
+from wingbeat.formats.deployments import known_zones, parse_zone
 
 
 def zone_names() -> list[str]:
-    return ["UTC", *sorted(_zone_names().values())]
+    return ["UTC", *sorted(known_zones().values())]
 
 
 def zone_named(name: str) -> tzinfo | None:
     """Take Europe/Paris or UTC+1, as a deployments table does."""
-    return _zone(name) if name else None
+    return parse_zone(name) if name else None
 
 
 def validate_zone(name: str) -> None:

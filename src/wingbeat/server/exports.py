@@ -12,16 +12,18 @@ from typing import BinaryIO
 from django.db.models import QuerySet
 from django.http import FileResponse
 
+from wingbeat.batch.collection import Found
 from wingbeat.batch.export_files import ExportFiles
-from wingbeat.batch.exporters import WRITERS, Export, Found
+from wingbeat.batch.exporters import WRITERS, Export
 from wingbeat.batch.run_tables import Counted
 from wingbeat.core import events
 from wingbeat.core.errors import WingbeatError
 from wingbeat.core.signals import Audio
 from wingbeat.core.words import safe_name
-from wingbeat.server.clips import Span, cut_clips
+from wingbeat.server.clips import Span, read_spans
 from wingbeat.server.model_library import cached_model
-from wingbeat.server.models import Detection, Project, Recording
+from wingbeat.server.models import Detection, Project, Recording, Verdict
+from wingbeat.survey.judged import Judged
 
 FORMATS = {
     "csv": "CSV table",
@@ -29,11 +31,17 @@ FORMATS = {
     "audacity": "Audacity label tracks",
     "kaleidoscope": "Kaleidoscope table",
     "parquet": "Parquet table",
-    "clips": "WAV clips",
+    "clips": "WAV clips, with speech muted",
+    "darwin-core": "Darwin Core, for GBIF",
 }
 MOST_DETECTIONS, MOST_CLIPS, MOST_FILES = 5_000_000, 2_000, 50_000
 
-_SINGLE_FILES = {"csv": ".csv", "kaleidoscope": ".csv", "parquet": ".parquet"}
+_SINGLE_FILES = {
+    "csv": ".csv",
+    "kaleidoscope": ".csv",
+    "parquet": ".parquet",
+    "darwin-core": ".csv",
+}
 
 
 def export_response(project: Project, detections: QuerySet[Detection], kind: str) -> FileResponse:
@@ -89,18 +97,23 @@ class _ProjectExport(Export):
         chosen = project.recordings.filter(pk__in=detections.values("recording"))
         for each in chosen.select_related("site").order_by("pk").iterator():
             self._model_ids[each.pk] = each.model_id
-            self._counted[each.pk] = Counted(
-                each.name, each.external_path or each.name, "", each.duration_s, str(each.site),
-                each.start, each.recorder_id or None, each.position, ("", each.pk),
-            )  # fmt: skip
+            self._counted[each.pk] = each.counted()
         self._models = {pk: cached_model(pk) for pk in set(self._model_ids.values())}
+        self._thresholds = {pk: model.rule().thresholds for pk, model in self._models.items()}
         facts = [model.facts for model in self._models.values()]
         band_hz = (
             min((f.low_hz for f in facts), default=0),
             max((f.high_hz for f in facts), default=0),
         )
         labels = list(dict.fromkeys(label for each in facts for label in each.labels))
-        super().__init__(list(self._counted.values()), Path(), files, labels, band_hz)
+        super().__init__(
+            list(self._counted.values()),
+            Path(),
+            files,
+            labels,
+            band_hz,
+            Judged(Verdict.standing(project)),
+        )
 
     def found(self) -> Found:
         # A threshold that was just raised counts at once, though the rows follow by and by.
@@ -112,16 +125,17 @@ class _ProjectExport(Export):
             if number in self._counted:  # others have arrived since
                 thresholds = least[self._model_ids[number]]
                 found = (events.Detection(*row[1:]) for row in own)
-                yield (
-                    self._counted[number],
-                    [e for e in found if e.score >= thresholds.get(e.label, 0)],
-                )
+                kept = [e for e in found if e.score >= thresholds.get(e.label, 0)]
+                yield (counted := self._counted[number]), self.judged.unrejected(counted.key, kept)
 
     def model_name(self, recording: Counted) -> str:
         return self._models[self._model_ids[recording.place[1]]].name
 
+    def threshold(self, recording: Counted, label: str) -> float:
+        return self._thresholds[self._model_ids[recording.place[1]]][label]
+
     def cut(self, recording: Counted, spans_s: Sequence[Span]) -> Iterator[tuple[int, Audio]]:
-        return cut_clips(Recording.objects.get(pk=recording.place[1]), spans_s)
+        return read_spans(Recording.objects.get(pk=recording.place[1]), spans_s)
 
     def below(self, recording: Counted) -> PurePath:
         """Names come from strangers, and must make files on any system."""

@@ -36,7 +36,7 @@ def add_named(project: Project, name: str) -> ScanModel:
     model = load_model(name)
     with TemporaryDirectory() as folder:
         model.save(path := Path(folder, "model.wingbeat"))
-        return _add(project, name, path, ModelSummary.of(model))
+        return add_file(project, name, path, ModelSummary.of(model))
 
 
 def add_uploaded(project: Project, file: "UploadedFile[bytes]") -> ScanModel:
@@ -56,7 +56,7 @@ def add_uploaded(project: Project, file: "UploadedFile[bytes]") -> ScanModel:
             summary = isolated.run(partial(summarise, path))
         except InterruptedWorkError as error:
             raise ModelError(f"This model cannot be used. {error}") from error
-        return _add(project, PurePosixPath(file.name or "").stem, path, summary)
+        return add_file(project, PurePosixPath(file.name or "").stem, path, summary)
 
 
 def choose(project: Project, model: ScanModel, *, rescan: bool) -> int:
@@ -76,7 +76,7 @@ def set_thresholds(model: ScanModel, scores: Mapping[str, float | None]) -> int:
     return queue.refresh(model.recordings.all())
 
 
-def _add(project: Project, name: str, path: Path, summary: ModelSummary) -> ScanModel:
+def add_file(project: Project, name: str, path: Path, summary: ModelSummary) -> ScanModel:
     facts = summary.facts
     if known := project.scan_models.filter(digest=facts.sha256).first():
         return known

@@ -1,34 +1,18 @@
-"""Bare scalograms for pages, which draw their own axes. A Matplotlib figure would be too slow."""
+"""A recording's pictures, kept for a while."""
 
-import io
-from functools import cache
-
-import numpy as np
 from django.core.cache import cache as recent
-from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
-from PIL import Image
 
-from wingbeat.core.signals import Audio
-from wingbeat.features.wavelet import scalogram
-from wingbeat.runtime import single_threaded_blas
-from wingbeat.server.clips import Span, read_spans, slowdown
+from wingbeat.plots import sonogram
+from wingbeat.server.clips import Span, read_spans
 from wingbeat.server.model_library import cached_model
 from wingbeat.server.models import Recording
 
-SMALL, LARGE = (360, 128), (1200, 256)
-
-_AUDIBLE_TOP_HZ = 12_000
 _KEPT_S = 3600
 
 
 def band_hz(recording: Recording) -> tuple[float, float]:
-    """All that the model listens to, and enough beside it."""
-    facts, top_hz = cached_model(recording.model_id).facts, 0.47 * recording.rate_hz
-    if slowdown(recording.rate_hz) > 1:
-        return top_hz / 2**5, top_hz
-    high_hz = min(top_hz, max(_AUDIBLE_TOP_HZ, facts.high_hz))
-    return min(high_hz / 2**5, max(facts.low_hz, high_hz / 2**7)), high_hz
+    facts = cached_model(recording.model_id).facts
+    return sonogram.band_hz(recording.rate_hz, facts.low_hz, facts.high_hz)
 
 
 def picture_png(recording: Recording, span_s: Span, size: tuple[int, int]) -> bytes:
@@ -36,33 +20,5 @@ def picture_png(recording: Recording, span_s: Span, size: tuple[int, int]) -> by
     key = f"{recording.identity}-{recording.model_id}-{span_s[0]}-{span_s[1]}-{size[0]}"
     if (png := recent.get(key)) is None:
         [(_, audio)] = read_spans(recording, [span_s])
-        recent.set(key, png := _draw(audio, band_hz(recording), *size), _KEPT_S)
+        recent.set(key, png := sonogram.draw(audio, band_hz(recording), *size), _KEPT_S)
     return bytes(png)
-
-
-def _draw(audio: Audio, band: tuple[float, float], columns: int, rows: int) -> bytes:
-    samples = audio.samples - audio.samples.mean() if len(audio.samples) else np.zeros(16, "f4")
-    hop = 1 << max(3, (len(samples) // columns).bit_length() - 1)
-    frequencies_hz = np.geomspace(band[1], band[0], rows)
-    with single_threaded_blas():
-        power = scalogram(
-            samples, audio.rate_hz, frequencies_hz=frequencies_hz, sigma=0.15, hop=hop
-        ).power
-    levels_db = 10 * np.log10(power + max(1e-6 * float(power.mean()), 1e-30))
-    # The background is taken from neighbouring bands too, or a steady tone would cancel itself.
-    usual_db = np.pad(np.median(levels_db, axis=1), rows // 10, mode="edge")
-    background_db = np.median(sliding_window_view(usual_db, 2 * (rows // 10) + 1), axis=1)
-    levels_db = levels_db - background_db[:, None] + 2
-    shades = np.clip(levels_db / max(18.0, float(np.percentile(levels_db, 99.8))), 0, 1)
-    grey = Image.fromarray((255 * shades).astype(np.uint8))
-    image = grey.resize((columns, rows), Image.Resampling.BILINEAR)
-    image.putpalette(_palette().tobytes())
-    image.save(png := io.BytesIO(), "PNG", compress_level=1)
-    return png.getvalue()
-
-
-@cache
-def _palette() -> NDArray[np.uint8]:
-    from matplotlib import colormaps  # slow to load
-
-    return np.asarray(colormaps["magma"](np.arange(256), bytes=True))[:, :3].astype(np.uint8)

@@ -11,6 +11,7 @@ import dj_database_url
 
 from wingbeat.core.errors import WingbeatError
 from wingbeat.server.startup import DATABASE_FILE, DEFAULT_DATA
+from wingbeat.server.templating import templates
 
 
 def _text(name: str, otherwise: str = "") -> str:
@@ -116,22 +117,10 @@ MIDDLEWARE = [
 ]
 ROOT_URLCONF = "wingbeat.server.urls"
 TEMPLATES = [
-    {
-        "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "APP_DIRS": True,
-        "OPTIONS": {
-            "context_processors": [
-                "django.template.context_processors.request",
-                "django.contrib.auth.context_processors.auth",
-                "django.contrib.messages.context_processors.messages",
-            ],
-            "builtins": [
-                "django.templatetags.static",
-                "django.contrib.humanize.templatetags.humanize",
-                "wingbeat.server.templatetags.wording",
-            ],
-        },
-    }
+    templates(
+        "django.contrib.auth.context_processors.auth",
+        "django.contrib.messages.context_processors.messages",
+    )
 ]
 STATIC_URL, WHITENOISE_USE_FINDERS = "/static/", True
 CACHES = {

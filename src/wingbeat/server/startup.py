@@ -24,13 +24,17 @@ _NEEDED = (
 _MIGRATION_LOCK = 0x57696E67
 
 
-def open_data(data: Path, *, create: bool = False, migrate: bool = True) -> None:
-    """Without ``create``, a mistyped folder is an error and not a new, empty server."""
+def check_installed() -> None:
     if not all(map(find_spec, _NEEDED)):
         raise WingbeatError(
             "This needs the 'server' extra. In Wingbeat's folder, use 'uv run --extra server "
             'wingbeat ...\', or install it with: pip install ".[server]"'
         )
+
+
+def open_data(data: Path, *, create: bool = False, migrate: bool = True) -> None:
+    """Without ``create``, a mistyped folder is an error and not a new, empty server."""
+    check_installed()
     import django
     from django.db import OperationalError, connection
     from dotenv import load_dotenv

@@ -2,9 +2,10 @@
 
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LogoutView
-from django.urls import URLPattern, include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from wingbeat.server.api import api
+from wingbeat.server.reviewing.routes import review_patterns
 from wingbeat.server.views import (
     accounts,
     alerts,
@@ -14,6 +15,7 @@ from wingbeat.server.views import (
     projects,
     public,
     recordings,
+    review,
     scoring,
 )
 
@@ -22,10 +24,11 @@ for _pattern in _api_patterns:
     assert isinstance(_pattern, URLPattern)
     login_not_required(_pattern.callback)
 
-_project_patterns = [
+_project_patterns: list[URLPattern | URLResolver] = [
     path("", browsing.dashboard, name="dashboard"),
     path("detections/", browsing.detections, name="detections"),
     path("detections/export", browsing.export, name="export"),
+    path("review/", include(review_patterns(review.at_the_projects_desk))),
     path("upload/", recordings.upload, name="upload"),
     path("recordings/", recordings.recordings, name="recordings"),
     path("recordings/<int:number>/", recordings.recording, name="recording"),

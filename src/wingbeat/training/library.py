@@ -89,7 +89,9 @@ class Library:
 
         def read(entry: Entry) -> Floats:
             longest_s = entry.duration_s if entry.is_cut else np.inf
-            return shelf.store.keep(read_power(entry.recording.path, transform, longest_s=longest_s))
+            return shelf.store.keep(
+                read_power(entry.recording.path, transform, longest_s=longest_s)
+            )
 
         if missing := [entry for entry in entries if entry not in shelf.power]:
             shelf.power.update(

@@ -7,7 +7,6 @@ import threading
 import time
 import weakref
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 from platformdirs import user_cache_path
@@ -59,7 +58,11 @@ class Overflow:
 def release_pages() -> None:
     """Now and then, hand back the pages that were read. Windows does so by itself."""
     global _released_s
-    if _mapped and hasattr(mmap, "MADV_DONTNEED") and time.monotonic() - _released_s > _RELEASE_EVERY_S:
+    if (
+        _mapped
+        and hasattr(mmap, "MADV_DONTNEED")
+        and time.monotonic() - _released_s > _RELEASE_EVERY_S
+    ):
         _released_s = time.monotonic()
         for piece in list(_mapped):
             piece.madvise(mmap.MADV_DONTNEED)

@@ -9,6 +9,7 @@ from django.core.validators import URLValidator, validate_email
 from wingbeat.batch.stored_scores import score_floor
 from wingbeat.core.words import some
 from wingbeat.formats.text import label_key
+from wingbeat.inference.species import labels_by_name
 from wingbeat.models.registry import list_models
 from wingbeat.server.alerts import webhooks
 from wingbeat.server.model_library import cached_model
@@ -20,7 +21,7 @@ _LABEL_INPUT = forms.TextInput({"list": "labels", "autocomplete": "off"})
 
 def _known_label(text: str, model: ScanModel) -> str:
     labels = model.facts.labels
-    if known := next((own for own in labels if label_key(own) == label_key(text)), None):
+    if known := labels_by_name(labels).get(label_key(text)):
         return text if text in labels else known
     raise forms.ValidationError(f"{model.name} has no such class, only {some(labels)}.")
 

@@ -10,7 +10,7 @@ from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from wingbeat.audio.sniffing import HEAD_BYTES, audio_suffix
-from wingbeat.batch.files import AUDIO_SUFFIXES, NOT_AUDIO, _litter, _litter_folder
+from wingbeat.batch.files import AUDIO_SUFFIXES, NOT_AUDIO, litter_file, litter_folder
 from wingbeat.server.models import Status
 from wingbeat.server.texts import relative_name
 
@@ -58,7 +58,9 @@ def file_parts(
     path = PurePosixPath(relative_name(name) or f"recording{audio_suffix(head) or ''}")
     name, suffix = str(path), path.suffix.lower()
     meant_as_audio = said_audio or suffix in AUDIO_SUFFIXES
-    litter = _litter(path.name) or next(filter(None, map(_litter_folder, path.parent.parts)), None)
+    litter = litter_file(path.name) or next(
+        filter(None, map(litter_folder, path.parent.parts)), None
+    )
     if litter and (path.parent.parts or not audio_suffix(head)):
         yield Part(name, None, Status.SKIPPED, f"{name} {litter}.")
     elif head.startswith(_ZIP_START) and suffix not in _DOCUMENTS:

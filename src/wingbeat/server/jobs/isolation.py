@@ -14,10 +14,11 @@ from typing import Any, Generic, TypeVar, cast
 from wingbeat.audio.locations import open_location
 from wingbeat.batch.executor import PATIENCE_S
 from wingbeat.batch.job import Beat, FileResult, Job, Task
-from wingbeat.batch.pool import _Worker
+from wingbeat.batch.pool import WatchedWorker
 from wingbeat.batch.run_settings import RunModel
 from wingbeat.batch.stored_scores import score_floor
 from wingbeat.core.errors import ModelError, WingbeatError
+from wingbeat.inference.species import choose_species
 from wingbeat.models.card import Card
 from wingbeat.models.manifest import EventRule
 from wingbeat.models.model import Model, read_model
@@ -45,13 +46,13 @@ class Isolated:
 
     def __init__(self, patience_s: float = PATIENCE_S) -> None:
         self._patience_s, self._work = patience_s, list[Any]([None])
-        self._worker: _Worker | None = None
+        self._worker: WatchedWorker | None = None
 
     def run(
         self, work: Callable[[Beat], Result], alive: Callable[[], bool] = lambda: True
     ) -> Result:
         """``alive`` is called while waiting, and stops the work by giving False."""
-        worker = self._worker = self._worker or _Worker(cast(Job, _perform), self._work)
+        worker = self._worker = self._worker or WatchedWorker(cast(Job, _perform), self._work)
         self._work[0], outcome = work, None
         try:
             worker.give(0)
@@ -96,7 +97,7 @@ def warm_up(beat: Beat) -> None:
 
 def scan(model_location: str, rule: EventRule, task: Task, beat: Beat) -> FileResult:
     model = stored_model(model_location)
-    result = Job(model, rule, score_floor(model.labels))(task, beat)
+    result = Job(model, rule, score_floor(model.labels), True, choose_species(model))(task, beat)
     # Storage that is out of reach, or a fault of ours, is no verdict on the file.
     if result.problem and result.problem.startswith(
         (f"{task.listed.name} cannot be read", f"{task.listed.name} could not be scanned")
@@ -121,11 +122,7 @@ class ModelSummary:
 
     @classmethod
     def of(cls, model: Model) -> "ModelSummary":
-        front = model.front_end
-        grid = front.step, model.rate_hz, front.low_hz, front.high_hz
-        return cls(
-            RunModel(model.name, model.digest, list(model.labels), *grid), model.rule, model.card
-        )
+        return cls(RunModel.of(model), model.rule, model.card)
 
 
 def summarise(path: Path, beat: Beat) -> ModelSummary:

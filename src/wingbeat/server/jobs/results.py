@@ -56,7 +56,9 @@ def save(recording: Recording, model: ScanModel, result: FileResult) -> None:
     recording.recorded_s = result.recorded_s or 0
     notes = [*result.notes, *[CLOCK_UNSET] * facts.clock_unset, *_placement(recording).conflicts]
     recording.cause = one_line(" ".join(f"It {note}." for note in notes), 2000)
-    RecordingScores(recording=recording, packed=result.packed_scores).save(force_insert=is_new)
+    RecordingScores(
+        recording=recording, packed=result.packed_scores, embeddings=result.embeddings
+    ).save(force_insert=is_new)
     _replace(recording, result.detections, before)
     if is_new:
         note_sounds(recording, result.detections)

@@ -2,11 +2,14 @@
 
 import threading
 import time
+from datetime import datetime
 from functools import partial
+from pathlib import PurePosixPath
 
 from django.conf import settings
 from django.db import connection, transaction
 
+from wingbeat.audio.provenance import Provenance, from_name
 from wingbeat.batch.files import Listed
 from wingbeat.batch.job import Task
 from wingbeat.server import storage
@@ -97,8 +100,8 @@ class Worker:
 
 
 def scan_task(recording: Recording) -> Task:
-    """All that a scan is told of a recording.
-
-    ``recording.position``, ``named_start`` and ``received_at`` are known by now.
-    """
-    return Task(Listed(recording.name, recording.location, "", recording.size_bytes))
+    """The stored file has lost its name, and a range filter needs a place and a week."""
+    named = from_name(PurePosixPath(recording.name).stem)
+    start = datetime.fromisoformat(recording.named_start) if recording.named_start else named.start
+    known = Provenance(start, position=named.position or recording.position)
+    return Task(Listed(recording.name, recording.location, "", recording.size_bytes), known=known)

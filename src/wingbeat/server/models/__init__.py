@@ -20,6 +20,7 @@ from wingbeat.server.models.recordings import (
     Status,
     Tally,
 )
+from wingbeat.server.models.verdicts import Verdict
 
 __all__ = [
     "AlertEvent",
@@ -41,4 +42,5 @@ __all__ = [
     "Tally",
     "Threshold",
     "Token",
+    "Verdict",
 ]

@@ -138,6 +138,7 @@ class ScanModel(models.Model):
     licence = models.TextField()
     stored_facts = models.JSONField()
     stored_rule = models.JSONField()
+    retrained_from = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

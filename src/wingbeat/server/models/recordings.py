@@ -7,6 +7,7 @@ from django.db import models
 from django.utils import timezone
 
 from wingbeat.audio.provenance import Position, Provenance
+from wingbeat.batch.run_tables import Counted, recording_key
 from wingbeat.server import storage
 from wingbeat.server.models.projects import LONGEST_LABEL, Device, Project, ScanModel, Site
 from wingbeat.server.texts import LONGEST_PATH
@@ -24,7 +25,7 @@ class Status(models.TextChoices):
 class Recording(models.Model):
     """Anything that arrived, with its outcome. A rescan keeps this row and its number.
 
-    Its audio is under ``key`` in storage, or else at ``external_path``, which is never written to.
+    Its audio is under ``key`` in storage.
     Times are ISO text, since a recorder may name no zone: ``named_start`` is from the file's name
     or its sender, ``stated_start`` is that or the header's, and ``local_start`` is the site's.
     """
@@ -37,7 +38,6 @@ class Recording(models.Model):
     channel = models.CharField(max_length=10)
     received_at = models.DateTimeField(default=timezone.now)
     key = models.CharField(max_length=100, blank=True)
-    external_path = models.TextField(blank=True)
     is_audio = models.BooleanField(default=True)  # as against a broken zip, or a mere note
     size_bytes = models.BigIntegerField(default=0)
     sha256 = models.CharField(max_length=64, db_index=True)
@@ -66,7 +66,7 @@ class Recording(models.Model):
 
     @property
     def location(self) -> str:
-        return self.external_path or storage.location(self.key)
+        return storage.location(self.key)
 
     @property
     def duration_s(self) -> float:
@@ -89,6 +89,14 @@ class Recording(models.Model):
     def position(self) -> Position | None:
         return self.provenance.position or (self.site.position if self.site else None)
 
+    def counted(self) -> Counted:
+        """As exports and reviews know it. Its ``place`` holds its number."""
+        return Counted(
+            self.name, self.name, "", self.duration_s, str(self.site), self.start,
+            self.recorder_id or None, self.position, ("", self.pk), self.recorded_s,
+            recording_key(self.identity, None),
+        )  # fmt: skip
+
 
 class RecordingScores(models.Model):
     """Every frame's scores from the recording's model; see `wingbeat.batch.stored_scores`."""
@@ -97,6 +105,7 @@ class RecordingScores(models.Model):
         Recording, models.CASCADE, primary_key=True, related_name="scores"
     )
     packed = models.BinaryField()
+    embeddings = models.BinaryField(default=b"")
 
 
 class Detection(models.Model):

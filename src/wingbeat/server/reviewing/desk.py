@@ -5,7 +5,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -52,7 +52,9 @@ class Desk(ABC):
         """New recordings are taken in only when ``fresh``, so that no verdict waits for that."""
         with self._opening:
             model = self._model_state()
-            is_stale = model != self._state[0] or (fresh and self._content_state() != self._state[1])
+            is_stale = model != self._state[0] or (
+                fresh and self._content_state() != self._state[1]
+            )
             if self._queues is None or is_stale:
                 self._state = model, self._content_state()
                 self._queues = Queues(self._open())
@@ -129,7 +131,9 @@ class RunDesk(Desk):
         return in_a_process(partial(_retrain_run, self._run, data))
 
     def adopt(self) -> Outcome:
-        return Outcome(f"The results are now those of {in_a_process(partial(adoption.adopt, self._run))}.")
+        return Outcome(
+            f"The results are now those of {in_a_process(partial(adoption.adopt, self._run))}."
+        )
 
     def roll_back(self) -> Outcome:
         return Outcome(f"The results are again those of {adoption.roll_back(self._run)}.")

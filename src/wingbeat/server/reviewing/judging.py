@@ -21,7 +21,13 @@ from wingbeat.inference.species import labels_by_name, split_name
 from wingbeat.review.clips import Item
 from wingbeat.review.queues import QUEUES
 from wingbeat.server.reviewing.listening import span_with_context
-from wingbeat.server.reviewing.request import DeskRequest, collection_of, number_in, page, recording_of
+from wingbeat.server.reviewing.request import (
+    DeskRequest,
+    collection_of,
+    number_in,
+    page,
+    recording_of,
+)
 
 _AT_ONCE, _LONGEST_LABEL = 8, 200
 _SALT = "wingbeat.review"
@@ -50,13 +56,17 @@ def items(request: DeskRequest, name: str) -> HttpResponse:
     else:
         raise Http404
     done = sum(each.label == label and bool(each.stratum) == (name == "audit") for each in given)
-    return JsonResponse({"items": [_offered(each) for each in islice(waiting, _AT_ONCE)], "done": done})
+    return JsonResponse(
+        {"items": [_offered(each) for each in islice(waiting, _AT_ONCE)], "done": done}
+    )
 
 
 @require_POST
 def judge(request: DeskRequest) -> HttpResponse:
     try:
-        key, start_s, end_s, label, stratum = signing.loads(request.POST.get("item", ""), salt=_SALT)
+        key, start_s, end_s, label, stratum = signing.loads(
+            request.POST.get("item", ""), salt=_SALT
+        )
     except signing.BadSignature:
         raise BadRequest from None
     answer, instead = request.POST.get("answer", ""), ""
@@ -67,13 +77,21 @@ def judge(request: DeskRequest) -> HttpResponse:
         if instead in (label, BACKGROUND):
             answer, instead = verdicts.YES if instead == label else verdicts.NO, ""
     verdict = new_verdict(request, recording_of(request, key), (start_s, end_s), label, answer)
-    return keep(request, replace(verdict, instead=instead, stratum=stratum and verdicts.Stratum(*stratum)))
+    return keep(
+        request, replace(verdict, instead=instead, stratum=stratum and verdicts.Stratum(*stratum))
+    )
 
 
 @require_POST
 def withdraw(request: DeskRequest) -> HttpResponse:
     old = standing_verdict(request, request.POST.get("id", ""))
-    new = new_verdict(request, recording_of(request, old.recording), (old.start_s, old.end_s), old.label, verdicts.WITHDRAWN)
+    new = new_verdict(
+        request,
+        recording_of(request, old.recording),
+        (old.start_s, old.end_s),
+        old.label,
+        verdicts.WITHDRAWN,
+    )
     return keep(request, replace(new, id=old.id))
 
 
@@ -102,7 +120,9 @@ def spelt(typed: str, collection: Collection) -> str:
     if not 0 < len(name := tidy(typed)) <= _LONGEST_LABEL or not name.isprintable() or name == "?":
         raise WingbeatError(f"Give the sound a name, of up to {_LONGEST_LABEL} letters.")
     earlier = [own.heard for own in collection.verdicts() if own.heard]
-    return labels_by_name([*earlier, *collection.facts.labels, BACKGROUND]).get(label_key(name), name)
+    return labels_by_name([*earlier, *collection.facts.labels, BACKGROUND]).get(
+        label_key(name), name
+    )
 
 
 def suggested_names(collection: Collection) -> list[str]:

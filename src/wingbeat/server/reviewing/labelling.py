@@ -13,7 +13,13 @@ from wingbeat.inference.species import keep_allowed, split_name
 from wingbeat.plots import sonogram
 from wingbeat.server.reviewing import judging
 from wingbeat.server.reviewing.listening import LONGEST_SPAN_S
-from wingbeat.server.reviewing.request import DeskRequest, collection_of, number_in, page, recording_of
+from wingbeat.server.reviewing.request import (
+    DeskRequest,
+    collection_of,
+    number_in,
+    page,
+    recording_of,
+)
 from wingbeat.survey.judged import Judged
 
 _PAGE_SIZE, _MOST_EVENTS = 50, 20_000
@@ -21,8 +27,15 @@ _PAGE_SIZE, _MOST_EVENTS = 50, 20_000
 
 def recordings(request: DeskRequest) -> HttpResponse:
     collection, text = request.desk.queues(fresh=True).collection, request.GET.get("q", "").strip()
-    found = [own for own in collection.recordings if text.casefold() in f"{own.file} {own.site}".casefold()]
-    shown, judged = Paginator(found, _PAGE_SIZE).get_page(request.GET.get("page")), Judged(collection.verdicts())
+    found = [
+        own
+        for own in collection.recordings
+        if text.casefold() in f"{own.file} {own.site}".casefold()
+    ]
+    shown, judged = (
+        Paginator(found, _PAGE_SIZE).get_page(request.GET.get("page")),
+        Judged(collection.verdicts()),
+    )
     rows = [(own, len(judged.within(own.key))) for own in shown]
     return page(request, "recordings", shown=shown, rows=rows, text=text)
 
@@ -37,17 +50,30 @@ def recording(request: DeskRequest, key: str) -> HttpResponse:
         "slowed": slowdown(rate_hz),
         "band_hz": sonogram.band_hz(rate_hz, facts.low_hz, facts.high_hz),
         "events": [asdict(each) | {"label": split_name(each.label)[1]} for each in events],
-        "labels": [asdict(each) for each in collection.verdicts() if each.recording == key and each.answer == verdicts.DRAWN],
+        "labels": [
+            asdict(each)
+            for each in collection.verdicts()
+            if each.recording == key and each.answer == verdicts.DRAWN
+        ],
         "has_embeddings": bool(facts.dimensions),
     }
-    return page(request, "recording", recording=own, viewer=viewer, names=judging.suggested_names(collection))
+    return page(
+        request,
+        "recording",
+        recording=own,
+        viewer=viewer,
+        names=judging.suggested_names(collection),
+    )
 
 
 @require_POST
 def draw(request: DeskRequest, key: str) -> HttpResponse:
     """With an ``id``, it moves that label."""
     own, given = recording_of(request, key), request.POST
-    span_s = round(max(0, number_in(given, "start_s")), 4), round(min(own.duration_s, number_in(given, "end_s")), 4)
+    span_s = (
+        round(max(0, number_in(given, "start_s")), 4),
+        round(min(own.duration_s, number_in(given, "end_s")), 4),
+    )
     if not 0 < span_s[1] - span_s[0] <= 10 * LONGEST_SPAN_S:
         raise BadRequest
     label = judging.spelt(given.get("label", ""), collection_of(request))

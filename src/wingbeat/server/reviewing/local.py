@@ -20,7 +20,7 @@ from wingbeat.core.errors import WingbeatError
 from wingbeat.server.reviewing.desk import RunDesk
 from wingbeat.server.reviewing.request import DeskRequest, View
 from wingbeat.server.reviewing.routes import review_patterns
-from wingbeat.server.templating import STATIC_FOLDER, TEMPLATE_FOLDER, templates
+from wingbeat.server.templating import STATIC_FOLDER, templates
 
 urlpatterns: list[Any] = []
 
@@ -31,7 +31,9 @@ def serve_review(run: Path, port: int, author: str | None, announce: Callable[[s
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
-        raise WingbeatError(f"Port {port} cannot be used: {error.strerror}. Choose another.") from error
+        raise WingbeatError(
+            f"Port {port} cannot be used: {error.strerror}. Choose another."
+        ) from error
     port, secret = listener.getsockname()[1], secrets.token_urlsafe(24)
     cookie, name = f"wingbeat_review_{port}", author or _user_name()
 
@@ -42,14 +44,24 @@ def serve_review(run: Path, port: int, author: str | None, announce: Callable[[s
             if not secrets.compare_digest(given.encode(errors="replace"), secret.encode()):
                 return HttpResponse("Open the link that 'wingbeat review' printed.", status=403)
             if "key" in request.GET:
-                (response := redirect("/")).set_cookie(cookie, secret, httponly=True, samesite="Lax")
+                (response := redirect("/")).set_cookie(
+                    cookie, secret, httponly=True, samesite="Lax"
+                )
                 return response
-            request.desk, request.author, request.review_url, request.can_manage = desk, name, "/", True
+            request.desk, request.author, request.review_url, request.can_manage = (
+                desk,
+                name,
+                "/",
+                True,
+            )
             return view(request, **named)
 
         return checked
 
-    urlpatterns[:] = [*review_patterns(with_desk), path("", lambda request: HttpResponse(), name="home")]
+    urlpatterns[:] = [
+        *review_patterns(with_desk),
+        path("", lambda request: HttpResponse(), name="home"),
+    ]
     _configure(port)
     server = create_server(get_wsgi_application(), sockets=[listener], threads=6, ident="Wingbeat")
     announce(f"http://127.0.0.1:{port}/?key={secret}")
@@ -71,7 +83,7 @@ def _configure(port: int) -> None:
             "django.middleware.common.CommonMiddleware",
             "django.middleware.csrf.CsrfViewMiddleware",
         ],
-        TEMPLATES=[templates() | {"DIRS": [TEMPLATE_FOLDER]}],
+        TEMPLATES=[templates()],
         STATIC_URL="/static/",
         STATICFILES_DIRS=[STATIC_FOLDER],
         WHITENOISE_USE_FINDERS=True,
@@ -80,7 +92,9 @@ def _configure(port: int) -> None:
         LOGGING={
             "version": 1,
             "handlers": {"console": {"class": "logging.StreamHandler"}},
-            "loggers": {name: {"handlers": ["console"], "level": "ERROR"} for name in ("django", "waitress")},
+            "loggers": {
+                name: {"handlers": ["console"], "level": "ERROR"} for name in ("django", "waitress")
+            },
         },
     )
 

@@ -2,6 +2,7 @@
 
 import io
 from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,12 +13,14 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from wingbeat.batch.export_files import ExportFiles
+from wingbeat.batch.histories import Occasions, histories
 from wingbeat.core.events import BACKGROUND
 from wingbeat.formats import verdict_table
-from wingbeat.formats.results import csv_rows
+from wingbeat.formats.results import Row, csv_rows
 from wingbeat.inference.species import match_labels, split_name
 from wingbeat.reporting.page import write_report
 from wingbeat.review.audit import calibration
+from wingbeat.server.reviewing.desk import Outcome
 from wingbeat.server.reviewing.request import DeskRequest, collection_of, number_in, page
 
 _FEW_LABELS = 100
@@ -29,7 +32,9 @@ def home(request: DeskRequest) -> HttpResponse:
     given, thresholds = collection.verdicts(), collection.rule.thresholds
     heard = Counter(each.heard for each in given if each.heard)
     rejected = Counter(each.label for each in given if each.rejects and each.label != BACKGROUND)
-    audited = Counter(v.label for v in given if v.stratum and v.stratum.model == collection.model_key)
+    audited = Counter(
+        v.label for v in given if v.stratum and v.stratum.model == collection.model_key
+    )
     labels = {*found, *heard, *audited, *(thresholds if len(thresholds) <= _FEW_LABELS else ())}
     rows = [
         {
@@ -53,16 +58,27 @@ def calibrate(request: DeskRequest) -> HttpResponse:
             raise BadRequest
         collection.choose_thresholds(collection.chosen | {label: threshold})
         return redirect(request.get_full_path())
-    percent = min(99, max(1, round(number_in(request.GET, "percent")))) if "percent" in request.GET else 90
+    percent = (
+        min(99, max(1, round(number_in(request.GET, "percent"))))
+        if "percent" in request.GET
+        else 90
+    )
     result = calibration(queues.clips(label), collection.verdicts(), percent / 100)
     in_use = collection.rule.thresholds[label]
-    return page(request, "calibration", result=result, name=split_name(label)[1], percent=percent, in_use=in_use)
+    return page(
+        request,
+        "calibration",
+        result=result,
+        name=split_name(label)[1],
+        percent=percent,
+        in_use=in_use,
+    )
 
 
 @require_POST
 def change_model(request: DeskRequest, step: str) -> HttpResponse:
     desk, data = request.desk, request.POST.get("data", "").strip(' "')
-    steps = {
+    steps: dict[str, tuple[str, Callable[[], Outcome]]] = {
         "retrain": ("Training a new model", partial(desk.retrain, data)),
         "adopt": ("Scoring the recordings with the new model", desk.adopt),
         "rollback": ("Going back", desk.roll_back),
@@ -83,8 +99,22 @@ def report(request: DeskRequest) -> HttpResponseBase:
         return FileResponse(io.BytesIO(path.read_bytes()), as_attachment=True, filename=path.name)
 
 
+def history(request: DeskRequest) -> HttpResponseBase:
+    collection = request.desk.queues(fresh=True).collection
+    labels = match_labels(
+        [request.GET.get("label", "")], collection.facts.labels, collection.facts.name
+    )
+    occasions = Occasions(*(round(number_in(request.GET, name)) for name in ("days", "hour")))
+    _, (columns, rows), _ = next(histories(collection.found(), labels, occasions, []))
+    return _table("unmarked.csv", columns, rows)
+
+
 def verdicts(request: DeskRequest) -> HttpResponseBase:
     rows = map(verdict_table.verdict_row, collection_of(request).verdicts())
-    csv_rows(file := io.BytesIO(), verdict_table.COLUMNS).write(rows)
+    return _table("verdicts.csv", verdict_table.COLUMNS, rows)
+
+
+def _table(name: str, columns: Sequence[str], rows: Iterable[Row]) -> HttpResponseBase:
+    csv_rows(file := io.BytesIO(), columns).write(rows)
     file.seek(0)
-    return FileResponse(file, as_attachment=True, filename="verdicts.csv")
+    return FileResponse(file, as_attachment=True, filename=name)

@@ -1,7 +1,6 @@
 """A server's project as a collection to review."""
 
 import zipfile
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property, lru_cache, partial
@@ -16,9 +15,10 @@ from numpy.typing import NDArray
 from wingbeat.audio.locations import open_location
 from wingbeat.batch.collection import Collection
 from wingbeat.batch.run_tables import Counted
-from wingbeat.core import events, verdicts
+from wingbeat.core import events
 from wingbeat.core.errors import AudioError, WingbeatError
 from wingbeat.core.signals import Audio
+from wingbeat.core.verdicts import Verdict as Said
 from wingbeat.inference.species import Species
 from wingbeat.models.manifest import Manifest
 from wingbeat.models.model import Model, read_manifest
@@ -26,7 +26,15 @@ from wingbeat.server import model_library, storage
 from wingbeat.server.background import database_work
 from wingbeat.server.clips import read_spans
 from wingbeat.server.jobs.isolation import stored_model
-from wingbeat.server.models import Detection, Project, Recording, RecordingScores, ScanModel, Status, Verdict
+from wingbeat.server.models import (
+    Detection,
+    Project,
+    Recording,
+    RecordingScores,
+    ScanModel,
+    Status,
+    Verdict,
+)
 from wingbeat.server.reviewing.desk import Desk, Outcome, in_a_process
 from wingbeat.server.reviewing.retraining import retrain_project
 
@@ -41,7 +49,9 @@ class ProjectCollection(Collection):
         self.name, self.facts, self.species = project.name, self._own.facts, Species()
         self.scan_rule, self.chosen = self._own.rule(), self._own.chosen_thresholds()
         scanned = project.recordings.filter(status=Status.DONE, model=self._own)
-        self.recordings = [own.counted() for own in scanned.select_related("site").order_by("pk").iterator()]
+        self.recordings = [
+            own.counted() for own in scanned.select_related("site").order_by("pk").iterator()
+        ]
         self._numbers = [own.place[1] for own in self.recordings]
         self._places = {number: place for place, number in enumerate(self._numbers)}
         self._scores: dict[int, bytes] = {}
@@ -59,13 +69,16 @@ class ProjectCollection(Collection):
 
     @cached_property
     def manifest(self) -> Manifest:
-        with open_location(storage.location(self._own.key)) as file, zipfile.ZipFile(file) as archive:
+        with (
+            open_location(storage.location(self._own.key)) as file,
+            zipfile.ZipFile(file) as archive,
+        ):
             return read_manifest(archive)
 
-    def verdicts(self) -> list[verdicts.Verdict]:
-        return standing_verdicts(self._project)
+    def verdicts(self) -> list[Said]:
+        return Verdict.standing(self._project)
 
-    def add_verdict(self, verdict: verdicts.Verdict) -> None:
+    def add_verdict(self, verdict: Said) -> None:
         content = asdict(verdict)
         number = self.by_key[verdict.recording].place[1]
         Verdict.objects.create(project=self._project, recording_id=number, content=content)
@@ -75,7 +88,9 @@ class ProjectCollection(Collection):
 
     def packed_scores(self, recording: Counted) -> bytes:
         if (number := recording.place[1]) not in (kept := self._scores):
-            rows = RecordingScores.objects.filter(pk__in=self._from(number)).values_list("pk", "packed")
+            rows = RecordingScores.objects.filter(pk__in=self._from(number)).values_list(
+                "pk", "packed"
+            )
             self._scores = kept = {key: bytes(packed) for key, packed in rows}
         self._asked = self._places[number]
         return kept.get(number, b"")
@@ -91,10 +106,16 @@ class ProjectCollection(Collection):
         return [each for each in kept[number] if each.score >= self.chosen.get(each.label, 0)]
 
     def embeddings(self, recording: Counted) -> NDArray[np.float16] | None:
-        raw = RecordingScores.objects.filter(pk=recording.place[1]).values_list("embeddings", flat=True).first()
+        raw = (
+            RecordingScores.objects.filter(pk=recording.place[1])
+            .values_list("embeddings", flat=True)
+            .first()
+        )
         return np.frombuffer(raw, "<f2").reshape(-1, self.facts.dimensions) if raw else None
 
-    def cut(self, recording: Counted, spans_s: Sequence[tuple[float, float]]) -> Iterator[tuple[int, Audio]]:
+    def cut(
+        self, recording: Counted, spans_s: Sequence[tuple[float, float]]
+    ) -> Iterator[tuple[int, Audio]]:
         if (own := Recording.objects.filter(pk=recording.place[1]).first()) is None:
             raise AudioError(f"{recording.file} has been deleted.")
         return read_spans(own, spans_s)
@@ -136,7 +157,9 @@ class ProjectDesk(Desk):
     def retrain(self, data: str) -> Outcome:
         with TemporaryDirectory() as scratch:
             project, path = self._project, Path(scratch, "model.wingbeat")
-            outcome, summary = in_a_process(partial(retrain_project, settings.DATA_FOLDER, project.pk, path))
+            outcome, summary = in_a_process(
+                partial(retrain_project, settings.DATA_FOLDER, project.pk, path)
+            )
             count = project.scan_models.filter(retrained_from__isnull=False).count()
             added = model_library.add_file(project, f"retrained-{count + 1}", path, summary)
         if added.pk != project.model_id:
@@ -157,16 +180,11 @@ class ProjectDesk(Desk):
         if model is None:
             raise WingbeatError("There is no such model to go to.")
         count = model_library.choose(self._project, model, rescan=True)
-        return Outcome(f"The project uses {model.name}. {count:,} recording(s) will be scanned again.")
+        return Outcome(
+            f"The project uses {model.name}. {count:,} recording(s) will be scanned again."
+        )
 
 
 @lru_cache(maxsize=16)
 def project_desk(number: int) -> ProjectDesk:
     return ProjectDesk(number)
-
-
-def standing_verdicts(project: Project) -> list[verdicts.Verdict]:
-    rows = Verdict.objects.filter(project=project).order_by("pk").values_list("content", flat=True)
-    return verdicts.standing(
-        verdicts.Verdict(**own | {"stratum": own["stratum"] and verdicts.Stratum(**own["stratum"])}) for own in rows
-    )

@@ -12,6 +12,7 @@ _VIEWS: dict[str, View] = {
     "calibration/": overview.calibrate,
     "model/<slug:step>": overview.change_model,
     "report.html": overview.report,
+    "unmarked.csv": overview.history,
     "verdicts.csv": overview.verdicts,
     "queue/<slug:name>/": judging.queue,
     "queue/<slug:name>/items": judging.items,

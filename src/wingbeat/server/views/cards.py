@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from django.urls import reverse
 
-from wingbeat.server.clips import detection_span_s, slowdown
+from wingbeat.audio.playback import slowdown
+from wingbeat.server.clips import detection_span_s
 from wingbeat.server.models import Detection
 
 

@@ -11,6 +11,7 @@ from wingbeat.server.clocks import zone_names
 from wingbeat.server.forms.projects import DeviceForm, SiteForm
 from wingbeat.server.ingest.imap import mailbox_cursor
 from wingbeat.server.jobs import queue
+from wingbeat.server.model_library import cached_model
 from wingbeat.server.models import Device, Role, Site, Token
 from wingbeat.server.models.projects import new_mail_secret
 from wingbeat.server.views.common import done, posted, refused, show
@@ -59,6 +60,10 @@ def site(request: ProjectRequest, number: int | None = None) -> HttpResponse:
         form.save()
         if "time_zone" in form.changed_data:
             queue.refresh(own.recordings.all())
+        if {"latitude", "longitude"} & set(form.changed_data) and cached_model(
+            request.project.model_id
+        ).facts.has_range:
+            queue.rescan(own.recordings.all())
         return done(request, f"{own.name} is saved.", "devices")
     return show(request, "site", form=form, zones=zone_names())
 

@@ -10,7 +10,8 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from wingbeat.audio.provenance import Position
-from wingbeat.server import pictures, summary
+from wingbeat.plots import sonogram
+from wingbeat.server import summary
 from wingbeat.server.clips import detection_span_s
 from wingbeat.server.models import Detection, Project
 from wingbeat.server.responses import clip_response, picture_response
@@ -68,7 +69,7 @@ def page(request: HttpRequest, key: str) -> HttpResponse:
 @require_safe
 def picture(request: HttpRequest, key: str, number: int) -> HttpResponse:
     detection = _shown(_published(key), number)
-    return picture_response(detection.recording, detection_span_s(detection), pictures.SMALL)
+    return picture_response(detection.recording, detection_span_s(detection), sonogram.SMALL)
 
 
 @login_not_required
@@ -77,7 +78,7 @@ def clip(request: HttpRequest, key: str, number: int) -> HttpResponse:
     if not (project := _published(key)).public_audio:
         raise Http404
     detection = _shown(project, number)
-    return clip_response(request, detection.recording, detection_span_s(detection))
+    return clip_response(request, detection.recording, detection_span_s(detection), is_public=True)
 
 
 def _published(key: str) -> Project:

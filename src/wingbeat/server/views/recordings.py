@@ -10,7 +10,9 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_POST
 
 from wingbeat.audio.locations import open_location
+from wingbeat.audio.playback import slowdown
 from wingbeat.core.errors import OutputError
+from wingbeat.plots import sonogram
 from wingbeat.server import clips, pictures
 from wingbeat.server.access import ProjectRequest, project_view
 from wingbeat.server.background import log
@@ -85,7 +87,7 @@ def recording(request: ProjectRequest, number: int) -> HttpResponse:
         viewer = {
             "duration_s": own.duration_s,
             "longest_s": clips.longest_span_s(own),
-            "slowed": clips.slowdown(own.rate_hz),
+            "slowed": slowdown(own.rate_hz),
             "band_hz": pictures.band_hz(own),
             "events": list(events[:_MOST_EVENTS]),
         }
@@ -94,7 +96,7 @@ def recording(request: ProjectRequest, number: int) -> HttpResponse:
 
 @project_view(Role.VIEWER)
 def picture(request: ProjectRequest, number: int) -> HttpResponse:
-    size = pictures.SMALL if "small" in request.GET else pictures.LARGE
+    size = sonogram.SMALL if "small" in request.GET else sonogram.LARGE
     return picture_response(*_stretch(request, number), size)
 
 

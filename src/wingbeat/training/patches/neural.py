@@ -41,7 +41,9 @@ class NeuralClassifier(Classifier):
                 f"This network would have {parameters:,} parameters, over the limit of "
                 f"{MOST_PARAMETERS:,}. Lower the setting width, filters or dense."
             )
-        self._halved = has_fast_bfloat16(torch.device("cpu")) and parameters > _PARAMETERS_WORTH_HALVING
+        self._halved = (
+            has_fast_bfloat16(torch.device("cpu")) and parameters > _PARAMETERS_WORTH_HALVING
+        )
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(lesson.seed)
             self._network = self.build(*shape)

@@ -2,13 +2,14 @@
 // The server draws and cuts one window at a time, so recordings of any length open at once.
 
 const byId = (id) => document.getElementById(id);
-const facts = JSON.parse(byId("viewer-facts").textContent);
-const [sound, stage] = [byId("sound"), byId("stage")];
+export const facts = JSON.parse(byId("viewer-facts").textContent);
+export const [sound, stage] = [byId("sound"), byId("stage")];
 const longestS = Math.min(facts.longest_s, facts.duration_s);
 const shortestS = Math.min(0.5 / facts.slowed, longestS);
-const view = { startS: 0, lengthS: Math.min(30 / facts.slowed, longestS) };
+export const view = { startS: 0, lengthS: Math.min(30 / facts.slowed, longestS) };
 let headS = 0;
 let isPlaying = false;
+export const head = () => headS;
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const percent = (share) => `${100 * share}%`;
@@ -21,7 +22,7 @@ function clock(seconds, decimals = 1) {
   return `${Math.floor(rounded / 60)}:${rest}`;
 }
 
-function element(tag, text = "", style = {}) {
+export function element(tag, text = "", style = {}) {
   const made = document.createElement(tag);
   made.textContent = text;
   Object.assign(made.style, style);
@@ -97,6 +98,7 @@ function show(startS, lengthS = view.lengthS) {
   Object.assign(byId("window").style, { left: percent(view.startS / facts.duration_s), width: percent(view.lengthS / facts.duration_s) });
   drawTimes();
   drawEvents();
+  stage.dispatchEvent(new Event("moved"));
   seek(shareOf(headS) >= 0 && shareOf(headS) < 1 ? headS : view.startS);
   if (isPlaying) setPlaying(true);
 }
