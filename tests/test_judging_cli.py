@@ -66,7 +66,7 @@ def test_plots(cli, timed_folder, model_file, tmp_path):
     ("arguments", "words"),
     [
         (("compare", ".", "--recipes", "nb-mfcc"), "use evaluate for one"),
-        (("evaluate", ".", "--recipe", "knn"), "Choose from: wavelet, mel, cnn-wavelet"),
+        (("evaluate", ".", "--recipe", "knn"), "Choose from: auto, wavelet, mel"),
         (("tune", ".", "--recipe", "rf-pca", "--grid", "depth=1,2"), "valid ones are"),
         (("evaluate", ".", "--settings", "lost.toml"), "lost.toml cannot be read"),
         (("plot", "filters", "--output", "labels.csv"), "no name for a picture"),

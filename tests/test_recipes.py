@@ -160,7 +160,11 @@ def test_a_table_beats_shared_settings_and_a_recipes_own_beat_both(tmp_path):
 @pytest.mark.parametrize(
     ("recipe", "settings", "words"),
     [
-        ("cnn-wavlet", {}, r"Did you mean cnn-wavelet\? Choose from: wavelet, mel, .*mfcc-mlp"),
+        (
+            "cnn-wavlet",
+            {},
+            r"Did you mean cnn-wavelet\? Choose from: auto, wavelet, mel, .*mfcc-mlp",
+        ),
         ("svm-mfcc", {"filters": 3}, "no setting 'filters'.*valid ones are: rate_hz, .* gamma"),
         ("cnn-stft", {"width": 2.5}, "whole number from 1 to 8,192, not 2.5"),
         ("cnn-stft", {"width": True}, "whole number"),

@@ -168,8 +168,8 @@ def test_the_report_is_one_page_that_says_what_it_lacks(cli, run, model, tmp_pat
 def test_a_detection_history_has_na_where_the_audio_was_unreadable(run, tmp_path):
     for day in (3, 4):
         (tmp_path / f"cards/south/2024050{day}_053000.WAV").write_bytes(b"")
-    wingbeat.scan_to_folder(tmp_path / "cards", run, RunResults(run).model)
-    wingbeat.export(run, "unmarked", tmp_path / "y.csv", labels="rise")
+    wingbeat.scan_to_folder(tmp_path / "cards", tmp_path / "new", RunResults(run).model)
+    wingbeat.export(tmp_path / "new", "unmarked", tmp_path / "y.csv", labels="rise")
     assert [rows(tmp_path / "y.csv")[1][f"y.{n}"] for n in range(1, 6)] == [
         "1",
         "1",

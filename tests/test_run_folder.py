@@ -119,6 +119,7 @@ def test_runs_and_shards_at_once_make_one_whole(model_file, tmp_path, rng, start
 def test_a_full_disk_says_so_and_loses_nothing(cli, model_file, tmp_path, rng):
     season(tmp_path / "cards", rng, files=10)
     command = ("detect", "cards", "--model", model_file, "--output")
+    cli("detect", "cards/north/20240501_053000.WAV", *command[2:], "run")
     full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (6000, 6000))"
     result = cli(*command, "run", prelude=full)
     assert result.returncode == 2

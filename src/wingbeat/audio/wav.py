@@ -101,6 +101,5 @@ def to_floats(raw: bytes, layout: WavLayout) -> Floats:
         whole = np.ndarray(len(raw) // 3, "<i4", b"\0" + raw, strides=(3,)) >> 8
     else:
         whole = np.frombuffer(raw, f"<i{size}")
-    samples: Floats = whole.astype(np.float32)
-    samples *= np.float32(2.0 ** (1 - 8 * size))
+    samples: Floats = np.multiply(whole, np.float32(2.0 ** (1 - 8 * size)), dtype=np.float32)
     return samples

@@ -6,6 +6,7 @@ arrives already decimated.
 """
 
 import math
+import statistics
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -187,7 +188,8 @@ def _plan(centres: tuple[float, ...], half_width: float, hop: int, frames: int) 
     per_frame = np.array([min(hop, _fast_length(n, odd_factors=(3, 5, 7, 9))) for n in needed])
 
     groups = []
-    for count in np.unique(per_frame).tolist():
+    # NumPy's unique and median would load its masked arrays, which takes longer than a clip.
+    for count in sorted(set(per_frame.tolist())):
         same = np.flatnonzero(per_frame == count)
         for rows in np.array_split(
             same, min(len(same), -(-len(same) * count * frames // _GROUP_VALUES))
@@ -199,7 +201,7 @@ def _plan(centres: tuple[float, ...], half_width: float, hop: int, frames: int) 
             # The inverse FFT divides by its length, so the gains give that back.
             gains = bump((relative - 1) / half_width) * count * frames
             falling, rising = _twice(
-                _hann_halves(count, hop, float(np.median(widths[rows])) / frames)
+                _hann_halves(count, hop, statistics.median(widths[rows].tolist()) / frames)
             )
             same_frame, next_frame = (np.eye(_RUN_FRAMES, k=k, dtype=np.float32) for k in (0, 1))
             pooling = np.kron(same_frame, falling[:, None]) + np.kron(next_frame, rising[:, None])

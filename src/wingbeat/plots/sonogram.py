@@ -23,7 +23,7 @@ def band_hz(rate_hz: int, model_low_hz: float, model_high_hz: float) -> tuple[fl
     if slowdown(rate_hz) > 1:
         return top_hz / 2**5, top_hz
     high_hz = min(top_hz, max(_AUDIBLE_TOP_HZ, model_high_hz))
-    return min(high_hz / 2**5, max(model_low_hz, high_hz / 2**7)), high_hz
+    return min(high_hz / 2**5, max(model_low_hz, high_hz / 2**6.5)), high_hz
 
 
 def draw(audio: Audio, band: tuple[float, float], columns: int, rows: int) -> bytes:

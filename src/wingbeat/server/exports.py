@@ -36,12 +36,7 @@ FORMATS = {
 }
 MOST_DETECTIONS, MOST_CLIPS, MOST_FILES = 5_000_000, 2_000, 50_000
 
-_SINGLE_FILES = {
-    "csv": ".csv",
-    "kaleidoscope": ".csv",
-    "parquet": ".parquet",
-    "darwin-core": ".csv",
-}
+_SINGLE_FILES = {"csv": ".csv", "kaleidoscope": ".csv", "parquet": ".parquet"}
 
 
 def export_response(project: Project, detections: QuerySet[Detection], kind: str) -> FileResponse:
@@ -53,14 +48,14 @@ def export_response(project: Project, detections: QuerySet[Detection], kind: str
         raise WingbeatError(f"This export takes up to {most:,} detections. Narrow the filters.")
     download = _Download(is_zip=kind not in _SINGLE_FILES)
     export = _ProjectExport(project, detections, download)
-    if download.archive and len(export.recordings) > MOST_FILES:
+    if download.archive and kind != "darwin-core" and len(export.recordings) > MOST_FILES:
         raise WingbeatError(
             f"This export takes up to {MOST_FILES:,} recordings. Narrow the filters."
         )
     WRITERS[kind](export, export.found())
     if download.archive:
-        if export.result.problems:
-            download.archive.writestr("problems.txt", "\n".join(export.result.problems))
+        if problems := export.result.problems + export.result.notes:
+            download.archive.writestr("problems.txt", "\n".join(problems))
         download.archive.close()
     download.file.seek(0)
     name = f"{safe_name(project.name)}-{kind}{_SINGLE_FILES.get(kind, '.zip')}"
