@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -76,7 +77,7 @@ def detect(
     rule, executor = loaded.rule.with_threshold(threshold), executor_for(workers, cluster)
     chosen = choose_species(loaded, species, range_threshold)
     scan, summary, to_plot = Scan(paths), Summary(), []
-    with progress_bars() as bars:
+    with progress_bars() as bars, _resumable(output):
         if output:
             run = fill_run(
                 scan.listing, output, loaded, rule, executor, table=deployments, shard=part,
@@ -99,6 +100,16 @@ def detect(
     if to_plot:
         _plot(to_plot, loaded, threshold, output / "plots" if output else _PLOTS_WITHOUT_RUN)
     scan.exit()
+
+
+@contextmanager
+def _resumable(output: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        if output:
+            say(f"Stopped. What was scanned is in {output}, and the same command carries on.")
+        raise
 
 
 def _printed(scan: Scan, job: "Job", executor: "Executor", bars: Bars) -> Iterator[Found]:

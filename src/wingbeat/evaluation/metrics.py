@@ -14,9 +14,10 @@ NEVER_FOUND = -np.inf
 
 
 def count_outcomes(truth: ArrayLike, predicted: ArrayLike) -> NDArray[np.int64]:
-    """Give hits, false alarms and misses."""
+    """Give hits, false alarms and misses, for each row of ``predicted`` if it has rows."""
     is_true, said = np.asarray(truth, bool), np.asarray(predicted, bool)
-    return np.array([(is_true & said).sum(), (~is_true & said).sum(), (is_true & ~said).sum()])
+    hits = (is_true & said).sum(axis=-1)
+    return np.array([hits, said.sum(axis=-1) - hits, is_true.sum() - hits]).T
 
 
 def f1(outcomes: ArrayLike) -> NDArray[np.float64]:

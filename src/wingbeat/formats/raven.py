@@ -51,7 +51,7 @@ def read(table: Table) -> LabelSheet:
         if identity in seen:
             continue
         seen.add(identity)
-        file = locator.find(row.get("path", ""))
+        file = locator.find(row["path"]) if "path" in row else None
         try:
             sheet.annotations.append(_annotation(row, file, origin))
         except ValueError as error:
@@ -83,20 +83,22 @@ def selection_table(
 
 def _label_column(table: Table) -> dict[str, int]:
     """Take the first usual column that is filled in, or else the only one that holds words."""
-    filled, worded = set(), set()
-    for _, cells in table.rows():
-        for heading, cell in zip(table.headings, cells, strict=False):
-            if cell:
-                filled.add(heading)
-            if _WORD.search(cell) and not _NEVER_LABELS.fullmatch(heading):
-                worded.add(heading)
-    usual = [heading for heading in _USUAL_LABEL_HEADINGS if heading in filled]
-    if not usual and len(worded) > 1:
+    for heading in (each for each in _USUAL_LABEL_HEADINGS if each in table.headings):
+        place = table.headings.index(heading)
+        if any(cells[place] for _, cells in table.rows()):
+            return {"label": place}
+    worded = {
+        heading
+        for _, cells in table.rows()
+        for heading, cell in zip(table.headings, cells, strict=False)
+        if _WORD.search(cell) and not _NEVER_LABELS.fullmatch(heading)
+    }
+    if len(worded) > 1:
         raise LabelError(
             f"{table.path} could have its labels in any of the columns "
             f"{', '.join(sorted(worded))}. Rename the right one to 'Species'."
         )
-    return table.columns({"label": (*usual, *worded)})
+    return table.columns({"label": tuple(worded)})
 
 
 def _annotation(row: dict[str, str], file: Path | None, origin: str) -> Annotation:
@@ -108,5 +110,6 @@ def _annotation(row: dict[str, str], file: Path | None, origin: str) -> Annotati
         offset_s = parse_seconds(row["offset"])
         start_s, end_s = offset_s, round(offset_s + end_s - start_s, 9)
     check_span(start_s, end_s)
-    low_hz, high_hz = (parse_number(row[n]) if row.get(n) else None for n in ("low", "high"))
+    low_hz = parse_number(low) if (low := row.get("low")) else None
+    high_hz = parse_number(high) if (high := row.get("high")) else None
     return Annotation(start_s, end_s, label, file, low_hz, high_hz, origin=origin)

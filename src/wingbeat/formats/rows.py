@@ -6,6 +6,7 @@ import io
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -18,6 +19,7 @@ Found = TypeVar("Found")
 
 _DELIMITERS = "\t,;|"
 _MOST_TITLE_ROWS = 20
+_NOT_LETTERS = re.compile(r"[\W_]")
 
 
 @dataclass(frozen=True)
@@ -40,17 +42,39 @@ class Table:
 
     def rows(self) -> Iterator[tuple[str, list[str]]]:
         """Yield where each row stands and its tidied cells, at least as many as the header's."""
-        reader = _reader(self.text, self.delimiter)
+        reader, line, width = (
+            _reader(self.text, self.delimiter),
+            f"{self.path}, line ",
+            len(self.headings),
+        )
+        clean = None if self._is_tidy else cache(unquote if self.delimiter == "\t" else tidy)
+        last_heading = self.headings[-1] if self.headings else ""
         try:
             for row in islice(reader, self.header_row + 1, None):
-                cells = list(map(unquote if self.delimiter == "\t" else tidy, row))
-                if any(cells) and _headings(cells) != self.headings:
-                    padding = [""] * (len(self.headings) - len(cells))
-                    yield f"{self.path}, line {reader.line_num}", cells + padding
+                cells = list(map(clean, row)) if clean else row
+                # A header that is repeated is rare, so one cell is looked at first.
+                if (
+                    len(cells) == width
+                    and _heading(cells[-1]) == last_heading
+                    and _headings(cells) == self.headings
+                ):
+                    continue
+                if any(cells):
+                    yield (
+                        line + str(reader.line_num),
+                        cells + [""] * (width - len(cells)) if len(cells) < width else cells,
+                    )
         except csv.Error as error:
             raise LabelError(
                 f"{self.path}, line {reader.line_num}: {error}. Check its quotation marks."
             ) from error
+
+    @cached_property
+    def _is_tidy(self) -> bool:
+        """As programs write them, with nothing for `tidy` to do in any cell."""
+        lines = self.text.replace("\r\n", "\n").replace(self.delimiter, "\n")
+        is_plain = lines.isascii() and lines.replace("\n", "").isprintable()
+        return is_plain and not any(mark in f"\n{lines}\n" for mark in ('"', "  ", " \n", "\n "))
 
 
 def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table | None:
@@ -93,4 +117,9 @@ def _reader(text: str, delimiter: str) -> "_csv.Reader":
 
 
 def _headings(cells: list[str]) -> list[str]:
-    return [re.sub(r"[\W_]", "", cell.casefold()) for cell in cells]
+    return list(map(_heading, cells))
+
+
+@lru_cache(maxsize=1024)
+def _heading(cell: str) -> str:
+    return _NOT_LETTERS.sub("", cell.casefold())

@@ -18,6 +18,7 @@ MOST_ROWS = 2_000_000
 # Decoders and labelling programs disagree a little about where a compressed file ends.
 _OVERRUN_S = 0.25
 _CLOCK = re.compile(r"(?:(\d{1,9}):)?(\d{1,9}):([0-5]?\d(?:[.,]\d+)?)")
+_is_plain_number = re.compile(r"[0-9]{1,30}(?:\.[0-9]*)?").fullmatch
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _GROUPED = re.compile(r"\d{1,3}(?:([,.'\u2019])\d{3})(?:\1\d{3})*(?!\1)[.,]\d+")
 
@@ -85,6 +86,8 @@ def unquote(cell: str) -> str:
 
 def parse_number(cell: str, *, comma_may_group: bool = False) -> float:
     """Read a number with a decimal point or comma. Raises ValueError with the cause."""
+    if _is_plain_number(cell):
+        return float(cell)
     text = re.sub(r"(?<=\d) (?=\d{3}(?!\d))", "", cell)
     if grouped := _GROUPED.fullmatch(text):
         text = text.replace(grouped[1], "")
@@ -105,6 +108,8 @@ def parse_seconds(cell: str, *, comma_may_group: bool = False) -> float:
     >>> parse_seconds("1,5"), parse_seconds("02:03.5")
     (1.5, 123.5)
     """
+    if _is_plain_number(cell):
+        return float(cell)
     if clock := _CLOCK.fullmatch(cell):
         return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + parse_number(clock[3])
     return parse_number(cell.removesuffix("s").rstrip() or cell, comma_may_group=comma_may_group)

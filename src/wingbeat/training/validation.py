@@ -110,7 +110,7 @@ def _gather(
         else:
             truth = np.array([label in example.labels])
             said, own = said.max(axis=1, keepdims=True), own.max(keepdims=True)
-        counts[groups[each.group]] += [count_outcomes(truth, row) for row in said]
+        counts[groups[each.group]] += count_outcomes(truth, said)
         truths.append(truth)
         values.append(own)
     # With nothing but the class held out, a model that always fires would look perfect.
