@@ -91,6 +91,13 @@ class LiveServer:
             self.process.kill()
             self.process.wait()
 
+    def drop_connections(self) -> None:
+        """What a restart of PostgreSQL does to its clients."""
+        self._administer(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+            f"WHERE datname = '{self._database}'"
+        )
+
     def api(self, device: dict[str, str]) -> httpx.Client:
         headers = {"Authorization": f"Bearer {device['token']}"}
         return httpx.Client(

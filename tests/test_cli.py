@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 
 import pytest
 from conftest import ROOT, rows
@@ -132,3 +133,13 @@ def test_the_python_example_in_the_docs_runs(monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
     exec((ROOT / "docs/python.md").read_text("utf-8").split("```python")[1].split("```")[0], {})
     assert capsys.readouterr().out.count(" mosquito ") == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="knows only Linux's cache folder")
+def test_the_runtime_keeps_no_record_for_its_makers(cli, tmp_path, monkeypatch):
+    (home := tmp_path / "home").mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    for name in ("ORT_DISABLE_TELEMETRY", "XDG_CACHE_HOME", "CI"):
+        monkeypatch.delenv(name, raising=False)
+    assert cli("detect", ROOT / "examples").returncode == 0
+    assert not list(home.rglob("*"))

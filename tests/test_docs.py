@@ -24,7 +24,8 @@ def test_commands_options_and_links_exist(page):
             known = {option for own in command.params for option in own.opts}
             assert set(re.findall(r"--[a-z-]+", " ".join(words))) <= known, line
     for target, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
-        assert (path := page.parent / (target or page.name)).exists(), target
+        path = page.parent / (target or page.name)
+        assert path.exists(), target
         if heading:
             titles = re.findall(r"(?m)^#+ (.*)", path.read_text("utf-8"))
             assert heading in {

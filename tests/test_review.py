@@ -1,9 +1,11 @@
 """From a run and its verdicts to thresholds, a better model, and results to publish."""
 
+import os
 import re
 import shlex
 import shutil
 import subprocess
+import sys
 from itertools import count, islice
 
 import numpy as np
@@ -226,3 +228,15 @@ def test_the_tutorial_runs_as_written(cli, birdnet, data, tmp_path):
     for row in rows(tmp_path / "run/report/daily-activity.csv"):
         hours.get(row["label"].split()[-1], []).extend([int(row["hour"])] * int(row["detections"]))
     assert np.median(hours["Owl"]) < 6 <= min(hours["Chiffchaff"])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux allows such names")
+def test_a_folder_named_in_another_encoding_is_drawn_and_reported(cli, model, tmp_path, rng):
+    name = os.fsdecode("forêt".encode("latin-1"))
+    write_wav(tmp_path / "a.wav", scene(rng, 3, [(1, "rise")]))
+    (tmp_path / "in" / name).mkdir(parents=True)
+    (tmp_path / "a.wav").rename(tmp_path / "in" / name / f"{name}_20240501_050000.wav")
+    wingbeat.scan_to_folder(tmp_path / "in", tmp_path / "run", model)
+    assert cli("report", "run").returncode == 0
+    assert r"for\udceat" in (tmp_path / "run/report/report.html").read_text("utf-8")
+    assert "Drew 1 picture" in cli("detect", "in", "--plot").stderr

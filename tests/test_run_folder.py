@@ -141,7 +141,7 @@ class Treacherous(Job):
 
 @pytest.mark.parametrize("cores", [1, 2])
 def test_a_crash_or_a_hang_costs_only_its_own_file(cards, cores):
-    pool = ProcessPool(cores, patience_s=2)
+    pool = ProcessPool(cores, patience_s=4)
     results = dict(pool(Treacherous(), list_files(cards).recordings, lambda share: None))
     assert [results[place].duration_s for place in range(6)] == [6, None, 6, None, 6, 6]
     assert "crashed its worker" in results[1].problem

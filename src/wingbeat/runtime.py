@@ -10,6 +10,9 @@ from typing import Any
 from wingbeat.core.errors import ModelError
 from wingbeat.core.signals import Floats
 
+# Unless told, the runtime reports its use to its makers, from a thread of its own.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
 _CUDA = "CUDAExecutionProvider"
 _KEPT_BYTES = 31 << 20
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # as malloc.h numbers them
@@ -24,6 +27,7 @@ class Network:
     def __init__(self, graph: bytes, *, accelerated: bool = False) -> None:
         import onnxruntime
 
+        onnxruntime.disable_telemetry_events()
         providers: list[Any] = ["CPUExecutionProvider"]
         if accelerated and _CUDA in onnxruntime.get_available_providers():
             providers.insert(0, (_CUDA, {"use_tf32": "0"}))  # scores must match the CPU's

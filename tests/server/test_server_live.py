@@ -7,6 +7,7 @@ import os
 import smtplib
 import subprocess
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -241,3 +242,19 @@ def test_mistakes_get_plain_errors(cli, tmp_path):
     local = "import os; os.environ.pop('DATABASE_URL', None)"
     assert "holds no server" in cli("backup", "b.zip", "--data", "typo", prelude=local).stderr
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_database_that_drops_every_connection_costs_no_mail(live):
+    if not os.environ.get("DATABASE_URL"):
+        pytest.skip("needs PostgreSQL, in DATABASE_URL")
+    server = live().start()
+    device = server.add_device()
+    for number in range(3):
+        server.drop_connections()
+        for _ in range(20):  # as a mail server would, after a temporary refusal
+            with suppress(smtplib.SMTPResponseException, smtplib.SMTPRecipientsRefused):
+                server.mail(device["address"], message_with("a.wav", numbered(WAV, number)))
+                break
+    server.drop_connections()
+    wait_until(lambda: server.api(device).get("recordings").status_code == 200)
+    assert [item["status"] for item in server.settled(device)] == ["done"] * 3

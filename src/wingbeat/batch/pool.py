@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
+from pathlib import Path
 from typing import Any
 
 from wingbeat.batch.executor import PATIENCE_S, OnProgress, share_cores
@@ -73,7 +74,7 @@ class WatchedWorker:
         self.places: deque[int] = deque()
         self._tasks, self._pulse = tasks, multiprocessing.RawArray("d", 2)
         self.pipe, theirs = multiprocessing.Pipe()
-        self._process = multiprocessing.Process(
+        self._process = _starter().Process(
             target=_serve, args=(job, theirs, self._pulse), daemon=True
         )
         self._process.start()
@@ -121,6 +122,14 @@ class WatchedWorker:
         self._process.kill()
         self._process.join(1)  # one that is stuck on a dead disk cannot even be killed
         self.pipe.close()
+
+
+def _starter() -> Any:
+    """A fork starts at once, but would copy any lock that another thread holds, and hang."""
+    if multiprocessing.get_start_method() != "fork":
+        return multiprocessing
+    is_alone = len(list(Path("/proc/self/task").glob("*"))) == 1
+    return multiprocessing.get_context("fork" if is_alone else "spawn")
 
 
 def _deal(waiting: deque[int], workers: list[WatchedWorker]) -> None:

@@ -61,7 +61,13 @@ def save_picture(
     return path
 
 
+def legible(text: str) -> str:
+    """No font can draw the stray bytes of a file name that is not in the system's encoding."""
+    return text.encode(errors="surrogateescape").decode(errors="replace")
+
+
 def shorten(name: str) -> str:
+    name = legible(name)
     return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
 
 

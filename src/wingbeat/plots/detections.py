@@ -22,7 +22,7 @@ from wingbeat.features.patches import StftPatches
 from wingbeat.inference.pipeline import model_tiles, own_power, score_tile
 from wingbeat.models.model import Model
 from wingbeat.models.registry import ModelLike, load_model
-from wingbeat.plots.canvas import COLOURS, LEVEL_WORDS, as_png, draw_power, new_figure
+from wingbeat.plots.canvas import COLOURS, LEVEL_WORDS, as_png, draw_power, legible, new_figure
 
 MOST_PAGES = 10
 
@@ -113,7 +113,7 @@ def _draw(
     name: str,
 ) -> Figure:
     figure, front = new_figure(14, 6.5), _view(model)
-    figure.suptitle(f"{name}, scanned with {model.name}")
+    figure.suptitle(legible(f"{name}, scanned with {model.name}"))
     picture, track = figure.subplots(2, sharex=True, height_ratios=(3, 1))
     start_s = scores.first_frame * scores.step_s
     times_s = start_s + np.arange(power.shape[1]) * front.hop / front.rate_hz

@@ -15,7 +15,15 @@ from wingbeat.evaluation.frames import Span
 from wingbeat.features.fourier import stft
 from wingbeat.features.wavelet import scalogram
 from wingbeat.models.manifest import EventRule
-from wingbeat.plots.canvas import COLOURS, LEVEL_WORDS, as_png, draw_power, new_figure, shorten
+from wingbeat.plots.canvas import (
+    COLOURS,
+    LEVEL_WORDS,
+    as_png,
+    draw_power,
+    legible,
+    new_figure,
+    shorten,
+)
 
 Colours = dict[str, tuple[float, float, float, float]]
 Track = tuple[str, list[Annotation]]
@@ -63,7 +71,7 @@ def draw_recording(
         texts = [shorten(name) for name in colours]
         figure.legend(patches, texts, loc="outside lower center", ncols=5, frameon=False)
     (rest or [wavelet])[-1].set(xlabel="Time (s)", xlim=span)
-    figure.suptitle(title)
+    figure.suptitle(legible(title))
     return figure
 
 
