@@ -1,5 +1,7 @@
 """The review pages, on a local run in a browser, and on a server's project."""
 
+import os
+import sys
 import urllib.error
 import urllib.request
 
@@ -123,3 +125,12 @@ def test_only_an_owner_turns_an_audit_into_a_threshold(review, project, owner):
     assert reviewer.post(f"{review}judge", {"item": "forged", "answer": "yes"}).status_code == 400
     owner.post(page, {"threshold": 0.95})
     assert project.model.chosen_thresholds() == {"mosquito": 0.95}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux allows such names")
+def test_a_local_review_lists_a_folder_named_in_another_encoding(link, model, tmp_path):
+    (tmp_path / "cards/north").rename(tmp_path / "cards" / os.fsdecode(b"for\xeat"))
+    wingbeat.scan_to_folder(tmp_path / "cards", tmp_path / "run", model)
+    browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
+    listing = browser.open(browser.open(link).url + "recordings/").read().decode()
+    assert "for\ufffdt" in listing

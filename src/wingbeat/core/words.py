@@ -24,3 +24,8 @@ def safe_name(text: str) -> str:
     """
     name = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", text)[:60].strip(". ") or "_"
     return name + "_" if re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)", name) else name
+
+
+def legible(text: str) -> str:
+    """No font or page can show the stray bytes of a file name in another encoding."""
+    return text.encode(errors="surrogateescape").decode(errors="replace")

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from wingbeat.core.atomic import check_writable, write_atomically
 from wingbeat.core.errors import OutputError
 from wingbeat.core.signals import Floats
+from wingbeat.core.words import legible
 
 Arguments = ParamSpec("Arguments")
 
@@ -59,11 +60,6 @@ def save_picture(
     with write_atomically(path) as file:
         file.write(picture)
     return path
-
-
-def legible(text: str) -> str:
-    """No font can draw the stray bytes of a file name that is not in the system's encoding."""
-    return text.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def shorten(name: str) -> str:

@@ -16,13 +16,14 @@ from wingbeat.audio.source import open_audio
 from wingbeat.core.atomic import write_atomically
 from wingbeat.core.events import Detection
 from wingbeat.core.signals import Floats, Scores
+from wingbeat.core.words import legible
 from wingbeat.features.embedding import EmbeddingFrontEnd
 from wingbeat.features.front_end import FrontEnd, WaveletFrontEnd
 from wingbeat.features.patches import StftPatches
 from wingbeat.inference.pipeline import model_tiles, own_power, score_tile
 from wingbeat.models.model import Model
 from wingbeat.models.registry import ModelLike, load_model
-from wingbeat.plots.canvas import COLOURS, LEVEL_WORDS, as_png, draw_power, legible, new_figure
+from wingbeat.plots.canvas import COLOURS, LEVEL_WORDS, as_png, draw_power, new_figure
 
 MOST_PAGES = 10
 

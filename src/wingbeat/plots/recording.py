@@ -11,6 +11,7 @@ from matplotlib.patches import Patch
 
 from wingbeat.core.events import Annotation
 from wingbeat.core.signals import Audio, Scores
+from wingbeat.core.words import legible
 from wingbeat.evaluation.frames import Span
 from wingbeat.features.fourier import stft
 from wingbeat.features.wavelet import scalogram
@@ -20,7 +21,6 @@ from wingbeat.plots.canvas import (
     LEVEL_WORDS,
     as_png,
     draw_power,
-    legible,
     new_figure,
     shorten,
 )

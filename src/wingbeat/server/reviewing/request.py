@@ -14,11 +14,12 @@ from django.http import (
     JsonResponse,
     QueryDict,
 )
-from django.shortcuts import render
+from django.template.loader import render_to_string
 
 from wingbeat.batch.collection import Collection
 from wingbeat.batch.run_tables import Counted
 from wingbeat.core.errors import WingbeatError
+from wingbeat.core.words import legible
 from wingbeat.server.reviewing.desk import Desk
 
 View = Callable[..., HttpResponseBase]
@@ -53,7 +54,8 @@ def number_in(given: QueryDict, name: str) -> float:
 
 
 def page(request: DeskRequest, template: str, status: int = 200, **context: Any) -> HttpResponse:
-    return render(request, f"wingbeat/review/{template}.html", context, status=status)
+    text = render_to_string(f"wingbeat/review/{template}.html", context, request)
+    return HttpResponse(legible(text), status=status)
 
 
 def explaining_errors(view: View) -> View:
