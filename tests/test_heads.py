@@ -96,3 +96,12 @@ def test_similar_finds_the_other_calls_of_a_kind(cli, birdnet, tmp_path, rng):
     }
     cli("detect", "in", "--model", "birdnet", "--output", "bare", "--no-embeddings")
     assert "lacks embeddings" in cli("similar", "clip.wav", "bare").stderr
+
+
+def test_a_class_heard_only_beside_the_tail_of_another_call_is_learnt(birdnet, tmp_path, rng):
+    for number in range(3):
+        write_wav(tmp_path / f"{number}.wav", scene(rng, 9, [(2.6, "rise"), (4.5, "fall")]))
+        (tmp_path / f"{number}.txt").write_text("2.6\t3.05\trise\n4.5\t5\tfall\n")
+    model = wingbeat.train(tmp_path, "birdnet")
+    scores = wingbeat.score(wingbeat.Audio(scene(rng, 9, [(7, "fall")]), 16000), model)
+    assert scores.values[:, model.labels.index("fall")].argmax() == 2

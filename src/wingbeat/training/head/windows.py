@@ -67,16 +67,20 @@ def label_windows(
     for number, example in enumerate(examples):
         targets = np.zeros((example.steps, len(labels)), np.float32)
         weak = np.zeros(targets.shape, bool)
-        usable = front_end.sounding(example.power)
-        usable &= _holding(example.recording.spans_s(UNNAMED), example.steps, front_end.step_s) == 0
+        sounding = front_end.sounding(example.power)
+        unnamed = _holding(example.recording.spans_s(UNNAMED), example.steps, front_end.step_s)
+        usable = sounding & (unnamed == 0)
         for label in example.timed:
             held = _holding(example.recording.spans_s(label), example.steps, front_end.step_s)
-            targets[:, columns[label]] = held > 0
-            usable &= (held == 0) | (held >= min(0.3, held.max()))  # a sliver is neither
+            targets[:, columns[label]] = clear = (held > 0) & (held >= min(0.3, held.max()))
+            usable &= (held == 0) | clear  # a sliver is neither
         for label in example.untimed:
             targets[:, columns[label]] = weak[:, columns[label]] = 1
         kinds = (usable & (targets.any(axis=1) == is_target) for is_target in (True, False))
         kept = np.sort(np.concatenate([rng.permutation(np.flatnonzero(k))[:share] for k in kinds]))
+        for label in example.timed:  # one heard only in doubtful company must still be learnt
+            if not (own := targets[:, columns[label]] > 0)[kept].any():
+                kept = np.union1d(kept, np.flatnonzero(own & sounding)[:share])
         parts.append((example.power.T[kept], targets[kept], weak[kept], np.full(len(kept), number)))
     nothing = np.zeros((len(noise), len(labels)), np.float32)
     parts.append((noise, nothing, nothing > 0, np.full(len(noise), -1)))
