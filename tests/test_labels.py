@@ -6,6 +6,7 @@ from synth import scene, write_wav
 
 import wingbeat
 from wingbeat.core.errors import LabelError
+from wingbeat.formats.text import read_text
 
 RAVEN = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tLow Freq (Hz)\tHigh Freq (Hz)"
 
@@ -152,3 +153,14 @@ def test_a_name_in_another_case_or_from_another_computer_finds_its_file(read, tm
 def test_a_table_past_the_row_limit_is_refused(read):
     with pytest.raises(LabelError, match="over 2,000,000 rows"):
         read("file,label\n" + "a,b\n" * 2_000_001)
+
+
+def test_utf_8_in_mixed_scripts_is_never_taken_for_another_encoding(read):
+    labels = read("file,label\na.wav,惑崔扣槽惑崔扣槽\na.wav,Grive à dos\n", "utf-8")
+    assert {each.label for each in labels} == {"惑崔扣槽惑崔扣槽", "Grive à dos"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_empty_file_is_empty_text(tmp_path, encoding):
+    (tmp_path / "a.txt").write_bytes("".encode(encoding))
+    assert read_text(tmp_path / "a.txt") == ""

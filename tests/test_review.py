@@ -240,3 +240,12 @@ def test_a_folder_named_in_another_encoding_is_drawn_and_reported(cli, model, tm
     assert cli("report", "run").returncode == 0
     assert r"for\udceat" in (tmp_path / "run/report/report.html").read_text("utf-8")
     assert "Drew 1 picture" in cli("detect", "in", "--plot").stderr
+
+
+def test_a_band_size_with_a_thousands_mark_is_refused_and_not_read_as_one(run):
+    judge(results := RunResults(run), next(iter(Queues(results).audit("rise", []))), "yes")
+    (row,) = rows((run / "verdicts.csv").read_text("utf-8"))
+    row["audit_band_size"] = '"1,200"'
+    (run / "verdicts.csv").write_text(f"{','.join(row)}\n{','.join(row.values())}\n", "utf-8")
+    with pytest.raises(wingbeat.WingbeatError, match=r"line 2.*band size"):
+        RunResults(run).verdicts()

@@ -1,5 +1,7 @@
 """What the label readers share: text, cells, numbers and the form of their result."""
 
+import codecs
+import logging
 import math
 import re
 import unicodedata
@@ -7,20 +9,21 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from wingbeat.core.errors import LabelError
 from wingbeat.core.events import Annotation
 
 LARGEST_LABEL_FILE_BYTES = 256 << 20
 MOST_ROWS = 2_000_000
 
+_ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "cp1252")
 # Decoders and labelling programs disagree a little about where a compressed file ends.
 _OVERRUN_S = 0.25
 _CLOCK = re.compile(r"(?:(\d{1,9}):)?(\d{1,9}):([0-5]?\d(?:[.,]\d+)?)")
 _is_plain_number = re.compile(r"[0-9]{1,30}(?:\.[0-9]*)?").fullmatch
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _GROUPED = re.compile(r"\d{1,3}(?:([,.'\u2019])\d{3})(?:\1\d{3})*(?!\1)[.,]\d+")
+
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # our error says it better
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,8 @@ class LabelSheet:
 
 
 def read_text(path: Path) -> str:
+    from bs4 import UnicodeDammit  # slow to import, and most scans read no table
+
     try:
         if path.stat().st_size > LARGEST_LABEL_FILE_BYTES:
             raise LabelError(f"{path} is over {LARGEST_LABEL_FILE_BYTES >> 20} MB. Split it.")
@@ -58,10 +63,12 @@ def read_text(path: Path) -> str:
         raise LabelError(f"{path} cannot be read: {error.strerror}. Check the name.") from error
     if raw.count(b"\n") > MOST_ROWS:
         raise LabelError(f"{path} has over {MOST_ROWS:,} rows. Split it.")
-    text = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if text is None:
+    if raw in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE):
+        return ""
+    text = UnicodeDammit(raw, user_encodings=["utf-8", "cp1252"])
+    if text.original_encoding not in _ENCODINGS or text.contains_replacement_characters:
         raise LabelError(f"{path} is not text. Save it as CSV in UTF-8.")
-    return str(text)
+    return text.unicode_markup or ""
 
 
 def tidy(cell: str) -> str:

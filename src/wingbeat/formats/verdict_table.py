@@ -93,5 +93,7 @@ def _verdict(cells: list[str]) -> Verdict:
     if (answer := answer.lower()) not in ANSWERS or not (key and recording):
         raise ValueError(f"it needs its recording, its id and one of: {', '.join(ANSWERS)}")
     check_span(*(span_s := (parse_number(start), parse_number(end))))
-    stratum = Stratum(model, parse_number(low), int(parse_number(size))) if model else None
+    if model and not (size := size.removesuffix(".0")).isdecimal():
+        raise ValueError(f"its band size, {size}, must be in plain digits")
+    stratum = Stratum(model, parse_number(low), int(size)) if model else None
     return Verdict(key, recording, file, *span_s, label, answer, author, time, instead, stratum)
