@@ -1,6 +1,7 @@
 """The review pages, on a local run in a browser, and on a server's project."""
 
 import os
+import re
 import sys
 import urllib.error
 import urllib.request
@@ -8,10 +9,10 @@ import urllib.request
 import pytest
 from conftest import WINGBEAT, rows, wait_until
 from playwright.sync_api import expect
-from synth import season
+from synth import scene, season, write_wav
 
 import wingbeat
-from benchmarks.live_server import numbered
+from benchmarks.live_server import message_with, numbered
 from wingbeat.batch.results import RunResults
 from wingbeat.server.models import Role
 
@@ -134,3 +135,39 @@ def test_a_local_review_lists_a_folder_named_in_another_encoding(link, model, tm
     browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
     listing = browser.open(browser.open(link).url + "recordings/").read().decode()
     assert "for\ufffdt" in listing
+
+
+def test_a_project_retrains_birdnet_from_drawn_labels_and_rolls_back(birdnet, live, rng, tmp_path):
+    server = live()
+    device = server.add_device()
+    site = server.start().log_in()
+    site.headers["X-CSRFToken"], review = site.cookies["wingbeat_csrf"], "/projects/1/review/"
+
+    def mail(number):
+        write_wav(path := tmp_path / "clip.wav", scene(rng, 9, [(4, "rise")]))
+        server.mail(device["address"], message_with(f"{number}.wav", path.read_bytes()))
+
+    def take(step, words):
+        site.post(f"{review}model/{step}")
+        wait_until(lambda: words in site.get(review).text, 120)
+
+    def found():
+        table = site.get("/projects/1/detections/export?format=csv").text
+        return [row["label"] for row in rows(table)]
+
+    site.post("/projects/1/model/", data={"choice": "named:birdnet"})
+    for number in range(8):
+        mail(number)
+    server.settled(device)
+    pages = re.findall(r'href="(\w+/)"', site.get(f"{review}recordings/").text)
+    assert len(pages) == 8
+    for own in pages:
+        for label, start_s, end_s in (("background", 0, 3), ("whistle", 4, 4.5)):
+            drawn = {"label": label, "start_s": start_s, "end_s": end_s}
+            site.post(f"{review}recordings/{own}draw", data=drawn).raise_for_status()
+    take("retrain", "Adopt retrained-1")
+    assert "whistle" not in found()
+    take("adopt", "The project uses retrained-1")
+    wait_until(lambda: found() == ["whistle"] * 8)
+    take("rollback", "The project uses birdnet")
+    wait_until(lambda: "whistle" not in found())
