@@ -14,6 +14,8 @@ if __name__ == "__main__":
     for name in ("mosquito", "garden-birds", "esc10", "night-birds"):
         with tempfile.TemporaryDirectory() as scratch:
             output = Path(scratch, "model")
-            seconds, peak_mb = run("-m", "wingbeat", "train", DATA / name, "--output", output)
+            seconds, peak_mb = run(
+                "-m", "wingbeat", "train", DATA / name, "--recipe", "wavelet", "--output", output
+            )
         figures[name] = {"seconds": seconds, "peak_mb": peak_mb}
     report("training", figures)
