@@ -1,8 +1,6 @@
 """Jobs outlive their workers, and results follow the project's model and thresholds."""
 
-import os
 import pickle
-import time
 import zipfile
 from contextlib import closing
 from pathlib import Path
@@ -18,19 +16,12 @@ from wingbeat.server.jobs import queue
 from wingbeat.server.jobs.isolation import InterruptedWorkError, Isolated, warm_up
 from wingbeat.server.models import Detection, Project, Recording, ScanJob, Status
 
+from .faults import crash, hang
 from .helpers import EXAMPLE, relabelled_model, send, use_model, zipped
 
 
 def time_passes():
     ScanJob.objects.update(due_at=timezone.now())
-
-
-def crash(beat):
-    os._exit(3)
-
-
-def hang(beat):
-    time.sleep(600)
 
 
 def test_the_migrations_match_the_models(db):
