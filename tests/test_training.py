@@ -135,6 +135,33 @@ def test_the_band_follows_the_calls(tmp_path, rng, pitch, rate_hz):
     assert 3200 * pitch < front_end.high_hz < 9000 * pitch
 
 
+def held_labels(folder, rng, add_sound):
+    """Three recordings of 10 s, labelled from 3 s on."""
+    time_s = np.arange(10 * RATE_HZ) / RATE_HZ
+    for index in range(3):
+        write_wav(path := folder / f"{index}.wav", scene(rng, 10) + add_sound(time_s))
+        yield Annotation(3, 10, "target", path)
+
+
+def test_thuds_under_a_held_tone_do_not_widen_the_band(tmp_path, rng):
+    def tone_and_thuds(time_s):
+        thuds = 0.8 * np.sin(2 * np.pi * 70 * time_s) * np.exp(-40 * (time_s % 1.5))
+        return (time_s > 3) * (thuds + 0.01 * np.sin(2 * np.pi * 900 * time_s))
+
+    front_end = planned(list(held_labels(tmp_path, rng, tone_and_thuds))).front_end
+    assert 200 < front_end.low_hz < 450 < 1800 <= front_end.high_hz
+    assert front_end.bands == 128
+
+
+def test_sparse_calls_under_one_long_label_keep_their_band_beside_a_hum(tmp_path, rng):
+    def calls_and_hum(time_s):
+        calls = scene(rng, 10, [(4, "rise"), (8, "rise")], levels=(0.2, 0.3))
+        return calls + 0.05 * np.sin(2 * np.pi * 150 * time_s)
+
+    front_end = planned(list(held_labels(tmp_path, rng, calls_and_hum))).front_end
+    assert front_end.low_hz < 1500 < 3000 < front_end.high_hz
+
+
 def test_an_export_that_differs_from_the_trainer_is_refused():
     class ChangesOnExport(torch.nn.Module):
         def forward(self, features):

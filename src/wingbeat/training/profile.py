@@ -1,8 +1,10 @@
 """Measuring the labelled sounds: where they lie in frequency, how tonal and how long they are."""
 
 from collections import defaultdict
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -17,6 +19,8 @@ _EXCERPT_S = 10.0
 _LONG_WINDOW_S = 0.064
 _SHORT_WINDOW_S = 0.008
 _LOWEST_HZ = 30.0
+_HELD_S, _CALM_SHARE, _CLEARLY_TONAL, _LEAST_HELD_SHARE = 2.0, 0.75, 0.1, 0.25
+_FUNDAMENTAL_ROOM = 1.5  # a held tone's lowest clear partial may be its second
 
 Doubles = NDArray[np.float64]
 
@@ -48,7 +52,7 @@ class Profiler:
         for label, own in by_label.items():
             spread = own[:: -(-len(own) // _RECORDINGS_A_CLASS)]
             if measured := self._measure_all(spread, label) or self._measure_all(own, label):
-                profiles.append(SoundProfile(*np.median(measured, axis=0).tolist()))
+                profiles.append(_typical(measured))
         return profiles
 
     def _measure_all(self, recordings: list[LabelledRecording], label: str) -> list[list[float]]:
@@ -56,6 +60,13 @@ class Profiler:
             if (recording.path, label) not in self._measured:
                 self._measured[recording.path, label] = _measure_longest_call(recording, label)
         return list(filter(None, (self._measured[each.path, label] for each in recordings)))
+
+
+def _typical(measured: list[list[float]]) -> SoundProfile:
+    """Where a held tone is too faint to see, the band is only the noise's. So trust the others."""
+    held = [own for own in measured if own[-1]]
+    trusted = held if len(held) >= _LEAST_HELD_SHARE * len(measured) else measured
+    return SoundProfile(*np.median(trusted, axis=0)[:-1].tolist())
 
 
 def _measure_longest_call(recording: LabelledRecording, label: str) -> list[float] | None:
@@ -78,14 +89,23 @@ def _measure(audio: Audio, recording: LabelledRecording, label: str, start_s: fl
         if each.label == label and each.low_hz is not None and each.high_hz
     ]
     low_hz, high_hz = long.foreground_band_hz()
+    durations_s = [end - start for start, end in spans]
+    is_held = False
+    if not boxes and long.has_background and np.median(durations_s) >= _HELD_S:
+        # A long label takes in thuds too. A held tone is still there in its calm moments.
+        calm_long, calm_short = long.calm(), short.calm()
+        band_hz = calm_long.foreground_band_hz()
+        if calm_long.sharpness(*band_hz) - calm_short.sharpness(*band_hz) > _CLEARLY_TONAL:
+            long, short, is_held = calm_long, calm_short, True
+            low_hz, high_hz = band_hz[0] / _FUNDAMENTAL_ROOM, band_hz[1]
     # A box from 0 Hz, or up to the top of the picture, says nothing about that edge.
     if lows := [low for low, _ in boxes if low > 0]:
         low_hz = float(np.median(lows))
     if highs := [high for _, high in boxes if high < audio.rate_hz / 2]:
         high_hz = float(np.median(highs))
     tonality = long.sharpness(low_hz, high_hz) - short.sharpness(low_hz, high_hz)
-    durations_s = [end - start for start, end in spans] or [long.bout_s(low_hz, high_hz)]
-    return [low_hz, high_hz, tonality, float(np.median(durations_s)), audio.rate_hz]
+    durations_s = durations_s or [long.bout_s(low_hz, high_hz)]
+    return [low_hz, high_hz, tonality, float(np.median(durations_s)), audio.rate_hz, is_held]
 
 
 class _Spectrogram:
@@ -104,8 +124,15 @@ class _Spectrogram:
         # The median of noise power is ln 2 times its mean.
         self.floor = _envelope(np.median(self.power, axis=0) / np.log(2))
         self.without = self.floor
-        if labelled.any() and labelled.mean() < 0.9:
+        self.has_background = labelled.any() and labelled.mean() < 0.9
+        if self.has_background:
             self.without = np.maximum(self.floor, self.power[~labelled].mean(axis=0))
+
+    def calm(self) -> Self:
+        """The same without the loudest of its labelled frames."""
+        twin, levels = copy(self), self.labelled.sum(axis=1)
+        twin.labelled = self.labelled[levels <= np.quantile(levels, _CALM_SHARE)]
+        return twin
 
     def foreground_band_hz(self) -> tuple[float, float]:
         """The band with nine tenths of the amplitude, octave by octave, above the background."""

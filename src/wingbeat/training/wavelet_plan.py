@@ -50,8 +50,9 @@ _FINE_IN_TIME = _Resolution(
 class Plan:
     """The settings that were taken from the data.
 
-    ``dilations`` set the network's time context, and its logits are then averaged over
-    ``smoothing_steps`` to each side. Training shifts pitch by up to ``shift_bands``.
+    ``dilations`` set the network's time context, which lies in the past unless it ``looks_ahead``.
+    Its logits are then averaged over ``smoothing_steps`` to each side. Training shifts pitch by up
+    to ``shift_bands``.
     """
 
     front_end: FrontEnd
@@ -61,6 +62,7 @@ class Plan:
     longest_gap_s: float
     shortest_s: float = 0.0
     timed_offset: float = _TIMED_OFFSET
+    looks_ahead: bool = True
 
 
 def plan_wavelet(profiles: list[SoundProfile], settings: Settings) -> Plan:
