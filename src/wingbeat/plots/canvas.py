@@ -18,6 +18,7 @@ from wingbeat.core.atomic import check_writable, write_atomically
 from wingbeat.core.errors import OutputError
 from wingbeat.core.signals import Floats
 from wingbeat.core.words import legible
+from wingbeat.plots.levels import above_usual_db
 
 Arguments = ParamSpec("Arguments")
 
@@ -81,14 +82,9 @@ def draw_power(
     *,
     logarithmic: bool,
 ) -> QuadMesh:
-    """Draw ``[band, frame]`` against each band's median, so that a faint call shows as well above
-    rumble as above hiss. The medians are smoothed, or a long tone would cancel itself.
-    """
+    """Draw ``[band, frame]`` as `LEVEL_WORDS`."""
     power, frequencies_hz = power[frequencies_hz > 0], frequencies_hz[frequencies_hz > 0]
-    levels_db = 10 * np.log10(power + max(1e-7 * power.mean(), 1e-30))
-    reach = len(power) // 16
-    medians = np.pad(np.median(levels_db, axis=1), reach, mode="edge")
-    levels_db -= np.convolve(medians, np.ones(2 * reach + 1) / (2 * reach + 1), "valid")[:, None]
+    levels_db = above_usual_db(power)
     top_db = max(12.0, float(np.percentile(levels_db, 99.8)))
     mesh = axes.pcolormesh(
         times_s,

@@ -4,13 +4,13 @@ import io
 from functools import cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from PIL import Image
 
 from wingbeat.audio.playback import slowdown
 from wingbeat.core.signals import Audio
 from wingbeat.features.wavelet import scalogram
+from wingbeat.plots.levels import above_usual_db
 from wingbeat.runtime import single_threaded_blas
 
 SMALL, LARGE = (360, 128), (1200, 256)
@@ -34,11 +34,7 @@ def draw(audio: Audio, band: tuple[float, float], columns: int, rows: int) -> by
         power = scalogram(
             samples, audio.rate_hz, frequencies_hz=frequencies_hz, sigma=0.15, hop=hop
         ).power
-    levels_db = 10 * np.log10(power + max(1e-6 * float(power.mean()), 1e-30))
-    # The background is taken from neighbouring bands too, or a steady tone would cancel itself.
-    usual_db = np.pad(np.median(levels_db, axis=1), rows // 10, mode="edge")
-    background_db = np.median(sliding_window_view(usual_db, 2 * (rows // 10) + 1), axis=1)
-    levels_db = levels_db - background_db[:, None] + 2
+    levels_db = above_usual_db(power) + 2
     shades = np.clip(levels_db / max(18.0, float(np.percentile(levels_db, 99.8))), 0, 1)
     grey = Image.fromarray((255 * shades).astype(np.uint8))
     image = grey.resize((columns, rows), Image.Resampling.BILINEAR)
