@@ -1,30 +1,46 @@
 """Rebuild the built-in mosquito model and its card: python -m scripts.mosquito.build.
 
-It trains four models, one to ship and three that each lack a kind of microphone.
+A quick scout picks out confusing sounds. Then four models are trained, one to ship and three that
+each lack a kind of microphone.
 """
 
 import argparse
 import csv
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from multiprocessing import get_context
 from pathlib import Path
+
+import torch
 
 from benchmarks.common import DATA, report
 from wingbeat import Model
+from wingbeat.audio.fingerprint import fingerprint
 from wingbeat.models.card import Card, ClassReport
+from wingbeat.models.heard import pack_heard, unpack_heard
 from wingbeat.models.registry import BUILT_IN_FOLDER
+from wingbeat.runtime import available_cores
 
-from .judge import CLIPS, THRESHOLDS, Figures, generated_sounds, new_microphones, other_sounds
-from .material import real_labels
-from .recipe import THRESHOLD, at_threshold, train_mosquito
+from .judge import (
+    CLIPS,
+    THRESHOLDS,
+    Figures,
+    generated_sounds,
+    microphones,
+    on_new_microphone,
+    other_sounds,
+)
+from .material import confusing_labels, generated_labels, real_labels
+from .recipe import SCOUT_STEPS, THRESHOLD, at_threshold, train_mosquito
 
 
-def make_card(model: Model, microphones: Figures, quiet: Figures) -> Card:
+def make_card(model: Model, unmet: Figures, quiet: Figures) -> Card:
     findings = [
         f"Trained without {name}, it found the insect in {own['files_found']} of "
         f"{own['files']} such recordings, and in {own['stretch_recall']:.0%} of their 10 s "
         "stretches."
-        for name, own in microphones.items()
+        for name, own in unmet.items()
     ] + [
         f"False events in {own['minutes']:.0f} minutes of real {name}: {own['events']}."
         for name, own in quiet.items()
@@ -32,9 +48,7 @@ def make_card(model: Model, microphones: Figures, quiet: Figures) -> Card:
     fired = ", ".join(f"{name} {count}" for name, count in generated_sounds(model).items())
     findings.append(f"Generated 10 s clips with a false event, of {CLIPS} a kind: {fired}.")
     real = len({each.file for each in real_labels(DATA) if each.label == "mosquito"})
-    files, found = (
-        int(sum(own[n] for own in microphones.values())) for n in ("files", "files_found")
-    )
+    files, found = (int(sum(own[n] for own in unmet.values())) for n in ("files", "files_found"))
     with (DATA / "esc10/credits.csv").open(encoding="utf-8") as file:
         rows = [row for row in csv.DictReader(file) if "Sampling" not in row["licence"]]
     recordists = sorted({row["recordist"] for row in rows}, key=str.casefold)
@@ -44,8 +58,8 @@ def make_card(model: Model, microphones: Figures, quiet: Figures) -> Card:
             "Caged Culex quinquefasciatus with timed labels, less seven doubtful recordings.",
             "Phone recordings of 12 species, with one label a file.",
             "ESC-10 as background, less its two Sampling+ clips, some also at other speeds.",
-            "Generated birds, frogs, speech, engines, music, alarms, hum, weather and wingbeats, "
-            "some through a phone's speech codec.",
+            "Generated birds, frogs, howls, speech, engines, bells, music, alarms, hum, weather "
+            "and wingbeats, half of them through a codec.",
             *model.card.data,
         ],
         # The trainer's own figures count generated audio, which would flatter the model.
@@ -57,8 +71,8 @@ def make_card(model: Model, microphones: Figures, quiet: Figures) -> Card:
             "The phone recordings have no times, so some of their 10 s stretches hold no flight.",
             "Held tones, such as sirens, long notes and far engines, sometimes set it off.",
             "Flies, bees and midges sound alike and were never tested; nor were real frogs.",
-            "The threshold favours silence over faint insects. --threshold 0.6 finds many more, "
-            "with many more false events.",
+            "The threshold favours silence over faint insects. --threshold 0.6 finds more, with "
+            "more false events.",
             "Flights under 0.4 s are not reported.",
         ],
         credits=[
@@ -73,20 +87,39 @@ def make_card(model: Model, microphones: Figures, quiet: Figures) -> Card:
     )
 
 
+def real_only(heard: bytes) -> bytes:
+    """Nobody will test on the generated audio, whose fingerprints would double the file."""
+    prints = map(fingerprint, {each.file for each in real_labels(DATA)})
+    return pack_heard(prints, [], replace(unpack_heard(heard), fingerprints=[]))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--generated", type=Path, help="keep the generated audio in this folder")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        generated = arguments.generated or Path(scratch)
-        model = train_mosquito(DATA, generated)
-        quiet = {each: other_sounds(at_threshold(model, each), DATA) for each in THRESHOLDS}
-        microphones = new_microphones(DATA, generated)
-    manifest = replace(
-        model.manifest, card=make_card(model, microphones[THRESHOLD], quiet[THRESHOLD])
+    left_out = microphones(DATA)
+    workers = ProcessPoolExecutor(
+        min(4, available_cores()), get_context("spawn"), torch.set_num_threads, (1,)
     )
-    Model(manifest, model.graph, heard=model.heard).save(BUILT_IN_FOLDER / "mosquito.wingbeat")
-    report("built-in-mosquito", {"new_microphones": microphones, "other_sounds": quiet})
+    with tempfile.TemporaryDirectory() as scratch, workers as pool:
+        labels = generated_labels(DATA, folder := arguments.generated or Path(scratch), pool.map)
+        # The scout meets no real microphone, so none can leak through it into a held-out figure.
+        labels += confusing_labels(train_mosquito(labels, SCOUT_STEPS), folder, pool.map)
+        labels += real_labels(DATA)
+        parts = [[a for a in labels if a.file not in files] for files in left_out.values()]
+        model, *lacking = pool.map(train_mosquito, [labels, *parts])
+    quiet = {each: other_sounds(at_threshold(model, each), DATA) for each in THRESHOLDS}
+    unmet = {
+        threshold: {
+            name: on_new_microphone(at_threshold(own, threshold), files, DATA)
+            for own, (name, files) in zip(lacking, left_out.items(), strict=True)
+        }
+        for threshold in THRESHOLDS
+    }
+    manifest = replace(model.manifest, card=make_card(model, unmet[THRESHOLD], quiet[THRESHOLD]))
+    shipped = Model(manifest, model.graph, heard=real_only(model.heard))
+    shipped.save(BUILT_IN_FOLDER / "mosquito.wingbeat")
+    report("built-in-mosquito", {"new_microphones": unmet, "other_sounds": quiet})
 
 
 if __name__ == "__main__":

@@ -9,9 +9,11 @@ import wingbeat
 from wingbeat import Audio, Model
 from wingbeat.evaluation.frames import mark_steps
 
-from . import sounds
 from .material import real_labels
-from .recipe import THRESHOLD, at_threshold, train_mosquito
+from .others import OTHER_SOUNDS
+from .places import in_a_place
+from .recipe import THRESHOLD
+from .signals import RATE_HZ
 
 _ASTERISK = Path("/usr/share/asterisk")
 _STRETCH_S = 10
@@ -22,31 +24,27 @@ THRESHOLDS = (THRESHOLD, 0.6)
 Figures = dict[str, dict[str, float]]
 
 
-def new_microphones(data: Path, generated: Path) -> dict[float, Figures]:
-    """Train without each kind of microphone in turn, and test on it at each threshold."""
+def microphones(data: Path) -> dict[str, set[Path]]:
     labels = real_labels(data)
     phones = [a for a in labels if "mosquito-phones" in a.file.parts]
-    cage = [a for a in labels if a.file.is_relative_to(data / "mosquito")]
-    microphones = {
-        "Samsung T209 phones": [a for a in phones if "T209" in a.group],
-        "iPhones and a Huawei phone": [a for a in phones if "T209" not in a.group],
-        "the cage microphone": cage,
+    return {
+        "Samsung T209 phones": {a.file for a in phones if "T209" in a.group},
+        "iPhones and a Huawei phone": {a.file for a in phones if "T209" not in a.group},
+        "the cage microphone": {a.file for a in labels if a.file.is_relative_to(data / "mosquito")},
     }
+
+
+def on_new_microphone(model: Model, files: set[Path], data: Path) -> dict[str, float]:
+    """``model`` was trained without the microphone that recorded ``files``."""
+    labels = real_labels(data)
     # These guided the generated audio and the threshold, so they count in no figure.
     with (data / "mosquito/splits.csv").open(encoding="utf-8") as file:
         rows = [row for row in csv.DictReader(file) if row["split_5"] == "train"]
     developed_on = {data / "mosquito" / row["file"] for row in rows}
-    developed_on |= {a.file for a in phones if a.group.endswith("/CDC_T209")}
-    figures: dict[float, Figures] = {threshold: {} for threshold in THRESHOLDS}
-    for name, own in microphones.items():
-        model = train_mosquito(data, generated, without={each.file for each in own})
-        tested = [a for a in own if a.label == "mosquito" and a.file not in developed_on]
-        for threshold in THRESHOLDS:
-            own_model = at_threshold(model, threshold)
-            figures[threshold][name] = _recall(own_model, tested) | {
-                "false_an_hour": _false_events(own_model, _animals(data))["an_hour"]
-            }
-    return figures
+    developed_on |= {a.file for a in labels if (a.group or "").endswith("/CDC_T209")}
+    tested = [a for a in labels if a.label == "mosquito" and a.file in files - developed_on]
+    false_an_hour = _false_events(model, _animals(data))["an_hour"]
+    return _recall(model, tested) | {"false_an_hour": false_an_hour}
 
 
 def _recall(model: Model, labels: list[wingbeat.Annotation]) -> dict[str, float]:
@@ -80,11 +78,11 @@ def other_sounds(model: Model, data: Path) -> Figures:
 def generated_sounds(model: Model) -> dict[str, int]:
     """Count, for each generator, the new 10 s clips that give a false event."""
     fired = {}
-    for make in sounds.OTHER_SOUNDS:
+    for make in OTHER_SOUNDS:
         rng = np.random.default_rng(7)
-        clips = (sounds.in_a_place(rng, make(rng, 10), clarity_db=25) for _ in range(CLIPS))
+        clips = (in_a_place(rng, make(rng, 10), clarity_db=25) for _ in range(CLIPS))
         fired[make.__name__] = sum(
-            bool(wingbeat.detect(Audio(clip, sounds.RATE_HZ), model)) for clip in clips
+            bool(wingbeat.detect(Audio(clip, RATE_HZ), model)) for clip in clips
         )
     return fired
 

@@ -1,22 +1,35 @@
 """What the built-in model learns from: the sets that may be shipped, and generated audio."""
 
 import csv
-import subprocess
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import soxr
+from numpy.random import Generator
 
 import wingbeat
-from wingbeat import Annotation
+from wingbeat import Annotation, Model
+from wingbeat.core.events import UNKNOWN
 
-from . import sounds
+from .others import OTHER_SOUNDS
+from .places import FRAME_S, filtered, placed, through_a_codec
+from .signals import RATE_HZ, Signal, add, between, times_s, write_wav
+from .wingbeats import FLIGHTS
 
 _CLIP_S = 10.0
 _VOICED = {"baby_cry", "chainsaw", "dog_bark", "rooster"}
-_CLIPS = {"other": 70, "music": 140, "drone": 260, "speech": 140, "mosquito": 320}
-_PHONE_SHARE = 0.5
+_OTHER_CLIPS, _FLIGHT_CLIPS, _SPEECH_CLIPS, _REPLAYS = 180, 400, 140, 3
+_CANDIDATES, _CANDIDATE_S, _CONFUSING_SCORE = 600, 5.0, 0.5
+_CODED_SHARE, _FILTERED_SHARE = 0.5, 0.4
+# Below this a flight is no lesson either way: its label would teach firing on nothing.
+_HEARD_DB, _HEARD_CODED_DB = 8, 11
+
+Row = tuple[str, float | None, float | None, str]
+Generate = Callable[[Generator, Path], Iterator[Row]]
 
 
 def real_labels(data: Path) -> list[Annotation]:
@@ -38,62 +51,111 @@ def real_labels(data: Path) -> list[Annotation]:
     return [each for each in labels if each.file not in unusable]
 
 
-def generated_labels(data: Path, folder: Path) -> list[Annotation]:
-    """Generate audio into ``folder``, unless it is there already, and give its labels."""
-    table = folder / "labels.csv"
-    if not table.exists():
-        rows = _generate(data, folder)
+def generated_labels(data: Path, folder: Path, mapper: Callable = map) -> list[Annotation]:
+    """Generate each kind of audio into ``folder``, unless it is there already, and label it."""
+    kinds: dict[str, Generate] = {
+        **{make.__name__: partial(_other_sounds, make) for make in OTHER_SOUNDS},
+        **{make.__name__: partial(_flights, make) for make in FLIGHTS},
+        "replayed": partial(_replayed, data),
+        "speech": _speech,
+    }
+    return [*chain(*mapper(_labels_of, [folder / name for name in kinds], kinds.values()))]
+
+
+def confusing_labels(scout: Model, folder: Path, mapper: Callable = map) -> list[Annotation]:
+    """More of the other sounds, keeping only those that ``scout`` takes for a mosquito."""
+    folders = [folder / f"confusing-{make.__name__}" for make in OTHER_SOUNDS]
+    kinds = [partial(_confusing, make, scout) for make in OTHER_SOUNDS]
+    return [*chain(*mapper(_labels_of, folders, kinds))]
+
+
+def _labels_of(folder: Path, generate: Generate) -> list[Annotation]:
+    if not (table := folder / "labels.csv").exists():
+        rows = list(generate(np.random.default_rng(list(folder.name.encode())), folder))
         with table.open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows([("file", "start_s", "end_s", "label"), *rows])
     return wingbeat.read_labels(table)
 
 
-def _generate(data: Path, folder: Path) -> list[tuple[str, float | None, float | None, str]]:
+def _confusing(
+    make: Callable[[Generator, float], Signal], scout: Model, rng: Generator, folder: Path
+) -> Iterator[Row]:
+    for index in range(_CANDIDATES):
+        row = _background(rng, path := folder / f"{index}.wav", make(rng, _CANDIDATE_S))
+        if wingbeat.score(path, scout).values.max() > _CONFUSING_SCORE:
+            yield row
+        else:
+            path.unlink()
+
+
+def _other_sounds(
+    make: Callable[[Generator, float], Signal], rng: Generator, folder: Path
+) -> Iterator[Row]:
+    for index in range(_OTHER_CLIPS):
+        yield _background(rng, folder / f"{index}.wav", make(rng, _CLIP_S))
+
+
+def _speech(rng: Generator, folder: Path) -> Iterator[Row]:
     from .speech import speech_clips  # only generating needs the voices
 
-    rng = np.random.default_rng(0)
-    rows: list[tuple[str, float | None, float | None, str]] = []
+    for index, samples in enumerate(speech_clips(rng, _SPEECH_CLIPS, _CLIP_S)):
+        yield _background(rng, folder / f"{index}.wav", samples)
 
-    def save(name: str, samples: sounds.Signal, clarity_db: float) -> None:
-        sounds.write_wav(folder / name, sounds.in_a_place(rng, samples, clarity_db=clarity_db))
-        # The codec erases a faint tone, and its label would then teach firing on nothing.
-        if clarity_db > 17 and rng.random() < _PHONE_SHARE:
-            _through_a_phone(folder / name, mode=int(rng.choice([2, 5, 7])))
 
-    def keep(name: str, samples: sounds.Signal) -> None:
-        save(name, samples, sounds.between(rng, 8, 45))
-        rows.append((name, None, None, "background"))
-
-    for make in sounds.OTHER_SOUNDS:
-        for index in range(_CLIPS.get(make.__name__, _CLIPS["other"])):
-            keep(f"{make.__name__}/{index}.wav", make(rng, _CLIP_S))
-    for index, samples in enumerate(speech_clips(rng, _CLIPS["speech"], _CLIP_S)):
-        keep(f"speech/{index}.wav", samples)
-    # Real voices at other pitches stand in for the animals and machines that ESC-10 lacks.
+def _replayed(data: Path, rng: Generator, folder: Path) -> Iterator[Row]:
+    """Real voices at other pitches stand in for the animals and machines that ESC-10 lacks."""
     voiced = [each.file for each in real_labels(data) if each.file.parent.name in _VOICED]
-    for index, file in enumerate(voiced):
+    for index, file in enumerate(voiced * _REPLAYS):
         audio = wingbeat.read_audio(file)
-        speed = sounds.between(rng, 0.4, 0.85) if index % 3 else sounds.between(rng, 1.2, 2)
-        keep(
-            f"replayed/{index}.wav",
-            soxr.resample(audio.samples, audio.rate_hz * speed, sounds.RATE_HZ),
-        )
-    # Three kinds of microphone are too few to learn what stays the same across them.
-    for index in range(_CLIPS["mosquito"]):
-        name, track = f"mosquito/{index}.wav", np.zeros(len(sounds.times_s(_CLIP_S)))
-        now_s, pitch_hz = round(rng.uniform(0, 1.5), 1), sounds.between(rng, 250, 900)
+        speed = between(rng, 0.4, 0.85) if rng.random() < 0.6 else between(rng, 1.2, 2.5)
+        samples = soxr.resample(audio.samples, audio.rate_hz * speed, RATE_HZ)
+        yield _background(rng, folder / f"{index}.wav", samples)
+
+
+def _flights(
+    make: Callable[[Generator, float, float], Signal], rng: Generator, folder: Path
+) -> Iterator[Row]:
+    """Three kinds of microphone are too few to learn what stays the same across them."""
+    for index in range(_FLIGHT_CLIPS):
+        track, flying = np.zeros(len(times_s(_CLIP_S))), np.zeros(int(_CLIP_S / FRAME_S), bool)
+        now_s, pitch_hz = max(0, rng.uniform(-1, 1.5)), between(rng, 250, 900)
         while now_s < _CLIP_S - 1:
-            flight_s = round(min(sounds.between(rng, 0.8, 9), _CLIP_S - now_s), 1)
-            sounds.add(track, now_s, sounds.mosquitoes(rng, flight_s, pitch_hz))
-            rows.append((name, now_s, round(now_s + flight_s, 1), "mosquito"))
-            now_s = round(now_s + flight_s + rng.uniform(1, 2.5), 1)
-        save(name, track, sounds.between(rng, 12.5, 36))
-    return rows
+            flight_s = min(between(rng, 0.7, 16), _CLIP_S - now_s)
+            add(track, now_s, make(rng, flight_s, pitch_hz))
+            flying[round(now_s / FRAME_S) : round((now_s + flight_s) / FRAME_S)] = True
+            now_s += flight_s + rng.uniform(1, 2.5)
+        path, is_coded = folder / f"{index}.wav", rng.random() < _CODED_SHARE
+        least_db = _HEARD_CODED_DB if is_coded else _HEARD_DB
+        clarity_db = between(rng, least_db + 2, 36)
+        frames_db = _record(rng, path, track, clarity_db, is_coded, highest_cut_hz=1.3 * pitch_hz)
+        nearby_db = np.convolve(frames_db.clip(0), np.ones(5) / 5, "same")
+        heard = flying & (nearby_db > least_db)
+        # An echo outlasts its flight.
+        for label, marks in (("mosquito", heard), (UNKNOWN, (flying | (frames_db > 3)) & ~heard)):
+            edges_s = np.flatnonzero(np.diff(marks, prepend=False, append=False)) * FRAME_S
+            yield from ((path.name, *own, label) for own in edges_s.round(3).reshape(-1, 2))
 
 
-def _through_a_phone(path: Path, *, mode: int) -> None:
-    """Cheap phones store AMR, a speech codec that smears tones."""
-    coded = path.with_suffix(".amr-nb")
-    subprocess.run(["sox", "-R", path, "-C", str(mode), coded], check=True)
-    subprocess.run(["sox", "-R", coded, "-b", "16", path], check=True)
-    coded.unlink()
+def _background(rng: Generator, path: Path, samples: Signal) -> Row:
+    is_coded = rng.random() < _CODED_SHARE
+    _record(rng, path, samples, between(rng, 8, 45), is_coded, highest_cut_hz=1200)
+    return path.name, None, None, "background"
+
+
+def _record(
+    rng: Generator,
+    path: Path,
+    samples: Signal,
+    clarity_db: float,
+    is_coded: bool,
+    *,
+    highest_cut_hz: float,
+) -> Signal:
+    """Write the clip, and give how far the sound stands above the noise in each frame."""
+    mixed, frames_db = placed(rng, samples, clarity_db=clarity_db)
+    if rng.random() < _FILTERED_SHARE:
+        mixed = filtered(rng, mixed, highest_cut_hz=highest_cut_hz)
+    write_wav(path, mixed)
+    if is_coded:
+        through_a_codec(rng, path)
+    return frames_db

@@ -1,7 +1,6 @@
 """The built-in model's settings, and its training."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from wingbeat import Annotation, Model
 from wingbeat.features.front_end import WaveletFrontEnd
@@ -9,19 +8,18 @@ from wingbeat.training.recipes import find_recipe
 from wingbeat.training.trainer import run_training
 from wingbeat.training.wavelet_plan import Plan
 
-from .material import generated_labels, real_labels
-
-STEPS = 4000
-# The lowest that gave under three false events an hour on the development half of the bird and
-# forest recordings; see docs/figures.md.
-THRESHOLD = 0.88
+STEPS, SCOUT_STEPS = 7000, 1500
+# Trial models gave about two false events an hour at this, on the development half of the bird
+# and forest recordings; see docs/figures.md.
+THRESHOLD = 0.75
 
 # Set here, not measured from the data, because the model must serve species that the data lack.
-# The band ends below 3.4 kHz, where telephone audio does.
+# The band ends below 3.4 kHz, where telephone audio does. It looks so little ahead that `listen`
+# knows an event for certain within 2 s.
 PLAN = Plan(
     WaveletFrontEnd(
-        rate_hz=8000, low_hz=170, high_hz=3300, bands=96, hop=200, stride=4, floor_steps=15,
-        mu=3.0, sigma=0.115,
+        rate_hz=8000, low_hz=210, high_hz=3300, bands=80, hop=200, stride=4, floor_steps=22,
+        ahead_steps=4, mu=3.0, sigma=0.125,
     ),
     dilations=(1, 2, 4),
     smoothing_steps=3,
@@ -29,13 +27,12 @@ PLAN = Plan(
     longest_gap_s=0.3,
     shortest_s=0.4,
     timed_offset=0.0,
+    looks_ahead=False,
 )  # fmt: skip
 
 
-def train_mosquito(data: Path, generated: Path, *, without: set[Path] | None = None) -> Model:
-    labels: list[Annotation] = real_labels(data) + generated_labels(data, generated)
-    kept = [each for each in labels if each.file not in (without or set())]
-    trained = run_training(kept, find_recipe("wavelet", {"steps": STEPS}), plan=PLAN)
+def train_mosquito(labels: list[Annotation], steps: int = STEPS) -> Model:
+    trained = run_training(labels, find_recipe("wavelet", {"steps": steps}), plan=PLAN)
     if trained.problems:
         raise SystemExit("\n".join(trained.problems))
     return at_threshold(trained.model, THRESHOLD)

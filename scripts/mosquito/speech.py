@@ -13,7 +13,7 @@ from piper import PiperVoice, SynthesisConfig
 
 import wingbeat
 
-from .sounds import RATE_HZ, Signal, between
+from .signals import RATE_HZ, Signal, between
 
 _PIPER_VOICES = (
     "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx",

@@ -23,10 +23,12 @@ _LOUD_OFFSET = 2.0
 _SCALE = 0.4
 
 
-def contrast(power: Floats, *, stride: int, reach_steps: int, smoothing_bands: float) -> Floats:
+def contrast(
+    power: Floats, *, stride: int, back_steps: int, ahead_steps: int, smoothing_bands: float
+) -> Floats:
     """Turn ``[example, band, frame]`` into ``[example, channel, band, frame]``.
 
-    References are taken for each step of ``stride`` frames, from ``reach_steps`` to each side.
+    References are taken for each step of ``stride`` frames, from the steps around it.
     A step without any power was not recorded: it gives zeros and counts in no reference.
     """
     examples, bands, frames = power.shape
@@ -35,10 +37,10 @@ def contrast(power: Floats, *, stride: int, reach_steps: int, smoothing_bands: f
     )
     level = cells.mean(axis=1, keepdims=True, dtype=np.float64)
     sounding = level > 0
-    count = np.maximum(window_sum(sounding, reach_steps), 1)
+    count = np.maximum(window_sum(sounding, back_steps, ahead_steps), 1)
 
     def local_mean(values: NDArray[np.floating]) -> NDArray[np.float64]:
-        return np.maximum(window_sum(values * sounding, reach_steps) / count, 1e-60)
+        return np.maximum(window_sum(values * sounding, back_steps, ahead_steps) / count, 1e-60)
 
     least = np.maximum(local_mean(level) * _DYNAMIC_RANGE, 1e-30).astype(np.float32)
     # A power mean of order -1/2 follows the quiet moments and all but ignores the calls.
@@ -55,12 +57,12 @@ def contrast(power: Floats, *, stride: int, reach_steps: int, smoothing_bands: f
     return features
 
 
-def window_sum(values: NDArray[np.generic], reach: int) -> NDArray[np.float64]:
+def window_sum(values: NDArray[np.generic], back: int, ahead: int) -> NDArray[np.float64]:
     steps = values.shape[-1]
-    running = np.zeros((*values.shape[:-1], steps + 2 * reach + 1))
-    np.cumsum(values, axis=-1, dtype=np.float64, out=running[..., reach + 1 : reach + 1 + steps])
-    running[..., reach + 1 + steps :] = running[..., reach + steps, None]
-    return running[..., 2 * reach + 1 :] - running[..., :steps]
+    running = np.zeros((*values.shape[:-1], steps + back + ahead + 1))
+    np.cumsum(values, axis=-1, dtype=np.float64, out=running[..., back + 1 : back + 1 + steps])
+    running[..., back + 1 + steps :] = running[..., back + steps, None]
+    return running[..., back + ahead + 1 :] - running[..., :steps]
 
 
 @lru_cache(maxsize=4)

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
 import numpy as np
@@ -112,7 +112,18 @@ class FrontEnd(ABC):
 
 @dataclass(frozen=True)
 class ContrastFrontEnd(FrontEnd):
-    """Features are ``[example, channel, band, frame]``; see `contrast`."""
+    """Features are ``[example, channel, band, frame]``; see `contrast`.
+
+    The references come from ``floor_steps`` to each side, but from at most ``ahead_steps`` of
+    the future, so that a live stream need not wait.
+    """
+
+    ahead_steps: int | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.ahead_steps is not None and self.ahead_steps < 0:
+            raise ValueError("the floor window is out of range")
 
     def power(self, samples: Floats) -> Floats:
         return self.whole_steps(self._frames(samples, silence_frames=self.stride))
@@ -125,10 +136,12 @@ class ContrastFrontEnd(FrontEnd):
         return np.asarray(power[:, :: self.stride].max(axis=0) > 0)
 
     def features(self, power: Floats) -> Floats:
+        ahead_steps = self.floor_steps if self.ahead_steps is None else self.ahead_steps
         return contrast(
             power,
             stride=self.stride,
-            reach_steps=self.floor_steps,
+            back_steps=self.floor_steps,
+            ahead_steps=min(ahead_steps, self.floor_steps),
             smoothing_bands=_SMOOTHING_OCTAVES * self.bands / self.octaves,
         )
 

@@ -65,8 +65,9 @@ class PatchFrontEnd(FrontEnd):
 
     def _levelled(self, power: Floats) -> Floats:
         by_frame = power.mean(axis=0, dtype=np.float64).reshape(-1, self.stride)
-        total = window_sum(by_frame.sum(axis=1), self.floor_steps)
-        count = window_sum(np.count_nonzero(by_frame, axis=1), self.floor_steps)
+        reach = self.floor_steps, self.floor_steps
+        total = window_sum(by_frame.sum(axis=1), *reach)
+        count = window_sum(np.count_nonzero(by_frame, axis=1), *reach)
         level = np.maximum(total / np.maximum(count, 1), 1e-28).astype(np.float32)
         level = level.repeat(self.stride)
         relative = power / level + np.float32(_DYNAMIC_RANGE)

@@ -133,7 +133,8 @@ def retrain(
     if not (data or before):
         notes.append(
             "The new model learnt from the verdicts alone, and knows only their classes. "
-            "Give the first model's labelled recordings to keep what it knew."
+            "To keep what the first one knew, give its labelled recordings to "
+            "'wingbeat retrain' or 'wingbeat train'."
         )
     labels = (
         [own for each in read_corpus(data).recordings for own in each.annotations] if data else []

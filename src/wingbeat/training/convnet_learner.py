@@ -43,6 +43,7 @@ class ConvNetLearner:
                 labels=len(labels),
                 dilations=plan.dilations,
                 smoothing_steps=plan.smoothing_steps,
+                looks_ahead=plan.looks_ahead,
             )
             self._torch_state = torch.get_rng_state()
 

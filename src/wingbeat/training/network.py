@@ -20,10 +20,27 @@ def _layer(
     *,
     stride: tuple[int, int] = (1, 1),
     dilation: int = 1,
+    padding_steps: int = 0,
 ) -> nn.Sequential:
-    padding = ((kernel[0] - 1) // 2, (kernel[1] - 1) // 2 * dilation)
+    padding = ((kernel[0] - 1) // 2, (kernel[1] - 1) // 2 * dilation + padding_steps)
     convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, (1, dilation), bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+class _Context(nn.Module):
+    """Adds to each step what lies ``dilation`` steps to each side, or twice as far behind it."""
+
+    def __init__(self, dilation: int, *, looks_ahead: bool) -> None:
+        super().__init__()
+        self._late_steps = 0 if looks_ahead else dilation
+        self.reach_steps = dilation + self._late_steps
+        self.layer = _layer(
+            _HIDDEN, _HIDDEN, (1, 3), dilation=dilation, padding_steps=self._late_steps
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        added: Tensor = self.layer(x)
+        return x + (added[..., : -2 * self._late_steps] if self._late_steps else added)
 
 
 class ConvNet(nn.Module):
@@ -42,10 +59,10 @@ class ConvNet(nn.Module):
         labels: int,
         dilations: tuple[int, ...],
         smoothing_steps: int,
+        looks_ahead: bool,
     ) -> None:
         super().__init__()
         first, second, third, fourth = _WIDTHS
-        self.reach_steps = _SHAPE_REACH_STEPS + sum(dilations) + smoothing_steps
         self.strokes = nn.Sequential(
             _layer(CHANNELS, first, (4, 4), stride=(2, 2)), _layer(first, second, stride=(2, 2))
         )
@@ -56,8 +73,10 @@ class ConvNet(nn.Module):
             _layer(fourth, fourth, dilation=2),
         )
         self.widen = _layer(2 * fourth, _HIDDEN, (1, 1))
-        self.context = nn.ModuleList(
-            _layer(_HIDDEN, _HIDDEN, (1, 3), dilation=d) for d in dilations
+        context = [_Context(own, looks_ahead=looks_ahead) for own in dilations]
+        self.context = nn.Sequential(*context)
+        self.reach_steps = (
+            _SHAPE_REACH_STEPS + sum(own.reach_steps for own in context) + smoothing_steps
         )
         self.dropout = nn.Dropout(_DROPOUT)
         self.output = nn.Conv2d(_HIDDEN, labels, 1)
@@ -69,9 +88,7 @@ class ConvNet(nn.Module):
         x = self.strokes(features)
         x = self.shapes(x + (self.pitch * _PITCH_GAIN).to(x.dtype))
         best = nn.functional.max_pool2d(x, (self._rows, 1))
-        x = self.widen(torch.cat([best, x.mean(dim=2, keepdim=True)], dim=1))
-        for layer in self.context:
-            x = x + layer(x)
+        x = self.context(self.widen(torch.cat([best, x.mean(dim=2, keepdim=True)], dim=1)))
         logits: Tensor = self.output(self.dropout(x)).flatten(2).float()
         if self.training or not (reach := self._smoothing_steps):
             return logits

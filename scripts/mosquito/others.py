@@ -1,104 +1,12 @@
-"""Generated sounds for the built-in model: things that are not mosquitoes, and a mosquito.
+"""Generated sounds that are not mosquitoes.
 
-Each function gives ``seconds`` of audio at `RATE_HZ`, different on every call.
+Each function gives ``seconds`` of audio, different on every call.
 """
-
-import wave
-from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import ArrayLike, NDArray
 
-RATE_HZ = 8000
-
-Signal = NDArray[np.float64]
-
-
-def write_wav(path: Path, samples: Signal) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with wave.open(str(path), "wb") as file:
-        file.setparams((1, 2, RATE_HZ, 0, "NONE", ""))
-        file.writeframes((samples / np.abs(samples).max() * 20000).astype("<i2").tobytes())
-
-
-def between(rng: Generator, low: float, high: float) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
-
-
-def times_s(seconds: float) -> Signal:
-    return np.arange(max(2, round(seconds * RATE_HZ))) / RATE_HZ
-
-
-def wander(rng: Generator, seconds: float, speed_hz: float) -> Signal:
-    """A smooth random curve of about unit size."""
-    knots = rng.standard_normal(int(seconds * speed_hz) + 3)
-    place = times_s(seconds) * speed_hz + rng.random()
-    left, share = place.astype(int), 0.5 - 0.5 * np.cos(np.pi * (place % 1))
-    return np.asarray(knots[left] * (1 - share) + knots[left + 1] * share)
-
-
-def tone(rng: Generator, pitch_hz: Signal, strengths: ArrayLike) -> Signal:
-    phase = 2 * np.pi * np.cumsum(pitch_hz) / RATE_HZ
-    samples = np.zeros(len(pitch_hz))
-    for number, strength in enumerate(np.asarray(strengths), start=1):
-        if (audible := number * pitch_hz < 0.49 * RATE_HZ).any():
-            samples += strength * audible * np.sin(number * phase + rng.uniform(0, 7))
-    return samples
-
-
-def timbre(rng: Generator, count: int) -> Signal:
-    slope = np.arange(1, count + 1) ** -rng.uniform(0.3, 2)
-    return np.asarray(slope * 10 ** rng.normal(0, 0.3, count))
-
-
-def coloured(rng: Generator, samples: Signal, *, tilt: float, ripple_db: float) -> Signal:
-    octaves = np.log2(np.maximum(np.fft.rfftfreq(len(samples), 1 / RATE_HZ), 50) / 50)
-    gain_db = tilt * octaves + np.interp(
-        octaves, np.linspace(0, 6.4, 14), rng.normal(0, ripple_db, 14)
-    )
-    shaped = np.fft.irfft(np.fft.rfft(samples) * 10 ** (gain_db / 20), len(samples))
-    return shaped / (shaped.std() + 1e-12)
-
-
-def noise(rng: Generator, seconds: float) -> Signal:
-    hiss = rng.standard_normal(len(times_s(seconds)))
-    return coloured(rng, hiss, tilt=rng.uniform(-6, 0), ripple_db=3)
-
-
-def in_a_place(rng: Generator, samples: Signal, *, clarity_db: float) -> Signal:
-    """Add a room or a wood, a microphone and a noise floor, and often knocks.
-
-    While the sound lasts, its clearest partial stands ``clarity_db`` above the noise.
-    """
-    tail_s = times_s(between(rng, 0.05, 1.2))
-    echo = rng.standard_normal(len(tail_s)) * np.exp(-7 * tail_s / tail_s[-1])
-    echo *= between(rng, 0.03, 1.5) / np.linalg.norm(echo)
-    echo[0] = 1
-    length = 1 << (len(samples) + len(echo)).bit_length()
-    heard = np.fft.irfft(np.fft.rfft(samples, length) * np.fft.rfft(echo, length))[: len(samples)]
-    heard = coloured(rng, heard, tilt=rng.uniform(-2, 2), ripple_db=3)
-    seconds = len(samples) / RATE_HZ
-    floor = noise(rng, seconds)
-    partials = (_spectrogram(heard) / _spectrogram(floor).mean(axis=0)).max(axis=1)
-    heard *= np.sqrt(10 ** (clarity_db / 10) / np.percentile(partials, 75))
-    return heard + floor + knocks(rng, seconds) * (rng.random() < 0.5)
-
-
-def _spectrogram(samples: Signal) -> Signal:
-    """Power in 64 ms frames, from 190 to 3,000 Hz."""
-    frames = samples[: len(samples) // 512 * 512].reshape(-1, 512) * np.hanning(512)
-    return np.abs(np.fft.rfft(frames)[:, 12:192]) ** 2 + 1e-12
-
-
-def add(track: Signal, start_s: float, sound: Signal) -> None:
-    room = track[round(start_s * RATE_HZ) :]
-    room[: len(sound)] += sound[: len(room)]
-
-
-def fade(seconds: float, attack_s: float, release_s: float) -> Signal:
-    time = times_s(seconds)
-    return np.minimum(1, np.minimum(time / attack_s, time[::-1] / release_s))
+from .signals import Signal, add, between, coloured, fade, noise, timbre, times_s, tone, wander
 
 
 def birds(rng: Generator, seconds: float) -> Signal:
@@ -114,6 +22,11 @@ def hoots(rng: Generator, seconds: float) -> Signal:
 def cries(rng: Generator, seconds: float) -> Signal:
     """Ducks, gulls, crows, sheep and dogs: notes rich in harmonics."""
     return _callers(rng, seconds, pitch_hz=(150, 1100), note_s=(0.08, 0.8), sweep=0.15, most=20)
+
+
+def howls(rng: Generator, seconds: float) -> Signal:
+    """Cats, cattle, wolves and cocks: long notes rich in harmonics, that rise and fall."""
+    return _callers(rng, seconds, pitch_hz=(100, 900), note_s=(0.6, 2), sweep=0.2, most=20)
 
 
 def _callers(
@@ -271,24 +184,52 @@ def weather(rng: Generator, seconds: float) -> Signal:
     return noise(rng, seconds) * np.exp(gusts)
 
 
-def mosquitoes(rng: Generator, seconds: float, pitch_hz: float) -> Signal:
-    """One insect or a cageful, wavering in pitch and loudness as they steer and pass."""
-    strengths = timbre(rng, 8)
-    strengths[0] *= between(rng, 0.15, 1.5)
-    unrest, passing = between(rng, 0.4, 2), between(rng, 0.15, 0.9)
-    samples = np.zeros(len(times_s(seconds)))
-    for _ in range(rng.choice([1, 1, 1, 2, 3, 6])):
-        contour = rng.normal(0, 0.035) + unrest * (
-            between(rng, 0.006, 0.025) * wander(rng, seconds, between(rng, 0.5, 2))
-            + between(rng, 0.006, 0.02) * wander(rng, seconds, between(rng, 4, 12))
-            + between(rng, 0.002, 0.008) * wander(rng, seconds, 30)
-        )
-        level = passing * wander(rng, seconds, between(rng, 0.7, 4))
-        # Each harmonic is radiated in its own directions, so each fades on its own.
-        for number, strength in enumerate(strengths, start=1):
-            partial = tone(rng, number * pitch_hz * np.exp(contour), [strength])
-            samples += partial * np.exp(level + 0.3 * wander(rng, seconds, 4))
-    return samples / np.median(np.abs(samples)) * fade(seconds, 0.15, 0.15)
+def coos(rng: Generator, seconds: float) -> Signal:
+    """Doves' phrases and owls' trills: notes that follow closely, each a little hoarse."""
+    track, pitch_hz = np.zeros(len(times_s(seconds))), between(rng, 280, 1100)
+    strengths = timbre(rng, 4) * np.r_[1, np.full(3, between(rng, 0.01, 0.4))]
+    trill_hz, trill = between(rng, 5, 16), rng.choice([0, 0, 0.04])
+    hoarse, now_s = between(rng, 0.002, 0.05), rng.uniform(0, 1)
+    while now_s < seconds:
+        for _ in range(rng.integers(1, 6)):
+            time = times_s(note_s := between(rng, 0.12, 1.5))
+            contour = -between(rng, 0.02, 0.25) * np.linspace(-1, 1, len(time)) ** 4
+            contour += trill * (time * trill_hz % 1) + hoarse * wander(rng, note_s, 90)
+            beats = 1 - (trill > 0) * 0.8 * np.cos(np.pi * time * trill_hz) ** 2
+            note = tone(rng, pitch_hz * np.exp(contour + rng.normal(0, 0.03)), strengths)
+            add(track, now_s, note * beats * fade(note_s, 0.04, 0.05))
+            now_s += note_s + between(rng, 0.03, 0.3)
+        now_s += between(rng, 0.3, 2)
+    return track
 
 
-OTHER_SOUNDS = (birds, chorus, hoots, cries, frogs, engine, drone, hum, alarms, music, weather)
+def bells(rng: Generator, seconds: float) -> Signal:
+    """Cattle bells, chimes and clanks: fixed partials that are struck again and again."""
+    track = np.zeros(len(times_s(seconds)))
+    for _ in range(rng.integers(1, 5)):
+        pitches_hz = between(rng, 250, 1400) * np.cumprod(np.r_[1, rng.uniform(1.2, 2.2, 3)])
+        time = times_s(ring_s := between(rng, 0.2, 3))
+        ring = sum(tone(rng, np.full(len(time), own), [rng.random() ** 2]) for own in pitches_hz)
+        for start_s in rng.uniform(0, seconds, int(seconds * between(rng, 0.3, 5))):
+            add(track, start_s, ring * np.exp(-5 * time / ring_s) * between(rng, 0.1, 1))
+    return track
+
+
+def whines(rng: Generator, seconds: float) -> Signal:
+    """Tyres, pipes, wind in wires and far choruses: noise in a few bands that are no harmonics."""
+    track = np.zeros(len(times_s(seconds)))
+    ratios = [1, between(rng, 1.15, 1.8), between(rng, 2.2, 2.8)]
+    for pitch_hz in between(rng, 180, 3000) * rng.choice(ratios, rng.choice([1, 1, 2, 3]), False):
+        drift = between(rng, 0.002, 0.08) * wander(rng, seconds, between(rng, 0.1, 1))
+        width_hz, level = pitch_hz * between(rng, 0.005, 0.2), between(rng, 0.2, 1)
+        swell = between(rng, 0.05, 1.2) * wander(rng, seconds, between(rng, 0.3, 4))
+        for _ in range(2):
+            carrier = tone(rng, pitch_hz * np.exp(drift), [level])
+            track += carrier * wander(rng, seconds, width_hz) * np.exp(swell)
+    return track
+
+
+OTHER_SOUNDS = (
+    *(birds, chorus, hoots, coos, cries, howls, frogs),
+    *(engine, drone, whines, hum, alarms, bells, music, weather),
+)
