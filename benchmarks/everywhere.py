@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 
 import wingbeat
-from benchmarks.common import ROOT, report
-from benchmarks.scanning import bird_minutes, run, write_wavs
+from benchmarks.common import DATA, ROOT, report
+from benchmarks.scanning import MODELS, bird_minutes, detect, run, write_wavs
 from wingbeat.audio.clips import wav_bytes
 
 FORMS = {
@@ -100,6 +100,26 @@ def labels(scratch: Path) -> dict:
     return figures
 
 
+def heavy_peers(scratch: Path) -> dict:
+    """They are spared their start, and our scan is not. The first run downloads some 6 GB."""
+
+    def peer_s(package: str, versions: str, argument: Path) -> float:
+        command = ["uv", "run", "-q", "--isolated", "--no-project", "--with", package + versions]
+        command += ["python", ROOT / "benchmarks" / "heavy_peers.py", package, argument]
+        return float(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.split()[-1])
+
+    folder = write_wavs(scratch / "in", bird_minutes(), 60, 1)
+    samples = wingbeat.read_audio(DATA / "mosquito/audio/0023_norm.flac").samples[: 30 * 8000]
+    np.save(saved := scratch / "samples.npy", samples)
+    scales_hz = np.geomspace(120, 3600, 256)
+    return {
+        "opensoundscape_s": peer_s("opensoundscape", ">=0.13,<0.14", folder),
+        "detect_s": min(detect(folder, MODELS["garden-birds"])[0] for _ in range(3)),
+        "ssqueezepy_s": peer_s("ssqueezepy", ">=0.6,<0.7", saved),
+        "scalogram_s": best_s(lambda: wingbeat.scalogram(samples, 8000, frequencies_hz=scales_hz)),
+    }
+
+
 def tones(folder: Path, files: int, classes: int, seconds: int) -> Path:
     rng, times_s = np.random.default_rng(0), np.arange(4000) / 8000
     for number in range(files):
@@ -136,7 +156,7 @@ def training(scratch: Path) -> dict:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    for part in (starting, reading, labels, training):
+    for part in (starting, reading, labels, heavy_peers, training):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             with tempfile.TemporaryDirectory() as scratch:
                 report(f"everywhere-{part.__name__}", part(Path(scratch)))
