@@ -13,7 +13,7 @@ from wingbeat.server.ingest.intake import Origin, take_upload
 
 EXAMPLE = ROOT / "examples" / "synthetic-mosquito.wav"
 WAV = EXAMPLE.read_bytes()
-"""15 s, with mosquitoes from 2 to 5 s and from 9.9 to 13 s."""
+"""15 s, with mosquitoes from 2 to 5 s and from 10 to 13 s."""
 
 
 def member(project, role):

@@ -49,9 +49,9 @@ def test_from_the_first_link_to_a_played_detection(live, page, tmp_path):
     expect(page.locator("#boxes .event")).to_have_count(1)
     expect(page.locator("#picture")).to_have_js_property("naturalWidth", 1200)
     page.keyboard.press("n")
-    expect(page.locator("#position")).to_have_text("0:09.9 of 0:15.0")
+    expect(page.locator("#position")).to_have_text("0:10.0 of 0:15.0")
     page.keyboard.press(" ")
-    expect(page.locator("#position")).to_contain_text("0:10.")
+    expect(page.locator("#position")).to_contain_text("0:11.")
 
     open_tab("Upload")
     (card := tmp_path / "North").mkdir()

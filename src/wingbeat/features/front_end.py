@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from wingbeat.core.signals import Floats
 from wingbeat.features.contrast import contrast
 from wingbeat.features.mel import mel_edges_hz, mel_power
-from wingbeat.features.wavelet import reach_s, scalogram
+from wingbeat.features.wavelet import check_reach, reach_s, scalogram
 
 _SMOOTHING_OCTAVES = 0.3
 _SILENCE_PROBES = 64
@@ -157,6 +157,7 @@ class BumpBands(FrontEnd):
         super().__post_init__()
         if not 0 < self.sigma < self.mu:
             raise ValueError(f"sigma {self.sigma} does not lie between 0 and mu {self.mu}")
+        check_reach(self._reach_samples)
 
     @property
     def frequencies_hz(self) -> NDArray[np.float64]:

@@ -102,6 +102,11 @@ def reach_s(frequency_hz: float, *, mu: float, sigma: float) -> float:
     return _REACH_PERIODS / (2 * frequency_hz * sigma / mu)
 
 
+def check_reach(samples: float) -> None:
+    if samples > _LONGEST_REACH_SAMPLES:
+        raise ValueError("the lowest wavelet is too long; raise its frequency or sigma")
+
+
 @dataclass(frozen=True, eq=False)
 class _Group:
     """Scales that share an inverse FFT length, with ``per_frame`` coefficients a frame."""
@@ -116,9 +121,7 @@ class _Group:
 
 def _transform(audio: Floats, centres: tuple[float, ...], half_width: float, hop: int) -> Floats:
     """Cut overlapping blocks and keep the middle of each. ``centres`` are in cycles a sample."""
-    reach = reach_s(min(centres), mu=1, sigma=half_width)
-    if reach > _LONGEST_REACH_SAMPLES:
-        raise ValueError("the lowest wavelet is too long; raise its frequency or sigma")
+    check_reach(reach := reach_s(min(centres), mu=1, sigma=half_width))
     keep_freed_memory()
     frames = -(-len(audio) // hop)
     margin = math.ceil(reach / hop) + 1
