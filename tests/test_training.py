@@ -122,9 +122,9 @@ def test_nothing_usable_says_why(tmp_path):
         wingbeat.train(tmp_path / "labels.csv")
 
 
-def test_a_wavelet_too_narrow_to_compute_is_refused(timed_folder):
-    with pytest.raises(TrainingError, match="lowest wavelet is too long"):
-        wingbeat.train(timed_folder, "wavelet", settings={"sigma": 0.001, "low_hz": 1})
+def test_a_wavelet_too_narrow_to_compute_is_refused_before_any_audio():
+    with pytest.raises(ValueError, match="lowest wavelet is too long"):
+        replace(wingbeat.load_model().front_end, sigma=1e-9)
 
 
 def test_an_unknown_recipe_lists_the_known_ones(timed_folder):
