@@ -103,7 +103,7 @@ def main() -> None:
     )
     with tempfile.TemporaryDirectory() as scratch, workers as pool:
         labels = generated_labels(DATA, folder := arguments.generated or Path(scratch), pool.map)
-        # The scout meets no real microphone, so none can leak through it into a held-out figure.
+        # The scout meets no real mosquito, so none can leak through it into a held-out figure.
         labels += confusing_labels(train_mosquito(labels, SCOUT_STEPS), folder, pool.map)
         labels += real_labels(DATA)
         parts = [[a for a in labels if a.file not in files] for files in left_out.values()]
