@@ -12,7 +12,7 @@ import sys
 import psutil
 
 from benchmarks.common import RESULTS, ROOT
-from wingbeat.runtime import available_cores
+from wingbeat.core.runtime import available_cores
 
 SECTIONS = {
     "Accuracy": ["accuracy", "accuracy --recipe mel"],

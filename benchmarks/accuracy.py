@@ -12,8 +12,8 @@ import numpy as np
 import wingbeat
 from benchmarks.common import DATA, RESULTS, report, timed_training
 from wingbeat import Annotation
-from wingbeat.evaluation.frames import mark_steps
-from wingbeat.evaluation.metrics import average_precision, count_outcomes, f1, match_events
+from wingbeat.metrics.frames import mark_steps
+from wingbeat.metrics.metrics import average_precision, count_outcomes, f1, match_events
 
 NIGHT_SPECIES = ("Anas platyrhynchos", "Athene noctua", "Burhinus oedicnemus", "Parus major")
 

@@ -12,8 +12,8 @@ import numpy as np
 import wingbeat
 from benchmarks.common import DATA, report
 from wingbeat.audio.resample import resample
-from wingbeat.live.detector import detect_live
-from wingbeat.runtime import single_threaded_blas
+from wingbeat.core.runtime import single_threaded_blas
+from wingbeat.workflows.listening.detector import detect_live
 
 PIPE_RATE_HZ, PIPE_S, WARM_UP_S, BLOCK_S = 48000, 60, 5, 0.1
 

@@ -13,8 +13,8 @@ import numpy as np
 
 import wingbeat
 from benchmarks.common import DATA, RESULTS, ROOT
-from wingbeat.experiments import tables
-from wingbeat.experiments.outcomes import Report
+from wingbeat.evaluation import tables
+from wingbeat.evaluation.outcomes import Report
 from wingbeat.formats.split_table import read_splits
 
 MOSQUITO = DATA / "mosquito"

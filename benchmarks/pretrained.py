@@ -16,8 +16,8 @@ from sklearn.linear_model import LogisticRegression
 import wingbeat
 from benchmarks.common import DATA, RESULTS, report
 from benchmarks.scanning import bird_minutes, run, write_wavs
+from wingbeat.audio.listing import list_files
 from wingbeat.batch.executor import in_this_process
-from wingbeat.batch.files import list_files
 from wingbeat.batch.job import Job
 from wingbeat.batch.ordering import Shard
 from wingbeat.batch.run_folder import open_run

@@ -17,11 +17,11 @@ import numpy as np
 import wingbeat
 from benchmarks.common import DATA, report
 from benchmarks.scanning import bird_minutes, run, write_wavs
+from wingbeat.audio.listing import list_files
 from wingbeat.audio.provenance import Provenance
 from wingbeat.audio.resample import resample
 from wingbeat.audio.speech import mute_speech
 from wingbeat.batch.executor import in_this_process
-from wingbeat.batch.files import list_files
 from wingbeat.batch.job import Job
 from wingbeat.batch.ordering import Shard
 from wingbeat.batch.rescoring import score_embeddings

@@ -16,7 +16,7 @@ import numpy as np
 
 import wingbeat
 from benchmarks.common import DATA, RESULTS, report
-from wingbeat.runtime import available_cores
+from wingbeat.core.runtime import available_cores
 
 RATE_HZ = 48000
 MODELS = {

@@ -117,13 +117,13 @@ def crashes(server: LiveServer) -> dict[str, Any]:
 def fill(data: Path, environment: dict[str, str]) -> None:
     """A year of generated rows. Labels follow Zipf's law, as species do."""
     os.environ.update(environment)
-    from wingbeat.server.startup import open_data
+    from wingbeat.web.hosted.startup import open_data
 
     open_data(data)
     from django.db import connection, transaction
 
-    from wingbeat.server.jobs import tallies
-    from wingbeat.server.models import Recording, Site, Tally
+    from wingbeat.web.hosted.jobs import tallies
+    from wingbeat.web.hosted.models import Recording, Site, Tally
 
     rng, first = random.Random(0), Recording.objects.values().get()
     labels = [f"species {number}" for number in range(LABELS)]

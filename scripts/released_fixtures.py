@@ -12,7 +12,7 @@ from pathlib import Path
 import wingbeat
 from wingbeat.batch.results import RunResults
 from wingbeat.core.verdicts import Stratum, Verdict
-from wingbeat.server.startup import open_data
+from wingbeat.web.hosted.startup import open_data
 
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLE = ROOT / "examples" / "synthetic-mosquito.wav"
@@ -44,10 +44,10 @@ def fill_server(folder: Path, model: Path) -> None:
     from django.core.files.uploadedfile import SimpleUploadedFile
     from django.db import connection
 
-    from wingbeat.server import model_library, provisioning
-    from wingbeat.server.ingest.intake import Origin, take_upload
-    from wingbeat.server.jobs.worker import Worker
-    from wingbeat.server.reviewing.project import ProjectCollection
+    from wingbeat.web.hosted import model_library, provisioning
+    from wingbeat.web.hosted.ingest.intake import Origin, take_upload
+    from wingbeat.web.hosted.jobs.worker import Worker
+    from wingbeat.web.pages.project import ProjectCollection
 
     project = (device := provisioning.provide_device("sensor", "Marsh", "Pond")[0]).project
     own = model_library.add_uploaded(project, SimpleUploadedFile(model.name, model.read_bytes()))

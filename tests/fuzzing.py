@@ -115,9 +115,9 @@ def read_recording(path):
 def read_mail(path):
     from django.core.files.uploadedfile import SimpleUploadedFile
 
-    from wingbeat.server.ingest.intake import Origin, take_upload
-    from wingbeat.server.ingest.messages import take_message
-    from wingbeat.server.provisioning import provide_device
+    from wingbeat.web.hosted.ingest.intake import Origin, take_upload
+    from wingbeat.web.hosted.ingest.messages import take_message
+    from wingbeat.web.hosted.provisioning import provide_device
 
     device, content = provide_device("a", "b", "c")[0], path.read_bytes()
     if content.startswith(b"PK"):
@@ -168,7 +168,7 @@ def mutated(content, rng):
 def main(folder, rounds, seed=0):
     import resource
 
-    from wingbeat.server.startup import open_data
+    from wingbeat.web.hosted.startup import open_data
 
     os.environ.pop("DATABASE_URL", None)
     open_data(folder / "server", create=True)

@@ -9,11 +9,11 @@ from synth import scene, write_wav
 
 import wingbeat
 from wingbeat.audio.source import AudioSource, read_excerpt
-from wingbeat.batch.stored_scores import ScorePacker, unpack_scores
 from wingbeat.core.signals import Scores, join_scores
 from wingbeat.core.verdicts import Stratum, Verdict
 from wingbeat.formats.verdict_table import append_verdict, read_verdicts
 from wingbeat.inference.events import find_events
+from wingbeat.inference.packed_scores import ScorePacker, unpack_scores
 from wingbeat.inference.pipeline import stream_scores
 
 SEEDS = range(6)

@@ -14,10 +14,10 @@ from wingbeat.batch.results import RunResults
 EXAMPLE = ROOT / "examples/synthetic-mosquito.wav"
 LOOK = """
 import json, pathlib
-from wingbeat.server.startup import open_data
+from wingbeat.web.hosted.startup import open_data
 open_data(pathlib.Path("server"))
-from wingbeat.server.models import Project
-from wingbeat.server.reviewing.project import ProjectCollection
+from wingbeat.web.hosted.models import Project
+from wingbeat.web.pages.project import ProjectCollection
 own = ProjectCollection(project := Project.objects.get())
 [(recording, found)] = own.found()
 audio = next(own.cut(recording, [(0, 99)]))[1]

@@ -17,10 +17,10 @@ import torch
 from benchmarks.common import DATA, report
 from wingbeat import Model
 from wingbeat.audio.fingerprint import fingerprint
+from wingbeat.core.runtime import available_cores
 from wingbeat.models.card import Card, ClassReport
 from wingbeat.models.heard import pack_heard, unpack_heard
 from wingbeat.models.registry import BUILT_IN_FOLDER
-from wingbeat.runtime import available_cores
 
 from .judge import (
     CLIPS,

@@ -7,7 +7,7 @@ import numpy as np
 
 import wingbeat
 from wingbeat import Audio, Model
-from wingbeat.evaluation.frames import mark_steps
+from wingbeat.metrics.frames import mark_steps
 
 from .material import real_labels
 from .others import OTHER_SOUNDS

@@ -18,37 +18,35 @@ if TYPE_CHECKING:
     from wingbeat.core.events import Detection as Detection
     from wingbeat.core.signals import Audio as Audio
     from wingbeat.core.signals import Scores as Scores
-    from wingbeat.experiments.evaluating import compare as compare
-    from wingbeat.experiments.evaluating import evaluate as evaluate
-    from wingbeat.experiments.explaining import Explanation as Explanation
-    from wingbeat.experiments.explaining import explain as explain
-    from wingbeat.experiments.labellers import agreement as agreement
-    from wingbeat.experiments.outcomes import Agreement as Agreement
-    from wingbeat.experiments.outcomes import Comparison as Comparison
-    from wingbeat.experiments.outcomes import Evaluation as Evaluation
-    from wingbeat.experiments.pictures import plot_classes as plot_classes
-    from wingbeat.experiments.pictures import plot_recording as plot_recording
-    from wingbeat.experiments.tuning import Tuning as Tuning
-    from wingbeat.experiments.tuning import tune as tune
+    from wingbeat.evaluation.evaluating import compare as compare
+    from wingbeat.evaluation.evaluating import evaluate as evaluate
+    from wingbeat.evaluation.explaining import Explanation as Explanation
+    from wingbeat.evaluation.explaining import explain as explain
+    from wingbeat.evaluation.labellers import agreement as agreement
+    from wingbeat.evaluation.outcomes import Agreement as Agreement
+    from wingbeat.evaluation.outcomes import Comparison as Comparison
+    from wingbeat.evaluation.outcomes import Evaluation as Evaluation
+    from wingbeat.evaluation.pictures import plot_classes as plot_classes
+    from wingbeat.evaluation.pictures import plot_recording as plot_recording
+    from wingbeat.evaluation.tuning import Tuning as Tuning
+    from wingbeat.evaluation.tuning import tune as tune
     from wingbeat.features.fourier import stft as stft
     from wingbeat.features.mel import mfcc as mfcc
     from wingbeat.features.patches import handcrafted as handcrafted
     from wingbeat.features.wavelet import Scalogram as Scalogram
     from wingbeat.features.wavelet import scalogram as scalogram
-    from wingbeat.fetching.xeno_canto import fetch_xeno_canto as fetch_xeno_canto
     from wingbeat.formats.labels import read_labels as read_labels
     from wingbeat.inference.api import classify as classify
     from wingbeat.inference.api import detect as detect
     from wingbeat.inference.api import score as score
     from wingbeat.inference.best_label import Classification as Classification
-    from wingbeat.live.listening import listen as listen
     from wingbeat.models.model import Model as Model
+    from wingbeat.models.pretrained.installing import pull_model as pull_model
     from wingbeat.models.registry import list_models as list_models
     from wingbeat.models.registry import load_model as load_model
-    from wingbeat.plots.detections import plot_detections as plot_detections
-    from wingbeat.plots.filters import plot_filters as plot_filters
-    from wingbeat.pretrained.installing import pull_model as pull_model
-    from wingbeat.reporting.page import report as report
+    from wingbeat.reports.figures.detections import plot_detections as plot_detections
+    from wingbeat.reports.figures.filters import plot_filters as plot_filters
+    from wingbeat.reports.survey.page import report as report
     from wingbeat.review.adoption import adopt as adopt
     from wingbeat.review.adoption import retrain as retrain
     from wingbeat.review.adoption import roll_back as roll_back
@@ -56,53 +54,22 @@ if TYPE_CHECKING:
     from wingbeat.training.recipes import list_recipes as list_recipes
     from wingbeat.training.recipes import recipe_settings as recipe_settings
     from wingbeat.training.trainer import train as train
-
-# Each name is imported on first use, so that the command line starts at once.
-_HOMES = {
-    "audio.source": ["read_audio"],
-    "batch.catalogue": ["Recording"],
-    "batch.exporting": ["export"],
-    "batch.rescoring": ["rescore"],
-    "batch.similar": ["similar"],
-    "pretrained.installing": ["pull_model"],
-    "batch.scan": ["inspect", "scan", "scan_to_folder"],
-    "core.errors": ["WingbeatError", "WingbeatWarning"],
-    "core.events": ["Annotation", "Detection"],
-    "core.signals": ["Audio", "Scores"],
-    "experiments.evaluating": ["compare", "evaluate"],
-    "experiments.explaining": ["Explanation", "explain"],
-    "experiments.labellers": ["agreement"],
-    "experiments.outcomes": ["Agreement", "Comparison", "Evaluation"],
-    "experiments.pictures": ["plot_classes", "plot_recording"],
-    "experiments.tuning": ["Tuning", "tune"],
-    "features.fourier": ["stft"],
-    "features.mel": ["mfcc"],
-    "features.patches": ["handcrafted"],
-    "features.wavelet": ["Scalogram", "scalogram"],
-    "fetching.xeno_canto": ["fetch_xeno_canto"],
-    "formats.labels": ["read_labels"],
-    "inference.api": ["classify", "detect", "score"],
-    "inference.best_label": ["Classification"],
-    "live.listening": ["listen"],
-    "models.model": ["Model"],
-    "models.registry": ["list_models", "load_model"],
-    "plots.detections": ["plot_detections"],
-    "plots.filters": ["plot_filters"],
-    "reporting.page": ["report"],
-    "review.adoption": ["adopt", "retrain", "roll_back"],
-    "review.calibrating": ["calibrate"],
-    "training.recipes": ["list_recipes", "recipe_settings"],
-    "training.trainer": ["train"],
-}
+    from wingbeat.workflows.fetching.xeno_canto import fetch_xeno_canto as fetch_xeno_canto
+    from wingbeat.workflows.listening.listening import listen as listen
 
 if not TYPE_CHECKING:
-    __all__ = sorted(name for names in _HOMES.values() for name in names)
+    import ast
+
+    with open(__file__) as _source:  # noqa: PTH123
+        _HOMES = {
+            alias.name: node.module
+            for node in ast.walk(ast.parse(_source.read()))
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("wingbeat")
+            for alias in node.names
+        }
+    __all__ = sorted(_HOMES)
 
     def __getattr__(name: str) -> Any:
-        for home, names in _HOMES.items():
-            if name in names:
-                return getattr(import_module(f"wingbeat.{home}"), name)
-        raise AttributeError(f"module 'wingbeat' has no attribute {name!r}")
-
-    def __dir__() -> list[str]:
-        return sorted({*globals(), *__all__})
+        if name not in _HOMES:
+            raise AttributeError(f"module 'wingbeat' has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name]), name)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, timezone
 
-Position = tuple[float, float]
+from wingbeat.core.recording import Position
 
 _OFFSET = re.compile(r"(?:UTC|GMT)?\s*([+-]?)\s*(\d\d?)(?::?([0-5]\d))?(?::00)?", re.IGNORECASE)
 _CLOCK = re.compile(

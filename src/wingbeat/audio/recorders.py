@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import reduce
 
-from wingbeat.audio.provenance import Position, Provenance, parse_timestamp, stated
+from wingbeat.audio.provenance import Provenance, parse_timestamp, stated
 from wingbeat.audio.riff import subchunks
+from wingbeat.core.recording import Position
 
 _MOTH_TIME = re.compile(
     r"Recorded at (\d\d:\d\d:\d\d) (\d\d)/(\d\d)/(\d{4})(?: \((UTC[^)]{0,8})\))? (?:by|during)"

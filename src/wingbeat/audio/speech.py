@@ -8,8 +8,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from wingbeat.audio.resample import resample
+from wingbeat.core.runtime import Network
 from wingbeat.core.signals import Audio, Floats
-from wingbeat.runtime import Network
 
 _RATE_HZ, _FRAME, _CONTEXT = 16000, 512, 64
 _LEVEL = 0.1

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from wingbeat.batch.files import Listed
+from wingbeat.audio.listing import InputFile
 from wingbeat.batch.job import FileResult
 from wingbeat.formats.deployments import Deployment
+from wingbeat.project.placing import Placement, Unplaced, place_all
 from wingbeat.survey.effort import SiteEffort, Stretch, effort_by_site
-from wingbeat.survey.placing import Placement, Unplaced, place_all
 
 READ, REFUSED, SKIPPED, WAITING = "read", "refused", "skipped", "waiting"
 CLOCK_UNSET = "has a clock that was never set, so its time is unknown"
@@ -25,7 +25,7 @@ class Recording:
     scanned earlier and has since been moved, deleted or unplugged.
     """
 
-    listed: Listed
+    listed: InputFile
     result: FileResult | None
     is_gone: bool = False
     placement: Placement | None = None

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from wingbeat.audio.listing import InputFile
 from wingbeat.batch.executor import PATIENCE_S, OnProgress
-from wingbeat.batch.files import Listed
 from wingbeat.batch.job import FileResult, Job, Task, crashed, hung
 from wingbeat.core.errors import WingbeatError
 
@@ -27,7 +27,7 @@ class DaskCluster:
     patience_s: float = PATIENCE_S
 
     def __call__(
-        self, job: Job, files: Sequence[Listed], on_progress: OnProgress
+        self, job: Job, files: Sequence[InputFile], on_progress: OnProgress
     ) -> Iterator[tuple[int, FileResult]]:
         if not files:
             return
@@ -54,7 +54,7 @@ class DaskCluster:
             ) from error
 
     def _results(
-        self, client: Any, job: Job, files: Sequence[Listed]
+        self, client: Any, job: Job, files: Sequence[InputFile]
     ) -> Iterator[tuple[int, FileResult]]:
         from distributed import KilledWorker, as_completed
 
@@ -90,7 +90,7 @@ class DaskCluster:
             ) from error
 
 
-def _next_batch(waiting: deque[int], files: Sequence[Listed], threads: int) -> list[int]:
+def _next_batch(waiting: deque[int], files: Sequence[InputFile], threads: int) -> list[int]:
     # Batches shrink towards the end, so that all the workers finish together.
     most = max(1, min(_MOST_FILES, len(waiting) // (_AHEAD_A_THREAD * threads)))
     batch, size = list[int](), 0

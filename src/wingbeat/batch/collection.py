@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from wingbeat.batch.run_settings import RunModel
 from wingbeat.batch.run_tables import Counted
-from wingbeat.batch.stored_scores import unpack_scores
 from wingbeat.core.events import Detection
 from wingbeat.core.signals import Audio, Scores
 from wingbeat.core.verdicts import Verdict
 from wingbeat.inference.events import EDGE_SCORE, find_events
+from wingbeat.inference.packed_scores import unpack_scores
 from wingbeat.inference.species import Allowed, Species, keep_allowed
 from wingbeat.models.manifest import EventRule, Manifest
 from wingbeat.models.model import Model

@@ -7,8 +7,8 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+from wingbeat.audio.listing import Listing
 from wingbeat.audio.locations import is_url, open_location
-from wingbeat.batch.files import Listing
 from wingbeat.core.atomic import write_atomically
 from wingbeat.core.errors import LabelError
 from wingbeat.formats.deployments import Deployment, read_deployments

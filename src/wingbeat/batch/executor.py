@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
 
-from wingbeat.batch.files import Listed
+from wingbeat.audio.listing import InputFile
 from wingbeat.batch.job import FileResult, Job, Task
 
 OnProgress = Callable[[float], None]
@@ -17,20 +17,20 @@ PATIENCE_S = float(os.environ.get("WINGBEAT_PATIENCE_S", 45))
 
 class Executor(Protocol):
     def __call__(
-        self, job: Job, files: Sequence[Listed], on_progress: OnProgress
+        self, job: Job, files: Sequence[InputFile], on_progress: OnProgress
     ) -> Iterator[tuple[int, FileResult]]:
         """Start the files in order, and yield each one's place and result as it ends."""
 
 
 def in_this_process(
-    job: Job, files: Sequence[Listed], on_progress: OnProgress
+    job: Job, files: Sequence[InputFile], on_progress: OnProgress
 ) -> Iterator[tuple[int, FileResult]]:
     for place, listed in enumerate(files):
         yield place, job(Task(listed), lambda share: None)
         on_progress((place + 1) / len(files))
 
 
-def share_cores(files: Sequence[Listed], cores: int) -> list[Task]:
+def share_cores(files: Sequence[InputFile], cores: int) -> list[Task]:
     """A file with much of the work gets as much of the cores, and the last ones get them all.
 
     Threads start only for a long recording, and change none of its results.

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import xxhash
 
-from wingbeat.batch.files import RUN_MARK
+from wingbeat.audio.listing import RUN_MARK
 from wingbeat.core.atomic import write_atomically
 from wingbeat.core.errors import OutputError
 

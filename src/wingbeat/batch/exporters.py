@@ -17,12 +17,12 @@ from wingbeat.core.errors import AudioError, OutputError
 from wingbeat.core.events import Detection
 from wingbeat.core.signals import Audio
 from wingbeat.core.verdicts import YES
-from wingbeat.core.words import safe_name
+from wingbeat.core.wording import safe_name
 from wingbeat.formats import audacity, darwin_core, kaleidoscope, parquet, raven
 from wingbeat.formats.results import Row, csv_rows
 from wingbeat.inference.species import split_name
+from wingbeat.project.placing import later_by
 from wingbeat.survey.judged import Judged
-from wingbeat.survey.placing import later_by
 
 
 @dataclass

@@ -13,9 +13,9 @@ from wingbeat.batch.lessons import lesson_clips, teachable
 from wingbeat.batch.results import RunResults
 from wingbeat.batch.run_tables import Counted
 from wingbeat.core.errors import OutputError, WingbeatError, WingbeatWarning
-from wingbeat.core.progress import StartStage, no_progress
+from wingbeat.core.progress import Progress, no_progress
 from wingbeat.core.signals import Audio
-from wingbeat.core.words import safe_name
+from wingbeat.core.wording import safe_name
 from wingbeat.formats.results import csv_rows
 from wingbeat.inference.species import match_labels
 from wingbeat.survey.judged import Judged
@@ -33,7 +33,7 @@ def export(
     keep_speech: bool = False,
     occasion_days: int = 1,
     day_starts_hour: int = 0,
-    progress: StartStage = no_progress,
+    progress: Progress = no_progress,
 ) -> Exported:
     """Write a run's detections, without those that a reviewer rejected.
 
@@ -111,7 +111,7 @@ class _RunExport(Export):
     ) -> Iterator[tuple[int, Audio]]:
         return self._run.cut(recording, spans_s)
 
-    def found(self, wanted: list[str] | None, progress: StartStage) -> Found:
+    def found(self, wanted: list[str] | None, progress: Progress) -> Found:
         advance = progress("Exporting", len(self.recordings))
         for each, events in self._run.found(self._rule):
             kept = [event for event in events if wanted is None or event.label in wanted]

@@ -8,21 +8,21 @@ import numpy as np
 import xxhash
 
 from wingbeat.audio.health import DEAD
+from wingbeat.audio.listing import InputFile
 from wingbeat.audio.provenance import Provenance
 from wingbeat.audio.source import AudioSource, open_audio
-from wingbeat.batch.files import Listed
-from wingbeat.batch.stored_scores import ScorePacker
 from wingbeat.core.errors import WingbeatError
 from wingbeat.core.events import Detection
 from wingbeat.core.signals import Floats, Scores
 from wingbeat.formats.deployments import Deployment
 from wingbeat.inference.best_label import Classification, LabelTally
 from wingbeat.inference.events import find_events
+from wingbeat.inference.packed_scores import ScorePacker
 from wingbeat.inference.pipeline import stream_scores
 from wingbeat.inference.species import Species
 from wingbeat.models.manifest import EventRule
 from wingbeat.models.model import Model
-from wingbeat.survey.placing import Unplaced, place_all
+from wingbeat.project.placing import Unplaced, place_all
 
 Beat = Callable[[float], None]
 """Is told, often, what share of the file is done. Its silence means that the work has hung."""
@@ -55,7 +55,7 @@ class FileResult:
 class Task:
     """``known`` is a position or a start that the file's own header may lack."""
 
-    listed: Listed
+    listed: InputFile
     threads: int = 1
     known: Provenance = field(default_factory=Provenance)
 

@@ -18,8 +18,8 @@ from typing import BinaryIO
 
 import xxhash
 
+from wingbeat.audio.listing import InputFile
 from wingbeat.audio.provenance import Provenance
-from wingbeat.batch.files import Listed
 from wingbeat.batch.job import FileResult
 from wingbeat.core.errors import OutputError
 from wingbeat.core.events import Detection
@@ -37,7 +37,7 @@ Place = tuple[str, int]
 class Record:
     """``result`` lacks its detections and scores. A higher ``version`` replaces a lower one."""
 
-    listed: Listed
+    listed: InputFile
     result: FileResult
     detections: int
     version: int
@@ -71,7 +71,7 @@ class Journal:
             (r.place for r in self._records.get(location, []) if r.listed.stamp == stamp), None
         )
 
-    def add(self, listed: Listed, result: FileResult) -> None:
+    def add(self, listed: InputFile, result: FileResult) -> None:
         """Raises OSError."""
         last = self.latest(listed.location)
         if (
@@ -96,7 +96,7 @@ class Journal:
             self.sync()
         self._keep(record)
 
-    def forget(self, listed: Listed) -> None:
+    def forget(self, listed: InputFile) -> None:
         """Drop all that is known of a location. Raises OSError."""
         self.add(replace(listed, stamp=_FORGOTTEN), FileResult(listed.name))
 
@@ -218,4 +218,4 @@ def _record(raw: bytes, place: Place) -> Record:
         listed[0], problem, notes, duration_s, rate_hz, channels=channels, recorded_s=recorded_s,
         provenance=provenance, troubles=troubles, digest=digest,
     )  # fmt: skip
-    return Record(Listed(*listed), result, counts[0], counts[1], place)
+    return Record(InputFile(*listed), result, counts[0], counts[1], place)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import xxhash
 
-from wingbeat.batch.files import Listed
+from wingbeat.audio.listing import InputFile
 from wingbeat.core.errors import WingbeatError
 
 _GOLDEN = (5**0.5 - 1) / 2
@@ -27,13 +27,13 @@ class Shard:
             raise WingbeatError(f"{text!r} is not a shard. Write I/N, as in 3/10.")
         return cls(int(parts[1]) % int(parts[2]), int(parts[2]))
 
-    def holds(self, listed: Listed) -> bool:
+    def holds(self, listed: InputFile) -> bool:
         """By name alone, so that shards agree even if files arrive between their starts."""
         name = listed.folder + listed.location.replace("\\", "/").rpartition("/")[2]
         return xxhash.xxh3_64_intdigest(name.encode(errors="replace")) % self.count == self.index
 
 
-def spread(files: Sequence[Listed]) -> list[Listed]:
+def spread(files: Sequence[InputFile]) -> list[InputFile]:
     """Take the folders in turn, and within each jump about its names, which run by date.
 
     Steps of the golden ratio fill a season evenly at every moment, and keep to no hour of the day.
@@ -41,7 +41,7 @@ def spread(files: Sequence[Listed]) -> list[Listed]:
     by_folder = defaultdict(list)
     for listed in files:
         by_folder[listed.folder].append(listed)
-    turns: list[tuple[int, Listed]] = []
+    turns: list[tuple[int, InputFile]] = []
     for own in by_folder.values():
         jumps = sorted(range(len(own)), key=lambda turn: (turn * _GOLDEN + 0.5) % 1)
         turns += zip(jumps, own, strict=True)

@@ -13,8 +13,8 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any
 
+from wingbeat.audio.listing import InputFile
 from wingbeat.batch.executor import PATIENCE_S, OnProgress, share_cores
-from wingbeat.batch.files import Listed
 from wingbeat.batch.job import FileResult, Job, Task, crashed, hung
 from wingbeat.core.errors import WingbeatError
 
@@ -30,7 +30,7 @@ class ProcessPool:
     patience_s: float = PATIENCE_S
 
     def __call__(
-        self, job: Job, files: Sequence[Listed], on_progress: OnProgress
+        self, job: Job, files: Sequence[InputFile], on_progress: OnProgress
     ) -> Iterator[tuple[int, FileResult]]:
         tasks = share_cores(files, self.cores)
         waiting, suspects = deque(range(len(tasks))), set[int]()

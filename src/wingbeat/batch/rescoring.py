@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wingbeat.batch.files import Listing
+from wingbeat.audio.listing import Listing
 from wingbeat.batch.job import FileResult
 from wingbeat.batch.journal import Record
 from wingbeat.batch.ordering import Shard
@@ -16,18 +16,18 @@ from wingbeat.batch.results import RunResults, no_embeddings
 from wingbeat.batch.run_folder import open_run
 from wingbeat.batch.run_tables import read_unread
 from wingbeat.batch.scan import Run, finished_run
-from wingbeat.batch.stored_scores import ScorePacker
 from wingbeat.core.errors import ModelError, OutputError
 from wingbeat.core.parallel import map_in_threads
-from wingbeat.core.progress import StartStage, no_progress
+from wingbeat.core.progress import Progress, no_progress
+from wingbeat.core.runtime import available_cores
 from wingbeat.core.signals import Floats, Scores
 from wingbeat.features.embedding import widen
 from wingbeat.inference.events import find_events
+from wingbeat.inference.packed_scores import ScorePacker
 from wingbeat.inference.species import SpeciesLike, choose_species
 from wingbeat.models.manifest import EventRule
 from wingbeat.models.model import Model
 from wingbeat.models.registry import ModelLike, load_model
-from wingbeat.runtime import available_cores
 
 _WINDOWS_AT_ONCE = 512
 Batch = list[tuple[Record, bytes]]
@@ -41,7 +41,7 @@ def rescore(
     threshold: float | None = None,
     species: SpeciesLike = None,
     range_threshold: float | None = None,
-    progress: StartStage = no_progress,
+    progress: Progress = no_progress,
 ) -> Run:
     """Fill the folder ``output`` as a new scan with ``model`` would, from ``run``'s embeddings."""
     loaded, folder = load_model(model), Path(output)

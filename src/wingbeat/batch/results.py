@@ -9,9 +9,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from wingbeat.audio.listing import RUN_MARK, list_files
 from wingbeat.audio.source import read_spans
 from wingbeat.batch.collection import Collection
-from wingbeat.batch.files import RUN_MARK, list_files
 from wingbeat.batch.journal import Journal, Place
 from wingbeat.batch.run_settings import MODEL_COPY, read_settings
 from wingbeat.batch.run_tables import Counted, read_index

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from wingbeat.audio.listing import RUN_MARK, InputFile, Listing
 from wingbeat.batch.catalogue import Recording, complete
 from wingbeat.batch.deployment_tables import find_deployments, keep_copies, load_deployments
-from wingbeat.batch.files import RUN_MARK, Listed, Listing
 from wingbeat.batch.job import FileResult
 from wingbeat.batch.journal import Journal, Record
 from wingbeat.batch.ordering import Shard
@@ -29,7 +29,7 @@ from wingbeat.formats.deployments import Deployment
 from wingbeat.inference.species import Species, keep_allowed
 from wingbeat.models.manifest import EventRule
 from wingbeat.models.model import Model
-from wingbeat.survey.placing import Placement
+from wingbeat.project.placing import Placement
 
 _LOCK_WAIT_S = 3  # the workers of a scan that was just killed take a moment to follow it
 
@@ -51,7 +51,7 @@ class RunFolder:
             each for each in read_unread(folder) if not self._searched(each.location)
         ]
 
-    def still_to_scan(self) -> list[Listed]:
+    def still_to_scan(self) -> list[InputFile]:
         """New files, changed ones, and those that were refused, whose cause may have passed."""
         return [
             listed
@@ -59,7 +59,7 @@ class RunFolder:
             if not (record := self._current(listed)) or record.result.problem
         ]
 
-    def add(self, listed: Listed, result: FileResult) -> None:
+    def add(self, listed: InputFile, result: FileResult) -> None:
         try:
             self.journal.add(listed, result)
         except OSError as error:
@@ -105,7 +105,7 @@ class RunFolder:
             "some space, or close any program that has its tables open, and run the same command."
         )
 
-    def _current(self, listed: Listed) -> Record | None:
+    def _current(self, listed: InputFile) -> Record | None:
         record = self.journal.latest(listed.location)
         same = record and (record.listed.size, record.listed.stamp) == (listed.size, listed.stamp)
         return record if same else None

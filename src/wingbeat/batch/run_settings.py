@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from wingbeat.batch.stored_scores import score_floor
 from wingbeat.core.atomic import write_atomically
 from wingbeat.core.errors import OutputError
 from wingbeat.features.embedding import EmbeddingFrontEnd
+from wingbeat.inference.packed_scores import score_floor
 from wingbeat.inference.species import Species
 from wingbeat.models.manifest import EventRule
 from wingbeat.models.model import Model

@@ -10,16 +10,16 @@ from zoneinfo import ZoneInfo
 
 import xxhash
 
-from wingbeat.audio.provenance import Position
+from wingbeat.audio.listing import RUN_MARK, InputFile
 from wingbeat.batch.catalogue import Recording
-from wingbeat.batch.files import RUN_MARK, Listed
 from wingbeat.batch.journal import Place, Record
 from wingbeat.batch.run_settings import DETECTIONS, RECORDINGS
 from wingbeat.core.atomic import write_atomically
 from wingbeat.core.errors import OutputError
 from wingbeat.core.events import Detection
+from wingbeat.core.recording import Position
 from wingbeat.formats.results import DETECTION_COLUMNS, detection_row, replace_csv
-from wingbeat.survey.placing import Placement, later_by
+from wingbeat.project.placing import Placement, later_by
 
 RUN_COLUMNS = (*DETECTION_COLUMNS, "site", "time", "model")
 
@@ -110,11 +110,11 @@ def write_tables(
             index.write(b"\n" + json.dumps(line).encode())
 
 
-def read_unread(folder: Path) -> list[Listed]:
+def read_unread(folder: Path) -> list[InputFile]:
     """The files that were skipped or still waiting when the tables were last written."""
     try:
         with (folder / RUN_MARK / _INDEX).open("rb") as file:
-            return [Listed(*row) for row in json.loads(file.readline())]
+            return [InputFile(*row) for row in json.loads(file.readline())]
     except (OSError, ValueError, TypeError):
         return []
 
@@ -123,7 +123,7 @@ def read_index(folder: Path) -> tuple[list[Counted], int]:
     """Give the recordings that count, and how many are still waiting to be scanned."""
     try:
         with (folder / RUN_MARK / _INDEX).open("rb") as file:
-            waiting = sum(not Listed(*row).skipped for row in json.loads(file.readline()))
+            waiting = sum(not InputFile(*row).skipped for row in json.loads(file.readline()))
             return list(_counted(map(json.loads, file))), waiting
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise OutputError(

@@ -9,12 +9,12 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from wingbeat.audio.listing import Listing, PathLikes, list_files
 from wingbeat.audio.locations import is_url
 from wingbeat.batch.catalogue import Recording, complete
 from wingbeat.batch.cluster import DaskCluster
 from wingbeat.batch.deployment_tables import find_deployments, load_deployments
 from wingbeat.batch.executor import Executor, OnProgress, in_order, in_this_process
-from wingbeat.batch.files import Listing, PathLikes, list_files
 from wingbeat.batch.job import FileResult, Job
 from wingbeat.batch.ordering import Shard, spread
 from wingbeat.batch.pool import ProcessPool

@@ -13,10 +13,10 @@ from wingbeat.batch.collection import Collection
 from wingbeat.batch.results import RunResults, no_embeddings
 from wingbeat.batch.run_tables import Counted
 from wingbeat.core.errors import AudioError, WingbeatError
+from wingbeat.core.runtime import single_threaded_blas
 from wingbeat.core.signals import Floats
 from wingbeat.features.embedding import directions, likeness, widen
 from wingbeat.models.model import Model
-from wingbeat.runtime import single_threaded_blas
 
 LONGEST_CLIP_S = 120.0
 _LOUD_SHARE = 0.25

@@ -8,7 +8,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from wingbeat.batch.files import RUN_MARK
+from wingbeat.audio.listing import RUN_MARK
 from wingbeat.batch.run_settings import DETECTIONS, RECORDINGS
 from wingbeat.core.atomic import write_atomically
 

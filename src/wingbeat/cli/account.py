@@ -4,7 +4,7 @@ import typer
 
 from wingbeat.cli.serve import Data
 from wingbeat.cli.terminal import say
-from wingbeat.server.startup import DEFAULT_DATA, open_data
+from wingbeat.web.hosted.startup import DEFAULT_DATA, open_data
 
 app = typer.Typer(help="The accounts of a server.", no_args_is_help=True)
 
@@ -13,7 +13,7 @@ app = typer.Typer(help="The accounts of a server.", no_args_is_help=True)
 def reset(email: str, data: Data = DEFAULT_DATA) -> None:
     """Print a one-time link at which this person chooses a new password."""
     open_data(data)
-    from wingbeat.server.provisioning import password_link
+    from wingbeat.web.hosted.provisioning import password_link
 
     print(password_link(email))
 
@@ -22,7 +22,7 @@ def reset(email: str, data: Data = DEFAULT_DATA) -> None:
 def close(email: str, data: Data = DEFAULT_DATA) -> None:
     """Shut this person out. 'account reset' lets them back in."""
     open_data(data)
-    from wingbeat.server.provisioning import close_account
+    from wingbeat.web.hosted.provisioning import close_account
 
     close_account(email)
     say(f"{email} can no longer log in.")

@@ -28,7 +28,7 @@ def agreement(
     output: options.Folder = None,
 ) -> None:
     """Set people's labels against each other and a model."""
-    from wingbeat.experiments import labellers
+    from wingbeat.evaluation import labellers
 
     folder = output_folder(output, "agreement")
     with working() as progress:

@@ -8,7 +8,7 @@ import typer
 from wingbeat.cli.reports import finish
 from wingbeat.cli.serve import Data
 from wingbeat.cli.terminal import counted
-from wingbeat.server.startup import DEFAULT_DATA, open_data
+from wingbeat.web.hosted.startup import DEFAULT_DATA, open_data
 
 
 def backup(
@@ -17,7 +17,7 @@ def backup(
 ) -> None:
     """Save a server's database, audio and models in one file. It may be running."""
     open_data(data)
-    from wingbeat.server.backup import write_backup
+    from wingbeat.web.hosted.backup import write_backup
 
     saved, problems = write_backup(archive)
     finish([], problems, f"Saved the database and {counted(saved, 'file')} in {archive}.")
@@ -29,6 +29,6 @@ def restore(
 ) -> None:
     """Fill a new data folder, or an empty database, from a backup."""
     open_data(data, create=True, migrate=False)
-    from wingbeat.server.backup import restore_backup
+    from wingbeat.web.hosted.backup import restore_backup
 
     finish([], [], f"Restored the database and {counted(restore_backup(archive), 'file')}.")

@@ -31,7 +31,7 @@ def compare(
     output: options.Folder = None,
 ) -> None:
     """Test several recipes on the same splits."""
-    from wingbeat.experiments import evaluating
+    from wingbeat.evaluation import evaluating
 
     folder = output_folder(output, "comparison")
     names = [name for listed in recipes for name in options.split_list(listed)]

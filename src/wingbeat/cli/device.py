@@ -7,7 +7,7 @@ import typer
 
 from wingbeat.cli.serve import Data
 from wingbeat.cli.terminal import columns
-from wingbeat.server.startup import DEFAULT_DATA, open_data
+from wingbeat.web.hosted.startup import DEFAULT_DATA, open_data
 
 app = typer.Typer(help="The devices that send audio to a server.", no_args_is_help=True)
 
@@ -24,7 +24,7 @@ def add(
 ) -> None:
     """Add a device, and print its mail address and a new token."""
     open_data(data, create=True)
-    from wingbeat.server.provisioning import provide_device
+    from wingbeat.web.hosted.provisioning import provide_device
 
     device, token = provide_device(name, project, site)
     facts = {"address": device.address, "token": token}

@@ -21,7 +21,7 @@ def evaluate(
     output: options.Folder = None,
 ) -> None:
     """Test a saved model, or a recipe on splits."""
-    from wingbeat.experiments import evaluating
+    from wingbeat.evaluation import evaluating
 
     folder = output_folder(output, "evaluation")
     with working() as progress:

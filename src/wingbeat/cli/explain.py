@@ -17,7 +17,7 @@ def explain(
     output: options.Folder = None,
 ) -> None:
     """Show which frequencies a model listens to."""
-    from wingbeat.experiments import explaining
+    from wingbeat.evaluation import explaining
 
     folder = output_folder(output, "explanation")
     settings = options.gather_settings(settings_file, changes)

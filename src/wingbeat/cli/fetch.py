@@ -21,7 +21,7 @@ def xeno_canto(
     query: Annotated[str, typer.Option(help="Xeno-canto's own search tags.")] = 'q:">C" len:"<120"',
 ) -> None:
     """Download recordings with their credits. Put your key in XENO_CANTO_KEY."""
-    from wingbeat.fetching.xeno_canto import fetch_xeno_canto
+    from wingbeat.workflows.fetching.xeno_canto import fetch_xeno_canto
 
     with working() as progress:
         done = fetch_xeno_canto(species, output, most=most, query=query, progress=progress)

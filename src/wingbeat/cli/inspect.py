@@ -10,7 +10,7 @@ import typer
 
 from wingbeat.cli.scanning import Deployments, Paths, Scan, Workers, executor_for, say_site_sources
 from wingbeat.cli.terminal import EXIT_SOME_REFUSED, columns, counted, duration, progress_bars, say
-from wingbeat.core.words import some
+from wingbeat.core.wording import some
 
 if TYPE_CHECKING:
     from wingbeat.batch.catalogue import Recording

@@ -34,8 +34,8 @@ def listen(
 ) -> None:
     """Detect live, and print each event soon after it ends."""
     from wingbeat.formats.results import DETECTION_COLUMNS, CsvRows, detection_row
-    from wingbeat.live import listening
-    from wingbeat.live.streams import Stream
+    from wingbeat.workflows.listening import listening
+    from wingbeat.workflows.listening.streams import Stream
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a service is stopped so
     name, rows = Stream(source).name, CsvRows(sys.stdout, (*DETECTION_COLUMNS, "time", "clip"))

@@ -34,7 +34,7 @@ def pull(
     ] = None,
 ) -> None:
     """Get a pretrained model, check it, and convert it for this machine."""
-    from wingbeat.pretrained.installing import pull_model
+    from wingbeat.models.pretrained.installing import pull_model
 
     with progress_bars() as bars:
         done = pull_model(name, source, progress=bars.stage)

@@ -29,7 +29,7 @@ def recording(
     output: Picture = Path("wingbeat-recording.png"),
 ) -> None:
     """Draw waveform, spectrogram and scalogram, with labels and scores."""
-    from wingbeat.experiments.pictures import plot_recording
+    from wingbeat.evaluation.pictures import plot_recording
 
     _draw(
         lambda: plot_recording(
@@ -51,7 +51,7 @@ def filters(
     output: Picture = Path("wingbeat-filters.png"),
 ) -> None:
     """Draw a bank of bump wavelets."""
-    from wingbeat.plots.filters import plot_filters
+    from wingbeat.reports.figures.filters import plot_filters
 
     _draw(
         lambda: plot_filters(
@@ -63,7 +63,7 @@ def filters(
 @app.command()
 def classes(data: options.Data, output: Picture = Path("wingbeat-classes.png")) -> None:
     """Draw how much of each class the labels hold."""
-    from wingbeat.experiments.pictures import plot_classes
+    from wingbeat.evaluation.pictures import plot_classes
 
     _draw(lambda: plot_classes(data, output=output))
 

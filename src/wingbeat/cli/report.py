@@ -18,6 +18,6 @@ def report(
     keep_speech: options.KeepSpeech = False,
 ) -> None:
     """Write a survey's report as one page, with its figures and tables as files."""
-    from wingbeat.reporting import page
+    from wingbeat.reports.survey import page
 
     say(f"The report is {page.report(run, output, keep_speech=keep_speech)}.")

@@ -11,10 +11,10 @@ import typer
 
 from wingbeat.cli.terminal import EXIT_SOME_REFUSED, columns, printable, progress_bars, say
 from wingbeat.core.errors import WingbeatWarning
-from wingbeat.core.progress import StartStage
+from wingbeat.core.progress import Progress
 
 if TYPE_CHECKING:
-    from wingbeat.experiments.outcomes import Report
+    from wingbeat.evaluation.outcomes import Report
 
 
 def output_folder(given: Path | None, kind: str) -> Path:
@@ -28,7 +28,7 @@ def output_folder(given: Path | None, kind: str) -> Path:
 
 
 @contextmanager
-def working() -> Iterator[StartStage]:
+def working() -> Iterator[Progress]:
     """Show progress. Notes and problems come with the result, so they are not warned of too."""
     with progress_bars() as bars, warnings.catch_warnings():
         warnings.simplefilter("ignore", WingbeatWarning)
@@ -36,7 +36,7 @@ def working() -> Iterator[StartStage]:
 
 
 def print_tables(report: "Report") -> None:
-    from wingbeat.experiments.tables import describe, summary_tables
+    from wingbeat.evaluation.tables import describe, summary_tables
 
     tables = [f"{each.title}\n{columns(each.rows)}" for each in summary_tables(report, brief=True)]
     print(printable("\n\n".join([describe(report), *tables])), end="\n\n", flush=True)

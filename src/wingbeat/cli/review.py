@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from wingbeat.cli import options
-from wingbeat.server.startup import check_installed
+from wingbeat.web.hosted.startup import check_installed
 
 
 def review(
@@ -19,7 +19,7 @@ def review(
     import threading
     import webbrowser
 
-    from wingbeat.server.reviewing.local import serve_review
+    from wingbeat.web.pages.local import serve_review
 
     def announce(link: str) -> None:
         print(

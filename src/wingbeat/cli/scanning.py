@@ -54,7 +54,7 @@ def executor_for(workers: int | None, cluster: str | None = None) -> "Executor":
     """Even one worker is a process of its own, so that no file can take the command down."""
     from wingbeat.batch.cluster import DaskCluster
     from wingbeat.batch.pool import ProcessPool
-    from wingbeat.runtime import available_cores
+    from wingbeat.core.runtime import available_cores
 
     return DaskCluster(cluster) if cluster else ProcessPool(workers or available_cores())
 
@@ -70,7 +70,7 @@ class Scan:
     """Finds the files, and keeps the totals for the summary."""
 
     def __init__(self, paths: list[str], *, needs_audio: bool = True) -> None:
-        from wingbeat.batch.files import list_files
+        from wingbeat.audio.listing import list_files
 
         self._started_s = time.perf_counter()
         self.listing = list_files(paths)

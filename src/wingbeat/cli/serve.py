@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from wingbeat.cli.terminal import printable
-from wingbeat.server.startup import DEFAULT_DATA, open_data
+from wingbeat.web.hosted.startup import DEFAULT_DATA, open_data
 
 Data = Annotated[
     Path,
@@ -30,7 +30,7 @@ def serve(
 ) -> None:
     """Run the monitoring site, its API, its mail receiver and its workers."""
     open_data(data, create=True)
-    from wingbeat.server import serving
+    from wingbeat.web.hosted import serving
 
     serving.serve((host, port), (smtp_host or host, smtp_port), workers, _announce)
 
@@ -38,7 +38,7 @@ def serve(
 def worker(data: Data = DEFAULT_DATA, workers: Workers = None) -> None:
     """Scan a server's recordings, on this machine or another."""
     open_data(data, migrate=False)
-    from wingbeat.server import serving
+    from wingbeat.web.hosted import serving
 
     serving.work(workers, _announce)
 

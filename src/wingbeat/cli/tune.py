@@ -36,9 +36,9 @@ def tune(
     ] = None,
 ) -> None:
     """Search for a recipe's best settings."""
-    from wingbeat.experiments import tuning
-    from wingbeat.experiments.tables import LEVELS, METRICS
-    from wingbeat.experiments.tuning_folder import BEST
+    from wingbeat.evaluation import tuning
+    from wingbeat.evaluation.tables import LEVELS, METRICS
+    from wingbeat.evaluation.tuning_folder import BEST
     from wingbeat.training.recipes import find_recipe
     from wingbeat.training.settings import split_pairs
 

@@ -1,6 +1,7 @@
-"""What a model found and what a person marked: two types, never mixed."""
+"""What a model found, what a person marked, and what counts once both have spoken."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 
 BACKGROUND = "background"
@@ -17,6 +18,27 @@ class Detection:
     end_s: float
     label: str
     score: float
+
+
+class Status(StrEnum):
+    """What people said of a detection. A rejected one does not count."""
+
+    UNREVIEWED = "unreviewed"
+    CONFIRMED = "confirmed"
+    UNSURE = "unsure"
+    DISPUTED = "disputed"
+    REJECTED = "rejected"
+
+
+@dataclass(frozen=True, slots=True)
+class JudgedDetection:
+    """A detection with people's word on it. One that only a person found has no ``score``."""
+
+    start_s: float
+    end_s: float
+    label: str
+    score: float | None
+    status: Status = Status.UNREVIEWED
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Splits, metrics, intervals and class spectra: functions over labels and scores."""
+"""Judging and understanding models and labels, from a user's data to a report."""

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wingbeat.core.errors import ModelError
+from wingbeat.core.runtime import Network, keep_freed_memory
 from wingbeat.core.signals import Floats
 from wingbeat.features.front_end import FrontEnd
-from wingbeat.runtime import Network, keep_freed_memory
 
 MOST_DIMENSIONS, LONGEST_WINDOW = 16384, 1 << 22
 _LARGEST_HALF = float(np.finfo(np.float16).max)

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from wingbeat.core.runtime import keep_freed_memory
 from wingbeat.core.signals import Floats, as_mono
-from wingbeat.runtime import keep_freed_memory
 
 # A wavelet has died away, by some 60 dB, after this many periods of its bandwidth.
 _REACH_PERIODS = 10.0

@@ -5,8 +5,8 @@ import re
 import uuid
 from datetime import datetime
 
-from wingbeat.audio.provenance import Position
 from wingbeat.core.events import Detection
+from wingbeat.core.recording import Position
 from wingbeat.formats.results import Row
 
 COLUMNS = (

@@ -8,8 +8,9 @@ from functools import cache
 from pathlib import Path
 from zoneinfo import ZoneInfo, available_timezones
 
-from wingbeat.audio.provenance import Position, parse_offset
+from wingbeat.audio.provenance import parse_offset
 from wingbeat.core.errors import LabelError
+from wingbeat.core.recording import Position
 from wingbeat.formats.rows import read_table
 from wingbeat.formats.text import parse_number, tidy
 

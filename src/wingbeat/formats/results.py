@@ -16,7 +16,9 @@ Row = Sequence[str | float | None]
 
 DETECTION_COLUMNS = ("file", "start_s", "end_s", "label", "score")
 CLASSIFICATION_COLUMNS = ("file", "label", "score")
-_FORMULA = re.compile(r"['\s]*[=+@-]")  # with apostrophes of its own, so that `revived` can tell
+_FORMULA = re.compile(
+    r"['\s]*[=+@-]"
+)  # with apostrophes of its own, so that `unescape_formula` can tell
 
 
 class CsvRows:
@@ -27,7 +29,7 @@ class CsvRows:
         self._writer.writerow(columns)
 
     def write(self, rows: Iterable[Row]) -> None:
-        self._writer.writerows([inert(cell) for cell in row] for row in rows)
+        self._writer.writerows([escape_formula(cell) for cell in row] for row in rows)
 
 
 @contextmanager
@@ -61,15 +63,15 @@ def plain_cell(text: str) -> str:
     """For tab-separated files, which have no quoting."""
     one_line = re.sub(r"[\t\r\n\v\f\x1c-\x1e\x85\u2028\u2029]", " ", text)
     # A spreadsheet would take off opening quotation marks, and run what they hid.
-    return "'" + one_line if one_line.lstrip().startswith('"') else str(inert(one_line))
+    return "'" + one_line if one_line.lstrip().startswith('"') else str(escape_formula(one_line))
 
 
-def inert(cell: str | float | None) -> str | float | None:
+def escape_formula(cell: str | float | None) -> str | float | None:
     if isinstance(cell, str) and _FORMULA.match(cell):
         return "'" + cell
     return cell
 
 
-def revived(cell: str) -> str:
-    """Undo `inert`."""
-    return cell[1:] if cell[:1] == "'" and inert(cell[1:]) == cell else cell
+def unescape_formula(cell: str) -> str:
+    """Undo `escape_formula`."""
+    return cell[1:] if cell[:1] == "'" and escape_formula(cell[1:]) == cell else cell

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from wingbeat.audio.provenance import Position
+from wingbeat.core.recording import Position
 from wingbeat.formats.results import Row
 
 

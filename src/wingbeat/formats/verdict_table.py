@@ -8,7 +8,7 @@ from pathlib import Path
 from wingbeat.core.atomic import cannot_write
 from wingbeat.core.errors import LabelError
 from wingbeat.core.verdicts import ANSWERS, Stratum, Verdict, standing
-from wingbeat.formats.results import CsvRows, Row, replace_csv, revived
+from wingbeat.formats.results import CsvRows, Row, replace_csv, unescape_formula
 from wingbeat.formats.rows import read_table
 from wingbeat.formats.text import check_span, parse_number
 
@@ -35,7 +35,7 @@ def read_verdicts(path: Path) -> list[Verdict]:
     places, given = [table.headings.index(name) for name in _HEADINGS], []
     for origin, cells in table.rows():
         try:
-            given.append(_verdict([revived(cells[place]) for place in places]))
+            given.append(_verdict([unescape_formula(cells[place]) for place in places]))
         except ValueError as error:
             raise LabelError(f"{origin}: {error}. Correct the row, or delete it.") from error
     return standing(given)
@@ -72,7 +72,7 @@ def read_thresholds(path: Path, model: str) -> dict[str, float]:
         raise LabelError(f"{path} needs the columns label, threshold and model. Restore them.")
     places, chosen = [table.headings.index(name) for name in ("label", "threshold", "model")], {}
     for origin, cells in table.rows():
-        label, number, owner = (revived(cells[place]) for place in places)
+        label, number, owner = (unescape_formula(cells[place]) for place in places)
         try:
             if not 0 < (threshold := parse_number(number)) <= 1:
                 raise ValueError(f"{number} is not above 0 and up to 1")

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from wingbeat.audio.source import AudioLike, open_audio
 from wingbeat.core.events import Detection
+from wingbeat.core.runtime import available_cores
 from wingbeat.core.signals import Scores, join_scores
 from wingbeat.inference.best_label import Classification, best_label
 from wingbeat.inference.events import find_events
@@ -13,7 +14,6 @@ from wingbeat.inference.pipeline import stream_scores
 from wingbeat.inference.species import Allowed, Species, SpeciesLike, choose_species, keep_allowed
 from wingbeat.models.model import Model
 from wingbeat.models.registry import ModelLike, load_model
-from wingbeat.runtime import available_cores
 
 
 def score(path: AudioLike, model: ModelLike | None = None) -> Scores:

@@ -9,12 +9,12 @@ from wingbeat.audio.resample import resample
 from wingbeat.audio.source import AudioSource
 from wingbeat.core.errors import AudioError
 from wingbeat.core.parallel import map_in_threads
+from wingbeat.core.runtime import single_threaded_blas
 from wingbeat.core.signals import Floats, Scores
 from wingbeat.features.embedding import EmbeddingFrontEnd
 from wingbeat.features.front_end import FrontEnd
 from wingbeat.inference.tiles import Grid, Tile, cut_tiles
 from wingbeat.models.model import Model
-from wingbeat.runtime import single_threaded_blas
 
 _TILE_SAMPLES = 3_000_000
 _TILE_VALUES = 7_000_000

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from wingbeat.audio.provenance import Position
 from wingbeat.core.errors import WingbeatError
 from wingbeat.core.events import Detection
-from wingbeat.core.words import some
+from wingbeat.core.recording import Position
+from wingbeat.core.runtime import Network
+from wingbeat.core.wording import some
 from wingbeat.formats.text import label_key, read_text, unquote
 from wingbeat.models.model import Model
-from wingbeat.runtime import Network
 
 RANGE_THRESHOLD = 0.03
 SpeciesLike = str | Path | Sequence[str] | None

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from onnx import TensorProto, helper, numpy_helper
 
 from wingbeat.core.errors import TrainingError
+from wingbeat.core.runtime import Network
 from wingbeat.core.signals import Floats
-from wingbeat.runtime import Network
 
 FLOAT, DOUBLE = TensorProto.FLOAT, TensorProto.DOUBLE
 

@@ -13,12 +13,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from wingbeat.core.atomic import check_writable, write_atomically
 from wingbeat.core.errors import ModelError, OutputError
+from wingbeat.core.runtime import Network
 from wingbeat.core.signals import Floats
 from wingbeat.features.embedding import EmbeddingFrontEnd
 from wingbeat.features.front_end import FrontEnd
 from wingbeat.models.card import Card
 from wingbeat.models.manifest import EventRule, Manifest, NewerModelError, parse_manifest
-from wingbeat.runtime import Network
 
 _MANIFEST, _GRAPH, _HEARD = "manifest.json", "model.onnx", "heard.json"
 _BACKBONE, _RANGE, _LESSONS = "backbone.onnx", "range.onnx", "lessons.npy"

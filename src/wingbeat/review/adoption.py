@@ -4,7 +4,7 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from wingbeat.batch.files import RUN_MARK, list_files
+from wingbeat.audio.listing import RUN_MARK, list_files
 from wingbeat.batch.ordering import Shard
 from wingbeat.batch.pool import ProcessPool
 from wingbeat.batch.rescoring import rescore
@@ -13,11 +13,11 @@ from wingbeat.batch.run_settings import MODEL_COPY
 from wingbeat.batch.scan import fill_run
 from wingbeat.batch.versions import adopted, use_versions, versions_folder
 from wingbeat.core.errors import WingbeatError
-from wingbeat.core.progress import StartStage, no_progress
+from wingbeat.core.progress import Progress, no_progress
+from wingbeat.core.runtime import available_cores
 from wingbeat.inference.species import Species
 from wingbeat.models.model import read_model
 from wingbeat.review import retraining
-from wingbeat.runtime import available_cores
 from wingbeat.training.corpus import Data
 
 MODELS = "models"
@@ -29,7 +29,7 @@ def retrain(
     data: Data | None = None,
     recipe: str | None = None,
     seed: int = 0,
-    progress: StartStage = no_progress,
+    progress: Progress = no_progress,
 ) -> retraining.Retrained:
     """Train on a run's verdicts, and save the model in its ``models`` folder, for `adopt`."""
     with RunResults(run) as results:
@@ -48,7 +48,7 @@ def candidates(run: Path) -> list[Path]:
     return sorted((path for path in found if path.stem.partition("-")[2].isdecimal()), key=_number)
 
 
-def adopt(run: str | PathLike[str], *, progress: StartStage = no_progress) -> str:
+def adopt(run: str | PathLike[str], *, progress: Progress = no_progress) -> str:
     """Make the latest retrained model's results the run's own, and give its name.
 
     Embeddings are rescored where they can be, and otherwise the audio is scanned again.

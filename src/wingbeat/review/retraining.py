@@ -14,11 +14,11 @@ from wingbeat.batch.collection import Collection
 from wingbeat.batch.lessons import excerpts, lesson_clips, teachable
 from wingbeat.core.errors import AudioError, TrainingError
 from wingbeat.core.events import BACKGROUND
-from wingbeat.core.progress import StartStage, no_progress
+from wingbeat.core.progress import Progress, no_progress
 from wingbeat.core.verdicts import UNSURE, Verdict
-from wingbeat.evaluation.metrics import average_precision
 from wingbeat.features.embedding import EmbeddingFrontEnd
 from wingbeat.inference.api import score_quietly
+from wingbeat.metrics.metrics import average_precision
 from wingbeat.models.heard import unpack_heard
 from wingbeat.models.model import Model
 from wingbeat.training.corpus import Data, read_corpus
@@ -109,7 +109,7 @@ def retrain(
     data: Data | None = None,
     recipe: str | None = None,
     seed: int = 0,
-    progress: StartStage = no_progress,
+    progress: Progress = no_progress,
 ) -> Retrained:
     """``first`` is the model from before any retraining. ``data`` are its own labelled recordings,
     which a head on a backbone does not need, since it carries their embeddings.

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta, tzinfo
 
-from wingbeat.audio.provenance import Position
 from wingbeat.core.events import Detection
-from wingbeat.survey.placing import later_by
+from wingbeat.core.recording import Position
+from wingbeat.project.placing import later_by
 
 Hour = int
 """A count of hours on the local clock, whose day is ``date.fromordinal(hour // 24)``."""

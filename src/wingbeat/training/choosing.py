@@ -8,12 +8,12 @@ import numpy as np
 
 from wingbeat.core.errors import TrainingError
 from wingbeat.core.events import BACKGROUND
-from wingbeat.core.progress import StartStage, no_progress
+from wingbeat.core.progress import Progress, no_progress
 from wingbeat.core.signals import Audio
-from wingbeat.evaluation.frames import FRAME_S, count_frames, frame_scores, mark_steps
-from wingbeat.evaluation.metrics import average_precision
-from wingbeat.evaluation.splits import deal_folds
 from wingbeat.inference.api import score_quietly
+from wingbeat.metrics.frames import FRAME_S, count_frames, frame_scores, mark_steps
+from wingbeat.metrics.metrics import average_precision
+from wingbeat.metrics.splits import deal_folds
 from wingbeat.models.model import Model
 from wingbeat.models.registry import list_backbones
 from wingbeat.training.examples import Example, score_example
@@ -52,7 +52,7 @@ def choose(
     library: Library,
     entries: list[Entry],
     seed: int,
-    start_stage: StartStage = no_progress,
+    start_stage: Progress = no_progress,
 ) -> Choice:
     """Give any other recipe's own design."""
     profiles = library.profiler.profile_classes([entry.recording for entry in entries])
@@ -110,7 +110,7 @@ def _run(
     library: Library,
     folds: dict[Entry, int],
     seed: int,
-    start_stage: StartStage,
+    start_stage: Progress,
 ) -> None:
     advance = start_stage(f"Trying {trial.design.recipe.name}", _FOLDS)
     examples = library.examples(list(folds), trial.design.front_end, is_trial=True)

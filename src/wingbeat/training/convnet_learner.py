@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from wingbeat.core.progress import StartStage
+from wingbeat.core.progress import Progress
 from wingbeat.inference.pipeline import tile_steps
 from wingbeat.training.device import on_best_device
 from wingbeat.training.examples import Example
@@ -29,7 +29,7 @@ class ConvNetLearner:
         steps: int | None,
         seed: int,
         rng: np.random.Generator,
-        start_stage: StartStage,
+        start_stage: Progress,
         curves: bool,
         effort: float,
     ) -> None:

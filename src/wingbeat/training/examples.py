@@ -9,9 +9,9 @@ import numpy as np
 from wingbeat.audio.source import open_audio
 from wingbeat.core.errors import AudioError
 from wingbeat.core.signals import Floats, Scores
-from wingbeat.evaluation.frames import Flags, mark_steps
 from wingbeat.features.front_end import ContrastFrontEnd, FrontEnd
 from wingbeat.inference.pipeline import own_power, stream_tiles, tile_steps
+from wingbeat.metrics.frames import Flags, mark_steps
 from wingbeat.models.model import Model
 from wingbeat.training.corpus import UNNAMED, LabelledRecording
 from wingbeat.training.overflow import release_pages

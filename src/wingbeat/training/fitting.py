@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from wingbeat.evaluation.results import Curves
+from wingbeat.metrics.results import Curves
 from wingbeat.training.augment import Augmenter, Batch
 from wingbeat.training.crops import CropSampler
 from wingbeat.training.device import has_fast_bfloat16

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from wingbeat.batch.files import NOT_AUDIO, list_files
+from wingbeat.audio.listing import NOT_AUDIO, list_files
 from wingbeat.core.errors import LabelError
 from wingbeat.core.events import BACKGROUND, Annotation
 from wingbeat.formats.labels import NotLabelsError, read_sheet

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from wingbeat.evaluation.results import Curves
+from wingbeat.metrics.results import Curves
 from wingbeat.training.examples import Example
 
 

@@ -12,12 +12,12 @@ import numpy as np
 from wingbeat.audio.fingerprint import find_copies
 from wingbeat.core.errors import TrainingError
 from wingbeat.core.events import BACKGROUND
-from wingbeat.core.progress import StartStage, no_progress
-from wingbeat.evaluation.results import Curves
-from wingbeat.evaluation.splits import hold_out, link
+from wingbeat.core.progress import Progress, no_progress
 from wingbeat.features.front_end import FrontEnd
 from wingbeat.features.patches import PatchFrontEnd
 from wingbeat.inference.pipeline import tile_steps
+from wingbeat.metrics.results import Curves
+from wingbeat.metrics.splits import hold_out, link
 from wingbeat.models.backbone import Backbone
 from wingbeat.models.card import Card
 from wingbeat.models.heard import Heard, pack_heard, unpack_heard
@@ -104,7 +104,7 @@ def learn(
     seed: int,
     threshold: float | None = None,
     curves: bool = False,
-    start_stage: StartStage = no_progress,
+    start_stage: Progress = no_progress,
 ) -> Learnt:
     """A ``threshold`` replaces those that validation would choose, which can save a fit."""
     known = unpack_heard(design.before.heard) if design.before else Heard([], set())
@@ -175,7 +175,7 @@ def _learner(
     labels: list[str],
     seed: int,
     rng: np.random.Generator,
-    start_stage: StartStage,
+    start_stage: Progress,
     curves: bool,
 ) -> Learner:
     # Imported here, since PyTorch and ONNX are extras and take seconds to load.

@@ -9,16 +9,16 @@ from typing import TypeVar
 import numpy as np
 
 from wingbeat.audio.fingerprint import fingerprint
+from wingbeat.audio.listing import find_audio
 from wingbeat.audio.source import open_audio
-from wingbeat.batch.files import find_audio
 from wingbeat.core.errors import AudioError, LabelError, TrainingError
 from wingbeat.core.parallel import map_in_threads
-from wingbeat.core.progress import StartStage, no_progress
+from wingbeat.core.progress import Progress, no_progress
+from wingbeat.core.runtime import available_cores
 from wingbeat.core.signals import Floats
 from wingbeat.features.embedding import EmbeddingFrontEnd
 from wingbeat.features.front_end import FrontEnd
 from wingbeat.formats.text import past_the_end
-from wingbeat.runtime import available_cores
 from wingbeat.training.corpus import Corpus, LabelledRecording
 from wingbeat.training.examples import Example, label_power, read_power
 from wingbeat.training.overflow import Overflow
@@ -60,7 +60,7 @@ class Library:
     """
 
     def __init__(
-        self, corpus: Corpus, background: Path | None = None, start_stage: StartStage = no_progress
+        self, corpus: Corpus, background: Path | None = None, start_stage: Progress = no_progress
     ) -> None:
         self.problems, self.notes = corpus.problems, corpus.notes
         self.profiler = Profiler()

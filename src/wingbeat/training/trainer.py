@@ -7,10 +7,10 @@ from os import PathLike
 from pathlib import Path
 
 from wingbeat.core.errors import TrainingError, WingbeatWarning
-from wingbeat.core.progress import StartStage, no_progress
+from wingbeat.core.progress import Progress, no_progress
+from wingbeat.core.runtime import single_threaded_blas
 from wingbeat.models.model import Model
 from wingbeat.models.registry import list_backbones, load_backbone
-from wingbeat.runtime import single_threaded_blas
 from wingbeat.training.choosing import PULL_ADVICE, Choice, choose
 from wingbeat.training.corpus import Corpus, Data, read_corpus
 from wingbeat.training.learning import design, learn
@@ -74,7 +74,7 @@ def run_training(
     seed: int = 0,
     plan: Plan | None = None,
     before: Model | None = None,
-    start_stage: StartStage = no_progress,
+    start_stage: Progress = no_progress,
 ) -> Trained:
     """`train`, with progress and with what went wrong. ``plan`` replaces the recipe's settings.
 

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wingbeat.core.signals import Floats, Scores
-from wingbeat.evaluation.frames import mark_steps
-from wingbeat.evaluation.metrics import Doubles, average_precision, count_outcomes, f1
 from wingbeat.inference.best_label import best_label
 from wingbeat.inference.events import find_events
+from wingbeat.metrics.frames import mark_steps
+from wingbeat.metrics.metrics import Doubles, average_precision, count_outcomes, f1
 from wingbeat.models.card import ClassReport
 from wingbeat.models.manifest import EventRule
 from wingbeat.training.examples import Example

@@ -6,10 +6,10 @@ from numpy.typing import NDArray
 from wingbeat.core.errors import TrainingError
 from wingbeat.core.events import BACKGROUND
 from wingbeat.core.signals import Floats
-from wingbeat.evaluation.splits import deal_folds, link
 from wingbeat.features.embedding import directions
 from wingbeat.formats.text import label_key
 from wingbeat.inference.species import split_name
+from wingbeat.metrics.splits import deal_folds, link
 from wingbeat.models.backbone import Backbone
 from wingbeat.models.graph import Graph, check_graph
 from wingbeat.models.model import Model

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wingbeat.core.signals import Floats
-from wingbeat.evaluation.metrics import f1
+from wingbeat.metrics.metrics import f1
 from wingbeat.training.head.windows import Windows
 
 _CANDIDATES = np.linspace(0.45, 0.72, 28)

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from wingbeat.core.errors import ModelError
 from wingbeat.core.signals import Floats
-from wingbeat.evaluation.frames import Span
 from wingbeat.features.embedding import EmbeddingFrontEnd
+from wingbeat.metrics.frames import Span
 from wingbeat.models.model import Model
 from wingbeat.training.corpus import UNNAMED
 from wingbeat.training.examples import Example

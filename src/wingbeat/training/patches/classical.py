@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from wingbeat.core.errors import TrainingError
 from wingbeat.core.parallel import map_in_threads
+from wingbeat.core.runtime import available_cores
 from wingbeat.core.signals import Floats
 from wingbeat.models.graph import DOUBLE, FLOAT, Graph
-from wingbeat.runtime import available_cores
 from wingbeat.training.patches.classifier import Classifier, Lesson
 
 MOST_SVM_PATCHES = 20_000

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from wingbeat.core.progress import StartStage
+from wingbeat.core.progress import Progress
 from wingbeat.core.signals import Floats
-from wingbeat.evaluation.results import Curves
+from wingbeat.metrics.results import Curves
 from wingbeat.models.graph import Graph
 from wingbeat.training.patches.sampling import Classes
 from wingbeat.training.settings import Settings
@@ -23,7 +23,7 @@ class Lesson:
     count: int
     held_out: tuple[Floats, Classes] | None
     seed: int
-    start_stage: StartStage
+    start_stage: Progress
 
 
 class Classifier(ABC):

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from wingbeat.core.errors import TrainingError
-from wingbeat.core.progress import StartStage
+from wingbeat.core.progress import Progress
+from wingbeat.core.runtime import Network
 from wingbeat.features.patches import PatchFrontEnd
 from wingbeat.models.graph import Graph, check_graph
-from wingbeat.runtime import Network
 from wingbeat.training.examples import Example
 from wingbeat.training.learner import Fitted
 from wingbeat.training.patches import classical
@@ -29,7 +29,7 @@ class PatchLearner:
         labels: list[str],
         *,
         seed: int,
-        start_stage: StartStage,
+        start_stage: Progress,
         curves: bool,
     ) -> None:
         self._settings, self._front_end, self._labels = recipe.settings, front_end, labels

@@ -10,7 +10,7 @@ from torch.nn.functional import cross_entropy
 
 from wingbeat.core.errors import TrainingError
 from wingbeat.core.signals import Floats
-from wingbeat.evaluation.results import Curves
+from wingbeat.metrics.results import Curves
 from wingbeat.models.graph import Graph
 from wingbeat.training.device import has_fast_bfloat16, on_best_device
 from wingbeat.training.patches.classifier import Classifier, Lesson

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from wingbeat.core.errors import TrainingError
 from wingbeat.core.signals import Floats
-from wingbeat.evaluation.frames import Flags
 from wingbeat.features.patches import PatchFrontEnd
 from wingbeat.inference.pipeline import tile_steps
+from wingbeat.metrics.frames import Flags
 from wingbeat.training.examples import Example, stored_tiles
 
 Classes = NDArray[np.int64]

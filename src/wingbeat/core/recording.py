@@ -1,0 +1,45 @@
+"""A recording, as every part of a project knows it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import xxhash
+
+Position = tuple[float, float]
+"""Latitude and longitude, in degrees."""
+Span = tuple[float, float]
+"""A start and an end, in seconds from the start of a recording."""
+
+
+@dataclass(frozen=True, slots=True)
+class Recording:
+    """One stretch of audio, whatever it is called and wherever it lies.
+
+    ``key`` never changes, and ``digest`` is that of its content. ``file`` is its name in tables,
+    and ``location`` is where it was last seen. ``recorded_s`` leaves out gaps and dead
+    microphones. ``start`` is on the site's clock, and has no ``tzinfo`` if its zone is unknown.
+    """
+
+    key: str
+    digest: str
+    file: str
+    location: str
+    duration_s: float
+    recorded_s: float
+    site: str
+    start: datetime | None = None
+    position: Position | None = None
+    device_id: str | None = None
+    is_offline: bool = False
+
+    @property
+    def is_gapless(self) -> bool:
+        return self.recorded_s > self.duration_s - 1e-5
+
+
+def recording_key(digest: str, stated_start: datetime | None) -> str:
+    """Make the key of a recording that is met for the first time.
+
+    It starts with a letter, so that a spreadsheet keeps it as text.
+    """
+    return "r" + xxhash.xxh3_64_hexdigest(f"{digest} {stated_start}".encode(errors="replace"))

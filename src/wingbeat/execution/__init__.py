@@ -1,0 +1,1 @@
+"""The one task runner: in this process, in watched processes, or on a cluster."""

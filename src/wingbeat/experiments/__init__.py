@@ -1,1 +1,0 @@
-"""Judging and understanding models and labels, from a user's data to a report."""

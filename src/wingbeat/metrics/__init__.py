@@ -1,0 +1,1 @@
+"""Splits, metrics, intervals and class spectra: functions over labels and scores."""

@@ -1,0 +1,1 @@
+"""One survey: its recordings, detection sets and verdicts, and the rules over them."""

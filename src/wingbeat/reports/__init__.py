@@ -1,0 +1,1 @@
+"""One template set-up, every figure, and the reports that are made of them."""

@@ -1,0 +1,50 @@
+"""Bare scalograms for pages, which draw their own axes. A Matplotlib figure would be too slow."""
+
+import io
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from wingbeat.audio.playback import slowdown
+from wingbeat.core.runtime import single_threaded_blas
+from wingbeat.core.signals import Audio
+from wingbeat.features.wavelet import scalogram
+from wingbeat.reports.figures.levels import above_usual_db
+
+SMALL, LARGE = (360, 128), (1200, 256)
+_AUDIBLE_TOP_HZ = 12_000
+
+
+def band_hz(rate_hz: int, model_low_hz: float, model_high_hz: float) -> tuple[float, float]:
+    """All that the model listens to, and enough beside it."""
+    top_hz = 0.47 * rate_hz
+    if slowdown(rate_hz) > 1:
+        return top_hz / 2**5, top_hz
+    high_hz = min(top_hz, max(_AUDIBLE_TOP_HZ, model_high_hz))
+    return min(high_hz / 2**5, max(model_low_hz, high_hz / 2**6.5)), high_hz
+
+
+def draw(audio: Audio, band: tuple[float, float], columns: int, rows: int) -> bytes:
+    samples = audio.samples - audio.samples.mean() if len(audio.samples) else np.zeros(16, "f4")
+    hop = 1 << max(3, (len(samples) // columns).bit_length() - 1)
+    frequencies_hz = np.geomspace(band[1], band[0], rows)
+    with single_threaded_blas():
+        power = scalogram(
+            samples, audio.rate_hz, frequencies_hz=frequencies_hz, sigma=0.15, hop=hop
+        ).power
+    levels_db = above_usual_db(power) + 2
+    shades = np.clip(levels_db / max(18.0, float(np.percentile(levels_db, 99.8))), 0, 1)
+    grey = Image.fromarray((255 * shades).astype(np.uint8))
+    image = grey.resize((columns, rows), Image.Resampling.BILINEAR)
+    image.putpalette(_palette().tobytes())
+    image.save(png := io.BytesIO(), "PNG", compress_level=1)
+    return png.getvalue()
+
+
+@cache
+def _palette() -> NDArray[np.uint8]:
+    from matplotlib import colormaps  # slow to load
+
+    return np.asarray(colormaps["magma"](np.arange(256), bytes=True))[:, :3].astype(np.uint8)

@@ -1,0 +1,1 @@
+"""One set of pages, for a run folder and for the server."""

@@ -1,0 +1,120 @@
+"""A project, its sites, its devices and its members."""
+
+from typing import Any
+
+from django import forms
+
+from wingbeat.models.registry import DEFAULT_MODEL, list_models
+from wingbeat.web.hosted.models import Device, Project, Role, Site
+from wingbeat.web.hosted.models.projects import LONGEST_NAME
+
+_ZONE_INPUT = forms.TextInput({"list": "zones", "autocomplete": "off"})
+_ZONE_HELP = (
+    "Times are shown in it, and recorders that name no zone are taken to be in it. For a recorder "
+    "that ignores summer time, give an offset such as UTC+1."
+)
+
+
+class NewProjectForm(forms.ModelForm):  # type: ignore[type-arg]
+    model_name = forms.ChoiceField(
+        label="Model",
+        choices=lambda: [(name, name) for name in list_models()],
+        initial=DEFAULT_MODEL,
+        help_text="You can change it later, or upload one of your own.",
+    )
+
+    class Meta:
+        model = Project
+        fields = ["name", "time_zone"]
+        widgets = {"time_zone": forms.TextInput({**_ZONE_INPUT.attrs, "data-own-zone": True})}
+        help_texts = {"time_zone": _ZONE_HELP}
+
+
+class ProjectForm(forms.ModelForm):  # type: ignore[type-arg]
+    class Meta:
+        model = Project
+        fields = [
+            "name",
+            "description",
+            "time_zone",
+            "is_public",
+            "public_audio",
+            "public_positions",
+        ]
+        widgets = {"time_zone": _ZONE_INPUT, "description": forms.Textarea({"rows": 3})}
+        labels = {
+            "is_public": "Publish a read-only page",
+            "public_audio": "Let its visitors hear the detections",
+            "public_positions": "Show them sites' names and exact positions",
+        }
+        help_texts = {
+            "time_zone": _ZONE_HELP,
+            "is_public": "Anyone with its link sees the description, counts and latest detections.",
+            "public_audio": "Recorders also hear people talk.",
+            "public_positions": "Otherwise sites are nameless, and placed only to about 11 km.",
+        }
+
+
+class _NamedInProject(forms.ModelForm):  # type: ignore[type-arg]
+    def clean_name(self) -> str:
+        name, own = str(self.cleaned_data["name"]), self.instance
+        if type(own).objects.filter(project=own.project, name=name).exclude(pk=own.pk).exists():
+            raise forms.ValidationError("This project already has one of that name.")
+        return name
+
+
+class SiteForm(_NamedInProject):
+    class Meta:
+        model = Site
+        fields = ["name", "latitude", "longitude", "time_zone"]
+        widgets = {"time_zone": _ZONE_INPUT}
+        help_texts = {
+            "latitude": "In decimal degrees; south is negative.",
+            "longitude": "West is negative.",
+            "time_zone": "Leave it empty for the project's.",
+        }
+
+    def clean(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        if not self.errors and (given["latitude"] is None) != (given["longitude"] is None):
+            raise forms.ValidationError("Give both latitude and longitude, or neither.")
+        return given
+
+
+class DeviceForm(_NamedInProject):
+    site_name = forms.CharField(
+        label="Site",
+        max_length=LONGEST_NAME,
+        required=False,
+        widget=forms.TextInput({"list": "sites", "autocomplete": "off"}),
+        help_text="Choose one, or type a new one. Earlier recordings stay where they were made.",
+    )
+    field_order = ["name", "site_name"]
+
+    class Meta:
+        model = Device
+        fields = ["name", "is_retired"]
+        labels = {"is_retired": "Retired"}
+        help_texts = {"is_retired": "Its mail and tokens are refused. Its recordings are kept."}
+
+    def __init__(self, *given: Any, **named: Any) -> None:
+        super().__init__(*given, **named)
+        if self.instance.pk:
+            self.initial["site_name"] = self.instance.site.name
+        else:
+            del self.fields["is_retired"]
+            self.fields["site_name"].help_text = "Choose one, or type a new one."
+
+    def save(self, commit: bool = True) -> Any:
+        name = self.cleaned_data["site_name"] or self.cleaned_data["name"]
+        self.instance.site = self.instance.project.sites.get_or_create(name=name)[0]
+        return super().save(commit)
+
+
+class InvitationForm(forms.Form):
+    note = forms.CharField(label="Who it is for", max_length=LONGEST_NAME)
+    role = forms.TypedChoiceField(
+        choices=Role.choices,
+        coerce=int,
+        help_text="Viewers look, listen and export. Reviewers also upload. Owners change anything.",
+    )

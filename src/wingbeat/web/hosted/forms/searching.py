@@ -1,0 +1,53 @@
+"""Filters and places in a recording, as they stand in a page's address."""
+
+from typing import Any
+
+from django import forms
+
+from wingbeat.web.hosted.models import Project
+from wingbeat.web.hosted.models.projects import LONGEST_LABEL
+from wingbeat.web.hosted.search import Search
+
+
+def _day(label: str) -> forms.DateField:
+    return forms.DateField(label=label, required=False, widget=forms.DateInput({"type": "date"}))
+
+
+def site_choices(project: Project, empty: str) -> list[tuple[Any, str]]:
+    return [("", empty), *project.sites.values_list("pk", "name")]
+
+
+class SearchForm(forms.Form):
+    label = forms.CharField(
+        label="Species or sound", max_length=LONGEST_LABEL, required=False, widget=forms.Select
+    )
+    site = forms.TypedChoiceField(coerce=int, empty_value=None, required=False)
+    first_day, last_day = _day("From"), _day("To")
+    least_score = forms.FloatField(
+        label="Score from", min_value=0, max_value=1, required=False,
+        widget=forms.NumberInput({"step": "any"}),
+    )  # fmt: skip
+    order = forms.ChoiceField(
+        choices=[(word, f"{word.title()} first") for word in ("newest", "oldest", "best", "worst")],
+        required=False,
+    )
+
+    def __init__(self, project: Project, query: Any) -> None:
+        super().__init__(query)
+        self.fields["site"].choices = site_choices(project, "All sites")  # type: ignore[attr-defined]
+
+    def offer_labels(self, labels: list[str]) -> None:
+        names = dict.fromkeys([*labels, self.data.get("label", "")])
+        choices = [("", "All species"), *((name, name) for name in names if name)]
+        self.fields["label"].widget.choices = choices
+
+    def search(self) -> Search | None:
+        """None if a filter is wrong: leaving it out would pass for a result."""
+        if not self.is_valid():
+            return None
+        return Search(**{name: value for name, value in self.cleaned_data.items() if value})
+
+
+class SpanForm(forms.Form):
+    start = forms.FloatField()
+    length = forms.FloatField()

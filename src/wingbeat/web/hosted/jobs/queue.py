@@ -1,0 +1,94 @@
+"""A table of leased jobs. A job commits with its recording, and outlives any worker."""
+
+import secrets
+import threading
+from datetime import datetime, timedelta
+from itertools import islice
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from wingbeat.web.hosted.models import Recording, ScanJob, Status
+
+LIVE, UPLOADED, RESCAN = range(3)
+"""Priorities, so that a season's card or a rescan does not hold up a chainsaw."""
+
+MOST_ATTEMPTS = 4
+
+arrivals = threading.Semaphore(0)
+"""Wakes this process's workers. Others find new jobs by asking."""
+
+_BATCH = 500
+
+
+def add(recording: Recording, priority: int) -> None:
+    ScanJob.objects.create(recording=recording, priority=priority)
+    transaction.on_commit(arrivals.release)
+
+
+def rescan(recordings: QuerySet[Recording], priority: int = RESCAN) -> int:
+    """Score their audio again with the project's model. Give how many there are."""
+    with_audio = recordings.filter(is_audio=True)
+    return _add_again(with_audio, priority, needs_audio=True)
+
+
+def refresh(recordings: QuerySet[Recording]) -> int:
+    """Make their detections again from their scores, for new thresholds or a new time zone."""
+    return _add_again(recordings.filter(status=Status.DONE), RESCAN, needs_audio=False)
+
+
+def _add_again(recordings: QuerySet[Recording], priority: int, *, needs_audio: bool) -> int:
+    numbers = list(recordings.values_list("pk", flat=True))
+    # Taking the lease away makes a worker drop what it found under the old settings.
+    renewed = ["lease", "attempts", "due_at", *["needs_audio"] * needs_audio]
+    remaining = iter(numbers)
+    while batch := list(islice(remaining, _BATCH)):
+        jobs = [
+            ScanJob(recording_id=pk, priority=priority, needs_audio=needs_audio) for pk in batch
+        ]
+        ScanJob.objects.bulk_create(
+            jobs, update_conflicts=True, unique_fields=["recording"], update_fields=renewed
+        )
+    return len(numbers)
+
+
+def claim(holder: str) -> ScanJob | None:
+    due = ScanJob.objects.filter(due_at__lte=timezone.now()).order_by("priority", "recording_id")
+    if not due.exists():  # asking takes no lock
+        return None
+    with transaction.atomic():
+        if job := due.select_for_update(skip_locked=True).first():
+            job.lease, job.due_at = f"{holder} {secrets.token_hex(8)}", _lease_end()
+            job.attempts += 1
+            job.save(update_fields=["lease", "due_at", "attempts"])
+    return job
+
+
+def renew(job: ScanJob) -> bool:
+    return bool(_held(job).update(due_at=_lease_end()))
+
+
+def finish(job: ScanJob) -> bool:
+    """Call it in the transaction that saves the results, and save none if it gives False."""
+    return bool(_held(job).delete()[0])
+
+
+def retry_later(job: ScanJob, error: str) -> None:
+    pause = timedelta(seconds=settings.LEASE_S / 15 * 5 ** (job.attempts - 1))
+    _held(job).update(lease="", last_error=error, due_at=timezone.now() + pause)
+
+
+def take_back(holder: str) -> None:
+    """Free the jobs of a server that was stopped. That was no fault of theirs."""
+    held = ScanJob.objects.filter(lease__startswith=f"{holder} ")
+    held.update(lease="", due_at=timezone.now(), attempts=F("attempts") - 1)
+
+
+def _held(job: ScanJob) -> QuerySet[ScanJob]:
+    return ScanJob.objects.filter(pk=job.pk, lease=job.lease)
+
+
+def _lease_end() -> datetime:
+    return timezone.now() + timedelta(seconds=settings.LEASE_S)

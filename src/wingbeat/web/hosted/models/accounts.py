@@ -1,0 +1,72 @@
+"""Secrets that let someone in. Only their hashes are kept."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from wingbeat.web.hosted.models.projects import LONGEST_NAME, Device, Project, Role
+
+LINK_LIFE = timedelta(days=7)
+
+
+def _hashed(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+class Token(models.Model):
+    """For the API and for mail logins. It stands for a device, or else for a person."""
+
+    secret_hash = models.CharField(max_length=64, unique=True)
+    name = models.CharField(max_length=LONGEST_NAME)
+    device = models.ForeignKey(Device, models.CASCADE, null=True, related_name="tokens")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="tokens"
+    )
+    created_at = models.DateTimeField(default=timezone.now)
+
+    @classmethod
+    def issue(cls, **fields: Any) -> str:
+        secret = "wbt_" + secrets.token_urlsafe(32)
+        cls._default_manager.create(secret_hash=_hashed(secret), **fields)
+        return secret
+
+    @classmethod
+    def find(cls, secret: str) -> "Token | None":
+        in_use = cls._default_manager.filter(Q(device__is_retired=False) | Q(user__is_active=True))
+        return in_use.filter(secret_hash=_hashed(secret)).select_related("device", "user").first()
+
+
+class Invitation(models.Model):
+    """A one-time link: to a ``project``, to a ``user``'s new password, or to the first account."""
+
+    secret_hash = models.CharField(max_length=64, unique=True)
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="invitations")
+    role = models.IntegerField(choices=Role, null=True)
+    note = models.CharField(max_length=LONGEST_NAME, blank=True)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True)
+    expires_at = models.DateTimeField()
+
+    @classmethod
+    def issue(cls, **fields: Any) -> str:
+        """Give the link's path."""
+        secret, expires_at = secrets.token_urlsafe(32), timezone.now() + LINK_LIFE
+        cls._default_manager.create(secret_hash=_hashed(secret), expires_at=expires_at, **fields)
+        return reverse("join", args=[secret])
+
+    @classmethod
+    def find(cls, secret: str) -> "Invitation | None":
+        current = cls._default_manager.filter(expires_at__gt=timezone.now())
+        return current.filter(secret_hash=_hashed(secret)).first()
+
+
+class LoginAttempt(models.Model):
+    account = models.CharField(max_length=254, db_index=True)
+    origin = models.CharField(max_length=64, db_index=True)
+    at = models.DateTimeField(default=timezone.now)

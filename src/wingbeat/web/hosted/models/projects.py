@@ -1,0 +1,172 @@
+"""Projects, and their sites, devices, members and models."""
+
+import base64
+import re
+import secrets
+from dataclasses import replace
+from datetime import tzinfo
+from functools import cached_property
+
+from django.conf import settings
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.utils import timezone
+
+from wingbeat.batch.run_settings import RunModel
+from wingbeat.core.recording import Position
+from wingbeat.models.manifest import EventRule
+from wingbeat.web.hosted.clocks import validate_zone, zone_named
+
+LONGEST_NAME, LONGEST_LABEL = 100, 200
+MAIL_SECRET = re.compile(r"wb[a-z2-7]{20}", re.IGNORECASE | re.ASCII)
+
+
+def new_mail_secret() -> str:
+    """In one case, since mail programs change it."""
+    return "wb" + base64.b32encode(secrets.token_bytes(15)).decode().lower()[:20]
+
+
+def new_public_key() -> str:
+    return secrets.token_urlsafe(12)
+
+
+def mail_domain() -> str:
+    return settings.MAIL_DOMAIN
+
+
+class Role(models.IntegerChoices):
+    """Each may do all that the ones before it may."""
+
+    VIEWER = 10
+    REVIEWER = 20
+    OWNER = 30
+
+
+class Project(models.Model):
+    name = models.CharField(max_length=LONGEST_NAME)
+    description = models.TextField(max_length=2000, blank=True)
+    time_zone = models.CharField(max_length=64, blank=True, validators=[validate_zone])
+    model = models.ForeignKey("ScanModel", models.SET_NULL, null=True, related_name="+")
+    is_public = models.BooleanField(default=False)
+    public_key = models.CharField(max_length=32, unique=True, default=new_public_key)
+    public_audio = models.BooleanField(default=False)
+    public_positions = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Membership(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.IntegerField(choices=Role)
+
+    class Meta:
+        unique_together = [("project", "user")]
+
+
+class Site(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="sites")
+    name = models.CharField(max_length=LONGEST_NAME)
+    latitude = models.FloatField(
+        null=True, blank=True, validators=[MinValueValidator(-90), MaxValueValidator(90)]
+    )
+    longitude = models.FloatField(
+        null=True, blank=True, validators=[MinValueValidator(-180), MaxValueValidator(180)]
+    )
+    time_zone = models.CharField(max_length=64, blank=True, validators=[validate_zone])
+
+    class Meta:
+        unique_together = [("project", "name")]
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def position(self) -> Position | None:
+        if self.latitude is None or self.longitude is None:
+            return None
+        return self.latitude, self.longitude
+
+    @property
+    def zone(self) -> tzinfo | None:
+        return zone_named(self.time_zone or self.project.time_zone)
+
+
+class Device(models.Model):
+    """A retired one is refused, and keeps what it sent."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="devices")
+    site = models.ForeignKey(Site, models.RESTRICT, related_name="devices")
+    name = models.CharField(max_length=LONGEST_NAME)
+    mail_secret = models.CharField(max_length=32, unique=True, default=new_mail_secret)
+    first_mail_domain = models.CharField(max_length=255, default=mail_domain)
+    is_retired = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+    last_contact_at = models.DateTimeField(null=True)
+
+    class Meta:
+        unique_together = [("project", "name")]
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def address(self) -> str:
+        return f"{self.mail_secret}@{mail_domain()}"
+
+    @property
+    def mailbox_address(self) -> str | None:
+        """Its address by way of the mailbox that the server polls."""
+        box, at, domain = settings.IMAP_ADDRESS.partition("@")
+        return f"{box}+{self.mail_secret}@{domain}" if at else None
+
+    def note_contact(self) -> None:
+        Device.objects.filter(pk=self.pk).update(last_contact_at=timezone.now())
+
+
+class ScanModel(models.Model):
+    """A project's own copy of a model, so that no upgrade changes its results unasked."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="scan_models")
+    name = models.CharField(max_length=LONGEST_NAME)
+    digest = models.CharField(max_length=64)
+    key = models.CharField(max_length=100)
+    description = models.TextField()
+    licence = models.TextField()
+    stored_facts = models.JSONField()
+    stored_rule = models.JSONField()
+    retrained_from = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        unique_together = [("project", "digest")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @cached_property
+    def facts(self) -> RunModel:
+        return RunModel(**self.stored_facts)
+
+    def chosen_thresholds(self) -> dict[str, float]:
+        return dict(self.thresholds.values_list("label", "score"))
+
+    def rule(self) -> EventRule:
+        """The model's own rule, with the thresholds that the project chose."""
+        own = EventRule(**self.stored_rule)
+        return replace(own, thresholds=own.thresholds | self.chosen_thresholds())
+
+
+class Threshold(models.Model):
+    """Scores mean something else in each model, so a project chooses for each."""
+
+    model = models.ForeignKey(ScanModel, models.CASCADE, related_name="thresholds")
+    label = models.CharField(max_length=LONGEST_LABEL)
+    score = models.FloatField()
+
+    class Meta:
+        unique_together = [("model", "label")]
+        ordering = ["label"]

@@ -1,0 +1,73 @@
+"""Making projects, devices and first links, for the pages and the command line alike."""
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from wingbeat.core.errors import WingbeatError
+from wingbeat.models.registry import DEFAULT_MODEL
+from wingbeat.web.hosted import model_library
+from wingbeat.web.hosted.models import Device, Invitation, Project, Role, Site, Token
+from wingbeat.web.hosted.models.projects import LONGEST_NAME
+from wingbeat.web.hosted.texts import one_line
+
+
+@transaction.atomic
+def start_project(project: Project, owner: User | None, model: str = DEFAULT_MODEL) -> Project:
+    project.save()
+    if owner:
+        project.memberships.create(user=owner, role=Role.OWNER)
+    model_library.choose(project, model_library.add_named(project, model), rescan=False)
+    return project
+
+
+@transaction.atomic
+def provide_device(name: str, project_name: str, site_name: str | None) -> tuple[Device, str]:
+    """Make whatever is missing, and give the device with a new token."""
+    for text in (name, project_name, site_name or name):
+        if not text or text != one_line(text, LONGEST_NAME):
+            raise WingbeatError(
+                f"{text!r} is no name. Give one line of up to {LONGEST_NAME} letters."
+            )
+    projects = list(Project.objects.filter(name=project_name))
+    if len(projects) > 1:
+        raise WingbeatError(f"Several projects are called {project_name!r}. Add it on the site.")
+    project = projects[0] if projects else start_project(Project(name=project_name), None)
+    device = project.devices.filter(name=name).first() or Device(project=project, name=name)
+    if device.is_retired:
+        raise WingbeatError(f"{name} is retired. Bring it back on the site, or use another name.")
+    if site_name or not device.pk:
+        device.site = Site.objects.get_or_create(project=project, name=site_name or name)[0]
+        device.save()
+    return device, Token.issue(device=device, name="From the command line")
+
+
+def first_account_path() -> str | None:
+    """While there is no account, give a new link to make one. Earlier links stop working."""
+    Invitation.objects.filter(project=None, user=None).delete()
+    return None if User.objects.exists() else Invitation.issue()
+
+
+def password_link(email: str) -> str:
+    """Using the link also opens an account that was closed."""
+    Invitation.objects.filter(user=(user := _account(email))).delete()
+    return (settings.SITE_URL or "http://127.0.0.1:8000") + Invitation.issue(user=user)
+
+
+@transaction.atomic
+def close_account(email: str) -> None:
+    """Its sessions, tokens and links stop working. What it made stays."""
+    user = _account(email)
+    user.is_active = False
+    user.set_unusable_password()
+    user.save()
+    user.tokens.all().delete()
+    Invitation.objects.filter(user=user).delete()
+    owned = user.memberships.filter(role=Role.OWNER).values("project")
+    Invitation.objects.filter(project__in=owned).delete()
+
+
+def _account(email: str) -> User:
+    if (user := User.objects.filter(username=email.strip().lower()).first()) is None:
+        raise WingbeatError(f"No account has the address {email!r}. Check its spelling.")
+    return user

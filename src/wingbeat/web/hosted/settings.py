@@ -1,0 +1,152 @@
+"""Django's settings, from the environment. docs/server-running.md lists the variables."""
+
+import ipaddress
+import os
+import secrets
+from pathlib import Path
+from typing import Any
+from urllib.parse import SplitResult, unquote, urlsplit
+
+import dj_database_url
+
+from wingbeat.core.errors import WingbeatError
+from wingbeat.web.hosted.startup import DATABASE_FILE, DEFAULT_DATA
+from wingbeat.web.templating import templates
+
+
+def _text(name: str, otherwise: str = "") -> str:
+    return os.environ.get(f"WINGBEAT_{name}", "").strip() or otherwise
+
+
+def _number(name: str, otherwise: int) -> int:
+    if not (text := _text(name, str(otherwise))).isdecimal():
+        raise WingbeatError(f"WINGBEAT_{name} is {text!r}. Give a whole number.")
+    return int(text)
+
+
+def _url(name: str, *schemes: str) -> SplitResult:
+    try:
+        parts = urlsplit(_text(name))
+        if not _text(name) or (parts.scheme in schemes and parts.hostname and parts.port != 0):
+            return parts
+    except ValueError:
+        pass
+    raise WingbeatError(f"WINGBEAT_{name} must be a {':// or '.join(schemes)}:// address.")
+
+
+def _database() -> dict[str, Any]:
+    if not (url := os.environ.get("DATABASE_URL")):
+        pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA mmap_size=1073741824"
+        options = {"transaction_mode": "IMMEDIATE", "timeout": 60, "init_command": pragmas}
+        return {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": DATA_FOLDER / DATABASE_FILE,
+            "OPTIONS": options,
+        }
+    try:
+        if url.startswith(("postgres://", "postgresql://")):
+            return dict(dj_database_url.parse(url, conn_health_checks=True))
+    except ValueError:
+        pass
+    raise WingbeatError("DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/NAME.")
+
+
+DATA_FOLDER = Path(_text("SERVER_DATA", str(DEFAULT_DATA))).absolute()
+STORAGE = _text("STORAGE", str(DATA_FOLDER / "files")).rstrip("/")
+LARGEST_UPLOAD_BYTES = _number("UPLOAD_MB", 4400) * 10**6
+LARGEST_MESSAGE_BYTES = _number("MESSAGE_MB", 100) * 10**6
+LARGEST_MODEL_BYTES = _number("MODEL_MB", 200) * 10**6
+DEVICE_BYTES_AN_HOUR = _number("DEVICE_MB_AN_HOUR", 20_000) * 10**6
+LEASE_S = _number("LEASE_S", 30)
+
+_site = _url("URL", "http", "https")
+SITE_URL = f"{_site.scheme}://{_site.netloc}" if _site.netloc else ""
+PROXY = _text("PROXY", "127.0.0.1" if _site.scheme == "https" else "")
+MAIL_DOMAIN = _text("MAIL_DOMAIN", _site.hostname or "wingbeat.localhost").lower()
+TLS_CERTIFICATE, TLS_KEY = _text("TLS_CERT"), _text("TLS_KEY")
+SMTPS_PORT = _number("SMTPS_PORT", 0)
+
+IMAP = _url("IMAP_URL", "imaps", "imap")
+IMAP_PASSWORD = _text("IMAP_PASSWORD")
+IMAP_ADDRESS = _text("IMAP_ADDRESS", unquote(IMAP.username or ""))
+IMAP_EVERY_S = _number("IMAP_EVERY_S", 30)
+
+_mail = _url("EMAIL_URL", "smtp", "smtps")
+EMAIL_HOST, EMAIL_HOST_USER = _mail.hostname or "", unquote(_mail.username or "")
+EMAIL_HOST_PASSWORD = _text("EMAIL_PASSWORD", unquote(_mail.password or ""))
+EMAIL_USE_SSL = _mail.scheme == "smtps"
+EMAIL_USE_TLS = not EMAIL_USE_SSL and (
+    bool(EMAIL_HOST_USER) or EMAIL_HOST not in ("localhost", "127.0.0.1", "::1")
+)
+EMAIL_PORT = _mail.port or (465 if EMAIL_USE_SSL else 587 if EMAIL_HOST_USER else 25)
+EMAIL_TIMEOUT = 20
+DEFAULT_FROM_EMAIL = _text(
+    "EMAIL_FROM", EMAIL_HOST_USER if "@" in EMAIL_HOST_USER else f"wingbeat@{MAIL_DOMAIN}"
+)
+try:
+    WEBHOOK_NETWORKS = [
+        ipaddress.ip_network(each) for each in _text("WEBHOOK_NETWORKS").replace(",", " ").split()
+    ]
+except ValueError as error:
+    raise WingbeatError(f"WINGBEAT_WEBHOOK_NETWORKS is wrong: {error}.") from error
+
+SECRET_KEY = _text("SECRET_KEY", secrets.token_urlsafe(50))
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [_site.hostname])]
+CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
+CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = _site.scheme == "https"
+SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "wingbeat_session", "wingbeat_csrf"
+SECURE_HSTS_SECONDS = 180 * 86400 if _site.scheme == "https" else 0
+
+DATABASES = {"default": _database() | {"CONN_MAX_AGE": None}}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+INSTALLED_APPS = [
+    *(f"django.contrib.{name}" for name in ("auth", "contenttypes", "sessions", "messages")),
+    *("django.contrib.humanize", "django.contrib.staticfiles", "ninja", "wingbeat.web.hosted"),
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "wingbeat.web.middleware.protective_headers",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "wingbeat.web.hosted.urls"
+TEMPLATES = [
+    templates(
+        "django.contrib.auth.context_processors.auth",
+        "django.contrib.messages.context_processors.messages",
+    )
+]
+STATIC_URL, WHITENOISE_USE_FINDERS = "/static/", True
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+        "OPTIONS": {"MAX_ENTRIES": 1000},
+    }
+}
+DATA_UPLOAD_MAX_NUMBER_FILES = 100
+LOGIN_URL, LOGIN_REDIRECT_URL, LOGOUT_REDIRECT_URL = "login", "home", "login"
+_CHECKS = "django.contrib.auth.password_validation"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"{_CHECKS}.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": f"{_CHECKS}.CommonPasswordValidator"},
+]
+TIME_ZONE, USE_I18N = "UTC", False
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "loggers": {
+        "wingbeat": {"handlers": ["console"], "level": "INFO"},
+        # Their warnings quote secret links and addresses.
+        "django": {"handlers": ["console"], "level": "ERROR"},
+        "mail.log": {"handlers": ["console"], "level": "ERROR"},
+        "waitress": {"handlers": ["console"], "level": "ERROR"},
+    },
+}

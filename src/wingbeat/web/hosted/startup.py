@@ -1,0 +1,92 @@
+"""Readying Django for a data folder. Nothing else in this room can be imported before that."""
+
+import os
+import secrets
+from importlib.util import find_spec
+from pathlib import Path
+
+from wingbeat.core.atomic import cannot_write, write_atomically
+from wingbeat.core.errors import WingbeatError
+
+DEFAULT_DATA = Path("wingbeat-data")
+DATABASE_FILE, SETTINGS_FILE = "wingbeat.sqlite3", "server.env"
+
+_NEEDED = (
+    "django",
+    "ninja",
+    "aiosmtpd",
+    "waitress",
+    "whitenoise",
+    "dotenv",
+    "imap_tools",
+    "dj_database_url",
+)
+_MIGRATION_LOCK = 0x57696E67
+
+
+def check_installed() -> None:
+    if not all(map(find_spec, _NEEDED)):
+        raise WingbeatError(
+            "This needs the 'server' extra. In Wingbeat's folder, use 'uv run --extra server "
+            'wingbeat ...\', or install it with: pip install ".[server]"'
+        )
+
+
+def open_data(data: Path, *, create: bool = False, migrate: bool = True) -> None:
+    """Without ``create``, a mistyped folder is an error and not a new, empty server."""
+    check_installed()
+    import django
+    from django.db import OperationalError, connection
+    from dotenv import load_dotenv
+    from filelock import FileLock
+
+    load_dotenv(data / SETTINGS_FILE, interpolate=False, encoding="utf-8-sig")
+    if not (create or os.environ.get("DATABASE_URL") or (data / DATABASE_FILE).is_file()):
+        raise WingbeatError(f"{data} holds no server. Give its folder with --data.")
+    try:
+        data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (data / "tmp").mkdir(exist_ok=True)
+        with FileLock(data / "startup.lock"):
+            os.environ["WINGBEAT_SERVER_DATA"] = str(data.resolve())
+            os.environ["DJANGO_SETTINGS_MODULE"] = "wingbeat.web.hosted.settings"
+            os.environ.setdefault("WINGBEAT_SECRET_KEY", _secret(data / "secret.key"))
+            django.setup()
+            _keep_private(data)
+            connection.ensure_connection()
+            if migrate:
+                apply_migrations()
+    except OSError as error:
+        raise cannot_write(data, error.strerror or str(error)) from error
+    except OperationalError as error:
+        raise WingbeatError(f"The database cannot be opened: {str(error).strip()}") from error
+
+
+def apply_migrations() -> None:
+    from django.core.management import call_command
+    from django.db import connection
+    from django.db.migrations.executor import MigrationExecutor
+
+    loader = MigrationExecutor(connection).loader
+    if newer := set(loader.applied_migrations) - set(loader.graph.nodes):
+        raise WingbeatError(f"A newer Wingbeat has used this database ({min(newer)[1]}). Upgrade.")
+    if set(loader.applied_migrations) == set(loader.graph.nodes):
+        return
+    if connection.vendor == "postgresql":  # other machines may be starting too
+        connection.cursor().execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+    call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    connection.close()
+
+
+def _secret(path: Path) -> str:
+    if not path.is_file():
+        with write_atomically(path) as file:
+            os.chmod(file.name, 0o600)  # noqa: PTH101
+            file.write(secrets.token_urlsafe(50).encode())
+    return path.read_text(encoding="ascii").strip()
+
+
+def _keep_private(data: Path) -> None:
+    """The folder may have been made beforehand, open to every user of the machine."""
+    (data / "files").mkdir(mode=0o700, exist_ok=True)
+    if not os.environ.get("DATABASE_URL") and not (data / DATABASE_FILE).exists():
+        (data / DATABASE_FILE).touch(mode=0o600)

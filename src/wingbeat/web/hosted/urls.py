@@ -1,0 +1,74 @@
+"""Every route. Pages need a login unless they say otherwise; the API checks its own tokens."""
+
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.views import LogoutView
+from django.urls import URLPattern, URLResolver, include, path
+
+from wingbeat.web.hosted.api import api
+from wingbeat.web.hosted.views import (
+    accounts,
+    alerts,
+    browsing,
+    fieldwork,
+    members,
+    projects,
+    public,
+    recordings,
+    review,
+    scoring,
+)
+from wingbeat.web.pages.routes import review_patterns
+
+_api_patterns, *_api_names = api.urls
+for _pattern in _api_patterns:
+    assert isinstance(_pattern, URLPattern)
+    login_not_required(_pattern.callback)
+
+_project_patterns: list[URLPattern | URLResolver] = [
+    path("", browsing.dashboard, name="dashboard"),
+    path("detections/", browsing.detections, name="detections"),
+    path("detections/export", browsing.export, name="export"),
+    path("review/", include(review_patterns(review.at_the_projects_desk))),
+    path("upload/", recordings.upload, name="upload"),
+    path("recordings/", recordings.recordings, name="recordings"),
+    path("recordings/<int:number>/", recordings.recording, name="recording"),
+    path("recordings/<int:number>/picture.png", recordings.picture, name="picture"),
+    path("recordings/<int:number>/clip.wav", recordings.clip, name="clip"),
+    path("recordings/<int:number>/original", recordings.original, name="original"),
+    path("recordings/<int:number>/retry", recordings.retry, name="retry"),
+    path("recordings/<int:number>/delete", recordings.delete, name="delete-recording"),
+    path("devices/", fieldwork.devices, name="devices"),
+    path("devices/new/", fieldwork.device, name="new-device"),
+    path("devices/<int:number>/", fieldwork.device, name="device"),
+    path("devices/<int:number>/secrets", fieldwork.device_secrets, name="device-secrets"),
+    path("sites/new/", fieldwork.site, name="new-site"),
+    path("sites/<int:number>/", fieldwork.site, name="site"),
+    path("sites/<int:number>/delete", fieldwork.delete_site, name="delete-site"),
+    path("alerts/", alerts.alerts, name="alerts"),
+    path("alerts/<int:number>/test", alerts.send_test, name="test-alert"),
+    path("alerts/<int:number>/delete", alerts.delete, name="delete-alert"),
+    path("model/", scoring.model, name="model"),
+    path("model/rescan", scoring.rescan, name="rescan"),
+    path("model/threshold", scoring.threshold, name="threshold"),
+    path("members/", members.members, name="members"),
+    path("members/<int:number>/change", members.change, name="change-member"),
+    path("invitations/<int:number>/delete", members.withdraw, name="withdraw"),
+    path("settings/", projects.project_settings, name="settings"),
+    path("delete", projects.delete, name="delete-project"),
+]
+
+urlpatterns = [
+    path("", projects.home, name="home"),
+    path("health", projects.health, name="health"),
+    path("login/", accounts.Login.as_view(), name="login"),
+    path("logout/", LogoutView.as_view(), name="logout"),
+    path("join/<str:secret>/", accounts.join, name="join"),
+    path("account/", accounts.account, name="account"),
+    path("account/tokens", accounts.tokens, name="tokens"),
+    path("projects/new/", projects.create, name="new-project"),
+    path("projects/<int:project_id>/", include(_project_patterns)),
+    path("public/<slug:key>/", public.page, name="public"),
+    path("public/<slug:key>/<int:number>.png", public.picture, name="public-picture"),
+    path("public/<slug:key>/<int:number>.wav", public.clip, name="public-clip"),
+    path("api/v1/", (_api_patterns, _api_names[0], _api_names[1])),
+]

@@ -1,0 +1,77 @@
+"""Waitress, made to refuse a large body before it has stored it."""
+
+import socket
+from typing import Any
+
+from django.conf import settings
+from django.contrib.sessions.backends.db import SessionStore
+from django.core.wsgi import get_wsgi_application
+from django.http import parse_cookie
+from waitress.channel import HTTPChannel
+from waitress.parser import HTTPRequestParser
+from waitress.server import create_server
+from waitress.utilities import Error, RequestEntityTooLarge
+
+from wingbeat.web.hosted.background import database_work
+from wingbeat.web.hosted.models import Token
+
+LARGEST_STRANGERS_BODY_BYTES = 16 << 20
+_FORM_BYTES = 1 << 16
+
+
+class _Unauthorized(Error):  # type: ignore[misc]
+    code, reason = 401, "Unauthorized"
+
+
+class _Parser(HTTPRequestParser):  # type: ignore[misc]
+    _is_known = False
+
+    def received(self, data: bytes) -> int:
+        consumed: int = super().received(data)
+        size_bytes = max(self.content_length, self.body_bytes_received)
+        is_audio = getattr(self, "path", "").endswith(("/upload/", "/api/v1/recordings"))
+        largest_bytes = settings.LARGEST_UPLOAD_BYTES if is_audio else settings.LARGEST_MODEL_BYTES
+        if size_bytes > largest_bytes + _FORM_BYTES:
+            limit = f"This takes files of up to {largest_bytes // 10**6:,} MB."
+            self._refuse(RequestEntityTooLarge(limit))
+        elif size_bytes > LARGEST_STRANGERS_BODY_BYTES and not self._is_known:
+            self._is_known = _has_credentials(self.headers)
+            if not self._is_known:
+                self._refuse(_Unauthorized("Log in, or give a valid token."))
+        return consumed
+
+    def _refuse(self, error: Error) -> None:
+        self.error, self.completed, self.expect_continue = error, True, False
+
+
+class _Channel(HTTPChannel):  # type: ignore[misc]
+    parser_class = _Parser
+
+
+@database_work()
+def _has_credentials(headers: dict[str, str]) -> bool:
+    if Token.find(headers.get("AUTHORIZATION", "").partition(" ")[2]):
+        return True
+    session = parse_cookie(headers.get("COOKIE", "")).get(settings.SESSION_COOKIE_NAME)
+    return session is not None and SessionStore().exists(session)
+
+
+def web_server(listener: socket.socket) -> Any:
+    behind_proxy = {
+        "trusted_proxy": settings.PROXY,
+        "trusted_proxy_headers": {"x-forwarded-for", "x-forwarded-proto"},
+    }
+    server = create_server(
+        get_wsgi_application(),
+        sockets=[listener],
+        threads=8,
+        connection_limit=400,
+        ident="Wingbeat",
+        asyncore_use_poll=True,
+        inbuf_overflow=4 << 20,
+        recv_bytes=1 << 18,
+        max_request_body_size=1 << 60,
+        **(behind_proxy if settings.PROXY else {}),
+    )
+    server.channel_class = _Channel
+    return server

@@ -1,0 +1,62 @@
+import io
+import zipfile
+from dataclasses import replace
+
+from conftest import ROOT
+from django.contrib.auth.models import User
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+
+import wingbeat
+from benchmarks.live_server import numbered
+from wingbeat.web.hosted.ingest.intake import Origin, take_upload
+
+EXAMPLE = ROOT / "examples" / "synthetic-mosquito.wav"
+WAV = EXAMPLE.read_bytes()
+"""15 s, with mosquitoes from 2 to 5 s and from 10 to 13 s."""
+
+
+def member(project, role):
+    client = Client()
+    client.user = User.objects.create(username=f"{role.label}-{project.pk}@example.org".lower())
+    project.memberships.create(user=client.user, role=role)
+    client.force_login(client.user)
+    return client
+
+
+def bearer(token):
+    return Client(headers={"Authorization": f"Bearer {token}"})
+
+
+def upload(name, content=WAV):
+    return SimpleUploadedFile(name, content)
+
+
+def send(device, name="clip.wav", content=None, number=0):
+    file = upload("file", numbered(WAV, number) if content is None else content)
+    return take_upload(file, Origin.of(device, "api"), name)[0].recording
+
+
+def zipped(files):
+    with zipfile.ZipFile(raw := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return raw.getvalue()
+
+
+def body(response):
+    return b"".join(response.streaming_content)
+
+
+def relabelled_model(folder, label):
+    """The built-in model's file, with another name for its class."""
+    model = wingbeat.load_model()
+    rule = replace(model.rule, thresholds={label: model.rule.thresholds["mosquito"]})
+    model = replace(model, manifest=replace(model.manifest, labels=[label], rule=rule))
+    model.save(folder / "relabelled.wingbeat")
+    return (folder / "relabelled.wingbeat").read_bytes()
+
+
+def use_model(owner, project, content, name="own.wingbeat", rescan="on"):
+    form = {"choice": "named:mosquito", "file": upload(name, content), "rescan": rescan}
+    return owner.post(f"/projects/{project.pk}/model/", form)

@@ -1,0 +1,168 @@
+"""Jobs outlive their workers, and results follow the project's model and thresholds."""
+
+import pickle
+import zipfile
+from contextlib import closing
+from pathlib import Path
+
+import onnx
+import pytest
+from django.core.management import call_command
+from django.utils import timezone
+
+import wingbeat
+from wingbeat.web.hosted import summary
+from wingbeat.web.hosted.jobs import queue
+from wingbeat.web.hosted.jobs.isolation import InterruptedWorkError, Isolated, warm_up
+from wingbeat.web.hosted.models import Detection, Project, Recording, ScanJob, Status
+
+from .faults import crash, hang
+from .helpers import EXAMPLE, relabelled_model, send, use_model, zipped
+
+
+def time_passes():
+    ScanJob.objects.update(due_at=timezone.now())
+
+
+def test_the_migrations_match_the_models(db):
+    assert call_command("makemigrations", "--check", "--dry-run") is None
+
+
+def test_detections_are_those_of_the_library(device, work):
+    recording = send(device, content=EXAMPLE.read_bytes())
+    work()
+    got = recording.detections.order_by("pk").values_list("start_s", "end_s", "label", "score")
+    wanted = wingbeat.detect(EXAMPLE, wingbeat.load_model())
+    assert [wingbeat.Detection(*row) for row in got] == list(wanted) != []
+
+
+def test_a_dead_workers_job_is_retried_and_its_late_result_dropped(device, worker):
+    recording = send(device)
+    abandoned = queue.claim("dead")
+    assert not worker.step()
+    time_passes()
+    assert worker.step()
+    assert not queue.finish(abandoned)
+    assert recording.detections.count() == 2
+
+
+def test_a_job_that_keeps_failing_is_shown_and_can_be_retried(device, project, owner, work):
+    recording = send(device)
+    page, stored = f"/projects/{project.pk}/recordings/{recording.pk}/", Path(recording.location)
+    away = stored.rename(stored.with_name("away"))
+    for _ in range(queue.MOST_ATTEMPTS):
+        assert Recording.objects.get().status == Status.QUEUED
+        time_passes()
+        work()
+    assert "Scanning failed 4 times" in owner.get(page).text
+    away.rename(stored)
+    owner.post(f"{page}retry")
+    work()
+    assert Recording.objects.values_list("status", "cause").get() == (Status.DONE, "")
+
+
+def test_a_job_that_keeps_killing_its_worker_is_given_up(device, work):
+    send(device)
+    for _ in range(queue.MOST_ATTEMPTS):
+        queue.claim("dead")
+        time_passes()
+    work()
+    assert Recording.objects.get().status == Status.FAILED
+
+
+@pytest.mark.parametrize(("fault", "words"), [(crash, "crashed"), (hang, "nothing was read")])
+def test_a_crash_or_a_hang_costs_only_its_own_work(fault, words):
+    with closing(Isolated(patience_s=2)) as isolated:
+        with pytest.raises(InterruptedWorkError, match=words):
+            isolated.run(fault)
+        assert not isolated.is_started
+        assert isolated.run(warm_up) is None
+
+
+def test_a_devices_clip_goes_before_a_rescan(device, project, work):
+    send(device)
+    work()
+    queue.rescan(project.recordings.all())
+    assert send(device, number=1).pk == queue.claim("test").pk
+
+
+def test_a_new_model_rescans_in_place(device, project, owner, work, tmp_path):
+    recording = send(device, "20250601_053000.wav")
+    work()
+    assert use_model(owner, project, relabelled_model(tmp_path, "whine")).status_code == 302
+    work()
+    assert (
+        list(Detection.objects.values_list("recording", "label")) == [(recording.pk, "whine")] * 2
+    )
+    figures = summary.summarise(project)
+    assert [(bar.name, bar.detections) for bar in figures.species] == [("whine", 2)]
+    assert figures.recorded_s == pytest.approx(15)
+
+
+def test_a_threshold_changes_detections_without_audio(device, project, owner, work):
+    recording = send(device)
+    work()
+    Path(recording.location).unlink()
+    for score, count in (("0.97", 1), ("", 2)):
+        owner.post(f"/projects/{project.pk}/model/threshold", {"label": "Mosquito", "score": score})
+        work()
+        assert recording.detections.count() == summary.summarise(project).detections == count
+
+
+def test_activity_is_per_recorded_hour_and_follows_the_zone(device, project, owner, work):
+    recording = send(device, "20250601_055952Z.wav")
+    send(device, "undated.wav", number=1)
+    work()
+
+    def hours():
+        bars = summary.summarise(project).hours
+        return {bar.name: round(bar.per_hour) for bar in bars if bar.per_hour is not None}
+
+    assert hours() == {"05:00": 3600 // 8, "06:00": round(3600 / 7)}
+    owner.post(f"/projects/{project.pk}/settings/", {"name": "Marsh", "time_zone": "UTC+2"})
+    work()
+    assert list(hours()) == ["07:00", "08:00"]
+    owner.post(f"/projects/{project.pk}/recordings/{recording.pk}/delete")
+    figures = summary.summarise(project)
+    assert (hours(), figures.detections, figures.undated_s) == ({}, 2, 15)
+
+
+def test_deleting_a_project_deletes_its_audio(device, project, owner, work):
+    stored = Path(send(device).location)
+    work()
+    owner.post(f"/projects/{project.pk}/delete", {"name": "Wrong"})
+    assert stored.exists()
+    owner.post(f"/projects/{project.pk}/delete", {"name": "Marsh"})
+    assert not (stored.exists() or Project.objects.exists() or Detection.objects.exists())
+
+
+class _Touch:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return Path.touch, (self.path,)
+
+
+def test_an_uploaded_model_is_limited_runs_no_code_and_reads_no_file(
+    project, owner, tmp_path, settings
+):
+    relabelled_model(tmp_path, "whine")
+    with zipfile.ZipFile(tmp_path / "relabelled.wingbeat") as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    graph = onnx.load_from_string(parts["model.onnx"])
+    weights = max(graph.graph.initializer, key=lambda each: len(each.raw_data))
+    (tmp_path / "weights").write_bytes(weights.raw_data)
+    onnx.external_data_helper.set_external_data(weights, str(tmp_path / "weights"))
+    weights.ClearField("raw_data")
+    code = pickle.dumps(_Touch(tmp_path / "ran"))
+    settings.LARGEST_MODEL_BYTES = 2_000_000
+    for content, words in (
+        (bytes(2_000_001), "over 2 MB"),
+        (zipped(parts | {"model.onnx": bytes(5_000_000)}), "unpacks to over"),
+        (zipped(parts | {"model.onnx": code}), "cannot be used"),
+        (zipped(parts | {"model.onnx": graph.SerializeToString()}), "cannot be used"),
+    ):
+        assert words in use_model(owner, project, content).text
+    assert project.scan_models.count() == 1
+    assert not (tmp_path / "ran").exists()

@@ -1,0 +1,137 @@
+"""Filters, players and exports give what they say, and users' text stays text."""
+
+import io
+import re
+import wave
+import zipfile
+
+import numpy as np
+import pytest
+from conftest import rows
+from PIL import Image
+
+import wingbeat
+from benchmarks.live_server import message_with, numbered
+from wingbeat.audio.clips import wav_bytes
+from wingbeat.core.signals import Audio
+from wingbeat.web.hosted import pictures, provisioning
+from wingbeat.web.hosted.exports import FORMATS
+from wingbeat.web.hosted.ingest.messages import take_message
+from wingbeat.web.hosted.models import Recording, Token
+
+from .helpers import WAV, bearer, body, relabelled_model, send, use_model
+
+
+def test_a_page_its_export_and_the_api_agree_on_every_filter(device, project, owner, work):
+    other, _ = provisioning.provide_device("other", project.name, "Pond")
+    send(device, "20250601_235952.wav")
+    send(other, "20250605_010000.wav", number=1)
+    work()
+    api = bearer(Token.issue(user=owner.user))
+    for query, count in (
+        ("", 4),
+        (f"site={other.site_id}", 2),
+        ("least_score=0.97", 2),
+        ("last_day=2025-06-01", 1),
+        ("first_day=2025-06-02&last_day=2025-06-02", 1),
+        ("label=mosquito&order=best&first_day=2025-06-03&least_score=0.97", 1),
+        ("label=owl", 0),
+    ):
+        page = f"/projects/{project.pk}/detections"
+        assert owner.get(f"{page}/?{query}").text.count("<audio") == count
+        assert len(rows(body(owner.get(f"{page}/export?{query}")).decode())) == count
+        assert api.get(f"/api/v1{page}?{query}").json()["count"] == count
+
+
+@pytest.mark.parametrize("query", ["least_score=high", "site=999", "first_day=x", "label=%00"])
+def test_a_wrong_filter_gives_no_results_and_no_export(device, project, owner, work, query):
+    send(device)
+    work()
+    text = owner.get(f"/projects/{project.pk}/detections/?{query}").text
+    assert "errorlist" in text
+    assert "<audio" not in text
+    assert owner.get(f"/projects/{project.pk}/detections/export?{query}").status_code == 302
+
+
+def test_exports_hold_what_the_command_lines_do(device, project, owner, work, tmp_path):
+    (card := tmp_path / "Reed bed").mkdir()
+    (card / "20250601_053000.wav").write_bytes(WAV)
+    wingbeat.scan_to_folder(card, tmp_path / "run", wingbeat.load_model())
+    send(device, "20250601_053000.wav", WAV)
+    work()
+
+    def download(kind):
+        return body(owner.get(f"/projects/{project.pk}/detections/export?format={kind}"))
+
+    wanted = [
+        row | {"file": "20250601_053000.wav"} for row in rows(tmp_path / "run/detections.csv")
+    ]
+    assert rows(download("csv").decode()) == wanted
+    for kind in ("audacity", "clips"):
+        files = wingbeat.export(tmp_path / "run", kind, tmp_path / kind).files
+        with zipfile.ZipFile(io.BytesIO(download(kind))) as archive:
+            got = [archive.read(name) for name in archive.namelist() if not name.endswith(".csv")]
+        assert got == [path.read_bytes() for path in files if path.suffix != ".csv"] != []
+    assert download("parquet").startswith(b"PAR1")
+
+
+def test_names_labels_and_subjects_stay_text(device, project, owner, work, tmp_path):
+    nasty = '=1+1"><img src=x>'
+    use_model(owner, project, relabelled_model(tmp_path, nasty))
+    project.sites.update(name=nasty)
+    project.devices.update(name=nasty)
+    owner.post(
+        f"/projects/{project.pk}/settings/",
+        {"name": nasty, "description": nasty, "is_public": "on"},
+    )
+    take_message(message_with(f"../../{nasty}.wav", WAV, Subject=nasty), device, "smtp")
+    second = send(device, "a\r\nSet-Cookie: x=y.wav", numbered(WAV, 1))
+    work()
+    base, first = f"/projects/{project.pk}/", Recording.objects.earliest("pk")
+    pages = ["", "detections/", "recordings/", f"recordings/{first.pk}/", "devices/", "upload/"]
+    pages += [f"devices/{device.pk}/", "model/", "alerts/", "settings/", "members/"]
+    for page in ("/", f"/public/{project.public_key}/", *(base + each for each in pages)):
+        text = owner.get(page).text
+        assert "&lt;img src=x&gt;" in text, page
+        assert "<img src=x" not in text, page
+    for recording in (first, second):
+        header = owner.get(f"{base}recordings/{recording.pk}/original")["Content-Disposition"]
+        assert re.fullmatch(r'attachment; filename="([^"\r\n]|\\")*"', header)
+    for kind in FORMATS.keys() - {"parquet"}:
+        content = body(owner.get(f"{base}detections/export?format={kind}"))
+        if zipfile.is_zipfile(io.BytesIO(content)):
+            archive = zipfile.ZipFile(io.BytesIO(content))
+            assert not any(re.search(r'\.\./|^/|[<>"]', name) for name in archive.namelist())
+            content = b"".join(archive.read(n) for n in archive.namelist() if n[-4:] != ".wav")
+        assert b"'=1+1" in content or (kind == "darwin-core" and b"lack a time" in content)
+        assert not re.search(rb'(?m)(^|[,\t])"?=', content), kind
+
+
+def test_ultrasound_plays_slowed_and_is_drawn_at_its_pitch(device, project, owner, work):
+    times_s = np.arange(250_000) / 250_000
+    call = 0.3 * np.sin(2 * np.pi * 45_000 * times_s) + np.random.default_rng(0).normal(
+        0, 0.01, 250_000
+    )
+    send(device, content=wav_bytes(Audio(call.astype("f4"), 250_000)))
+    work()
+    recording = Recording.objects.get()
+    page = f"/projects/{project.pk}/recordings/{recording.pk}/"
+    assert "played 20× slower" in owner.get(page).text  # noqa: RUF001
+    with wave.open(io.BytesIO(owner.get(f"{page}clip.wav?start=0&length=1").content)) as clip:
+        samples = np.frombuffer(clip.readframes(10**7), "<i2")
+        assert len(samples) / clip.getframerate() == pytest.approx(20)
+    assert np.abs(np.fft.rfft(samples)).argmax() / 20 == pytest.approx(45_000 / 20)
+    shades = np.asarray(
+        Image.open(io.BytesIO(owner.get(f"{page}picture.png?start=0&length=1").content))
+    )
+    pitches_hz = np.geomspace(*pictures.band_hz(recording), len(shades))[::-1]
+    assert pitches_hz[shades.mean(axis=1).argmax()] == pytest.approx(45_000, rel=0.03)
+
+
+def test_clips_come_in_ranges_and_stay_within_the_recording(device, project, owner, work):
+    clip = f"/projects/{project.pk}/recordings/{send(device).pk}/clip.wav"
+    work()
+    whole = owner.get(f"{clip}?start=-5&length=1e9").content
+    piece = owner.get(f"{clip}?start=0&length=15", headers={"Range": "bytes=10-19"})
+    assert (len(whole), piece.status_code, piece.content) == (len(WAV), 206, whole[10:20])
+    assert owner.get(f"{clip}?start=nan&length=1").status_code == 400
