@@ -1,0 +1,1 @@
+"""Labelled recordings: reading their labels, checking their audio, and keeping their features."""

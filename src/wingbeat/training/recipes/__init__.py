@@ -1,0 +1,1 @@
+"""The ways to train a model, behind one protocol and one registry."""

@@ -1,0 +1,1 @@
+"""A small convolutional network that is trained from scratch: `wavelet` and `mel`."""
