@@ -23,12 +23,12 @@ from wingbeat.batch.ordering import Shard
 from wingbeat.batch.run_folder import open_run
 from wingbeat.inference.best_label import best_label
 from wingbeat.inference.species import Species
-from wingbeat.training.corpus import read_corpus
-from wingbeat.training.examples import Example, score_example
-from wingbeat.training.learning import design, learn
-from wingbeat.training.library import Library
-from wingbeat.training.profile import SoundProfile
-from wingbeat.training.recipes import find_recipe
+from wingbeat.training.datasets.corpus import read_corpus
+from wingbeat.training.datasets.dataset import Library
+from wingbeat.training.datasets.examples import Example, score_example
+from wingbeat.training.datasets.profiles import SoundProfile
+from wingbeat.training.fit import design, learn
+from wingbeat.training.recipes.registry import find_recipe
 
 FOLDS, SHOTS, DRAWS = "12345", (1, 2, 5, 10), 2
 HEAD = RESULTS / "garden-birds-birdnet.wingbeat"

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from wingbeat import Annotation, Model
 from wingbeat.features.front_end import WaveletFrontEnd
-from wingbeat.training.recipes import find_recipe
-from wingbeat.training.trainer import run_training
-from wingbeat.training.wavelet_plan import Plan
+from wingbeat.training.recipes.convnet.plan import Plan
+from wingbeat.training.recipes.registry import find_recipe
+from wingbeat.workflows.train import run_training
 
 STEPS, SCOUT_STEPS = 7000, 1500
 # Trial models gave about two false events an hour at this, on the development half of the bird

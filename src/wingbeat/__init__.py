@@ -51,11 +51,11 @@ if TYPE_CHECKING:
     from wingbeat.review.adoption import retrain as retrain
     from wingbeat.review.adoption import roll_back as roll_back
     from wingbeat.review.calibrating import calibrate as calibrate
-    from wingbeat.training.recipes import list_recipes as list_recipes
-    from wingbeat.training.recipes import recipe_settings as recipe_settings
-    from wingbeat.training.trainer import train as train
+    from wingbeat.training.recipes.registry import list_recipes as list_recipes
+    from wingbeat.training.recipes.registry import recipe_settings as recipe_settings
     from wingbeat.workflows.fetching.xeno_canto import fetch_xeno_canto as fetch_xeno_canto
     from wingbeat.workflows.listening.listening import listen as listen
+    from wingbeat.workflows.train import train as train
 
 if not TYPE_CHECKING:
     import ast

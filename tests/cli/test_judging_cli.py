@@ -5,7 +5,7 @@ import pytest
 from matplotlib.image import imread
 
 import wingbeat
-from wingbeat.training.recipes import find_recipe
+from wingbeat.training.recipes.registry import find_recipe
 
 
 def test_settings_from_a_file_and_typed_over_it(cli, timed_folder, tmp_path):

@@ -6,7 +6,7 @@ from wingbeat import Scores
 from wingbeat.metrics.metrics import average_precision, count_outcomes, f1, match_events
 from wingbeat.metrics.splits import hold_out, link
 from wingbeat.models.manifest import EventRule
-from wingbeat.training.examples import Example
+from wingbeat.training.datasets.examples import Example
 from wingbeat.training.validation import HeldOut, validate
 
 

@@ -15,8 +15,8 @@ import wingbeat
 from wingbeat import Annotation, WingbeatError
 from wingbeat.audio.fingerprint import find_copies, fingerprint
 from wingbeat.evaluation import study
-from wingbeat.training import library
-from wingbeat.training.corpus import read_corpus
+from wingbeat.training.datasets import dataset as library
+from wingbeat.training.datasets.corpus import read_corpus
 
 pytestmark = pytest.mark.filterwarnings("ignore::wingbeat.WingbeatWarning")
 

@@ -1,7 +1,7 @@
 import pytest
 
 from wingbeat.core.errors import LabelError
-from wingbeat.training.corpus import read_corpus
+from wingbeat.training.datasets.corpus import read_corpus
 
 BOX = "1\t2\t{}\n"
 
@@ -35,7 +35,7 @@ def test_a_file_that_no_label_mentions_is_never_a_negative_nor_named_after_its_s
 def test_class_folders_may_hold_timed_labels_too(corpus):
     files = dict.fromkeys(["great_tit/a.wav", "great_tit/b.wav", "owl/c.wav"], "")
     _, read = corpus(files | {"great_tit/a.txt": BOX.format("Great tit") * 2})
-    assert [(r.labels, r.untimed_labels) for r in read.recordings] == [
+    assert [(r.labels, r.weak_labels) for r in read.recordings] == [
         ({"Great tit"}, set()),
         ({"Great tit"}, {"Great tit"}),
         ({"owl"}, {"owl"}),

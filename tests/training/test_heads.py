@@ -8,7 +8,7 @@ from conftest import rows
 from synth import class_folders, scene, season, write_wav
 
 import wingbeat
-from wingbeat.training.choosing import PULL_ADVICE
+from wingbeat.training.recipes.auto import PULL_ADVICE
 
 WITHOUT_TORCH = "import sys; sys.modules['torch'] = sys.modules['sklearn'] = None"
 

@@ -8,12 +8,12 @@ from wingbeat import Audio
 from wingbeat.core.errors import TrainingError
 from wingbeat.core.runtime import Network
 from wingbeat.models.graph import Graph
-from wingbeat.training.corpus import read_corpus
-from wingbeat.training.examples import score_example
-from wingbeat.training.library import Library
-from wingbeat.training.patches.preparation import prepare
-from wingbeat.training.patches.sampling import Patches
-from wingbeat.training.recipes import find_recipe, find_recipes
+from wingbeat.training.datasets.corpus import read_corpus
+from wingbeat.training.datasets.dataset import Library
+from wingbeat.training.datasets.examples import score_example
+from wingbeat.training.recipes.papers.preparation import prepare
+from wingbeat.training.recipes.papers.sampling import Patches
+from wingbeat.training.recipes.registry import find_recipe, find_recipes
 
 PATCH_RECIPES = [name for name in wingbeat.list_recipes() if name.count("-") and "mlp" not in name]
 SMALL = {

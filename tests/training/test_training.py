@@ -9,12 +9,12 @@ from synth import RATE_HZ, class_folders, scene, write_wav
 import wingbeat
 from wingbeat import Annotation, Audio
 from wingbeat.core.errors import TrainingError
-from wingbeat.training.corpus import read_corpus
-from wingbeat.training.export import export_onnx
-from wingbeat.training.profile import Profiler
-from wingbeat.training.recipes import find_recipe
-from wingbeat.training.trainer import run_training
-from wingbeat.training.wavelet_plan import plan_wavelet
+from wingbeat.training.datasets.corpus import read_corpus
+from wingbeat.training.datasets.profiles import Profiler
+from wingbeat.training.recipes.convnet.export import export_onnx
+from wingbeat.training.recipes.convnet.plan import plan_wavelet
+from wingbeat.training.recipes.registry import find_recipe
+from wingbeat.workflows.train import run_training
 
 
 def planned(data):
@@ -190,10 +190,10 @@ def test_three_real_bats_train_and_are_told_apart(data):
 
 
 def test_features_that_overflow_to_disk_give_the_same_scores(timed_folder, monkeypatch):
-    monkeypatch.setattr("wingbeat.training.overflow.IN_MEMORY_BYTES", 1 << 30)
+    monkeypatch.setattr("wingbeat.training.datasets.disk_arrays.IN_MEMORY_BYTES", 1 << 30)
     kept = wingbeat.train(timed_folder, "nb-mfcc")
-    monkeypatch.setattr("wingbeat.training.overflow.IN_MEMORY_BYTES", 0)
-    monkeypatch.setattr("wingbeat.training.overflow._PIECE_BYTES", 1 << 16)
+    monkeypatch.setattr("wingbeat.training.datasets.disk_arrays.IN_MEMORY_BYTES", 0)
+    monkeypatch.setattr("wingbeat.training.datasets.disk_arrays._PIECE_BYTES", 1 << 16)
     on_disk, path = wingbeat.train(timed_folder, "nb-mfcc"), timed_folder / "0.wav"
     assert wingbeat.score(path, on_disk).values == pytest.approx(
         wingbeat.score(path, kept).values, abs=1e-3

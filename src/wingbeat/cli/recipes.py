@@ -11,8 +11,8 @@ def recipes(
     recipe: Annotated[str | None, typer.Argument(help="Print its settings, as TOML.")] = None,
 ) -> None:
     """List the recipes, or show one's settings."""
-    from wingbeat.training.recipes import find_recipe, list_recipes, recipe_settings
-    from wingbeat.training.settings import SETTINGS, as_toml
+    from wingbeat.training.recipes.registry import find_recipe, list_recipes, recipe_settings
+    from wingbeat.training.recipes.settings import SETTINGS, as_toml
 
     if recipe is None:
         print("\n".join(list_recipes()))

@@ -24,9 +24,9 @@ def train(
     """Train a detector from labelled recordings."""
     from wingbeat.models.model import check_model_path
     from wingbeat.models.registry import list_backbones
-    from wingbeat.training.choosing import PULL_ADVICE
-    from wingbeat.training.recipes import DEFAULT_RECIPE, find_recipe
-    from wingbeat.training.trainer import run_training
+    from wingbeat.training.recipes.auto import PULL_ADVICE
+    from wingbeat.training.recipes.registry import DEFAULT_RECIPE, find_recipe
+    from wingbeat.workflows.train import run_training
 
     started_s = time.perf_counter()
     changes = [*(changes or []), *([f"steps={steps}"] if steps else [])]

@@ -39,8 +39,8 @@ def tune(
     from wingbeat.evaluation import tuning
     from wingbeat.evaluation.tables import LEVELS, METRICS
     from wingbeat.evaluation.tuning_folder import BEST
-    from wingbeat.training.recipes import find_recipe
-    from wingbeat.training.settings import split_pairs
+    from wingbeat.training.recipes.registry import find_recipe
+    from wingbeat.training.recipes.settings import split_pairs
 
     folder = output or Path(f"wingbeat-tuning-{find_recipe(recipe).name}")
     values = {name: options.split_list(own) for name, own in split_pairs(grid or []).items()}

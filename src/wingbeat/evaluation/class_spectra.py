@@ -13,11 +13,11 @@ from wingbeat.inference.pipeline import tile_steps
 from wingbeat.metrics.metrics import Doubles
 from wingbeat.metrics.spectra import Spectra
 from wingbeat.models.model import Model
-from wingbeat.training.examples import stored_tiles
-from wingbeat.training.library import Entry
-from wingbeat.training.patch_plan import plan_patches
-from wingbeat.training.patches.sampling import list_patches
-from wingbeat.training.recipes import find_recipe
+from wingbeat.training.datasets.dataset import Entry
+from wingbeat.training.datasets.examples import stored_tiles
+from wingbeat.training.recipes.papers.front_ends import plan_patches
+from wingbeat.training.recipes.papers.sampling import list_patches
+from wingbeat.training.recipes.registry import find_recipe
 
 Moments = dict[Entry, Doubles]
 """Times, in seconds, in each recording."""

@@ -9,9 +9,14 @@ from wingbeat.evaluation.outcomes import Comparison, Evaluation, gather
 from wingbeat.evaluation.protocol import Protocol, Split
 from wingbeat.evaluation.study import Study, pass_on
 from wingbeat.models.registry import ModelLike, load_model
-from wingbeat.training.corpus import Data
-from wingbeat.training.recipes import DEFAULT_RECIPE, SettingsLike, find_recipe, find_recipes
-from wingbeat.training.trainer import check_can_train
+from wingbeat.training.datasets.corpus import Data
+from wingbeat.training.recipes.registry import (
+    DEFAULT_RECIPE,
+    SettingsLike,
+    find_recipe,
+    find_recipes,
+)
+from wingbeat.workflows.train import check_can_train
 
 MOST_RECIPES = 40
 

@@ -20,10 +20,10 @@ from wingbeat.metrics.predictions import Prediction
 from wingbeat.metrics.spectra import Spectra, find_peaks, likeness
 from wingbeat.models.model import Model
 from wingbeat.models.registry import ModelLike, load_model
-from wingbeat.training.corpus import Data
-from wingbeat.training.library import Entry
-from wingbeat.training.recipes import DEFAULT_RECIPE, SettingsLike, find_recipe
-from wingbeat.training.trainer import check_can_train
+from wingbeat.training.datasets.corpus import Data
+from wingbeat.training.datasets.dataset import Entry
+from wingbeat.training.recipes.registry import DEFAULT_RECIPE, SettingsLike, find_recipe
+from wingbeat.workflows.train import check_can_train
 
 _CONFIDENT_SHARE, _FEWEST_PATCHES = 0.1, 5
 _LEAST_LIKENESS = 0.4

@@ -21,9 +21,9 @@ from wingbeat.metrics.metrics import cohen_kappa, count_outcomes, f1
 from wingbeat.metrics.predictions import Prediction, Truth, from_person
 from wingbeat.metrics.tallies import is_brief
 from wingbeat.models.registry import ModelLike, load_model
-from wingbeat.training.corpus import Data, LabelledRecording, read_corpus
-from wingbeat.training.library import Entry, check_ends
-from wingbeat.training.recipes import SettingsLike, find_recipe
+from wingbeat.training.datasets.corpus import Data, LabelledRecording, read_corpus
+from wingbeat.training.datasets.dataset import Entry, check_ends
+from wingbeat.training.recipes.registry import SettingsLike, find_recipe
 
 _REFERENCE = "reference"
 

@@ -7,7 +7,7 @@ from wingbeat.evaluation.class_spectra import Moments, viewing_front_ends
 from wingbeat.evaluation.study import Study
 from wingbeat.inference.api import score_quietly
 from wingbeat.models.model import Model
-from wingbeat.training.examples import Example
+from wingbeat.training.datasets.examples import Example
 
 _MOST_RECORDINGS = 8
 _NOISE_S = 10

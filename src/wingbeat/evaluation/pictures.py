@@ -19,7 +19,7 @@ from wingbeat.models.registry import ModelLike, load_model
 from wingbeat.reports.figures.canvas import check_picture_path, save_picture
 from wingbeat.reports.figures.classes import draw_classes
 from wingbeat.reports.figures.recording import draw_recording
-from wingbeat.training.corpus import Data, read_corpus
+from wingbeat.training.datasets.corpus import Data, read_corpus
 
 LONGEST_S = 600.0
 

@@ -25,13 +25,13 @@ from wingbeat.metrics.results import Curves
 from wingbeat.models.heard import unpack_heard
 from wingbeat.models.manifest import EventRule
 from wingbeat.models.model import Model
-from wingbeat.training.choosing import choose
-from wingbeat.training.corpus import UNNAMED, Data, LabelledRecording, read_corpus
-from wingbeat.training.examples import score_example
-from wingbeat.training.learning import Design, Learnt, learn, link_recordings
-from wingbeat.training.library import Entry, Library
-from wingbeat.training.recipes import Recipe
-from wingbeat.training.trainer import MOST_CLASSES, check_can_train, check_classes
+from wingbeat.training.datasets.corpus import UNNAMED, Data, LabelledRecording, read_corpus
+from wingbeat.training.datasets.dataset import Entry, Library
+from wingbeat.training.datasets.examples import score_example
+from wingbeat.training.fit import Design, Learnt, learn, link_recordings
+from wingbeat.training.recipes.auto import choose
+from wingbeat.training.recipes.registry import Recipe
+from wingbeat.workflows.train import MOST_CLASSES, check_can_train, check_classes
 
 
 @dataclass
@@ -237,7 +237,7 @@ class Study:
 
 
 def as_truth(recording: LabelledRecording, duration_s: float, group: int) -> Truth:
-    untimed = recording.untimed_labels
+    untimed = recording.weak_labels
     # Raven lists a selection once for each view, and people paste rows twice.
     spans = {k: sorted(set(recording.spans_s(k))) for k in sorted(recording.labels - untimed)}
     return Truth(recording.path, duration_s, group, spans, untimed, recording.spans_s(UNNAMED))

@@ -20,12 +20,12 @@ from wingbeat.evaluation.study import Attempt, Study, pass_on
 from wingbeat.evaluation.tuning_folder import Candidate, Journal, write_ranking
 from wingbeat.metrics.levels import judge_level, levels_for
 from wingbeat.metrics.resampling import Resampler
-from wingbeat.training.corpus import Data
-from wingbeat.training.learning import Design
-from wingbeat.training.recipes import Recipe, SettingsLike, find_recipe, read_settings
-from wingbeat.training.settings import setting_name
-from wingbeat.training.trainer import check_can_train
+from wingbeat.training.datasets.corpus import Data
+from wingbeat.training.fit import Design
+from wingbeat.training.recipes.registry import Recipe, SettingsLike, find_recipe, read_settings
+from wingbeat.training.recipes.settings import setting_name
 from wingbeat.training.validation import DEFAULT_THRESHOLD
+from wingbeat.workflows.train import check_can_train
 
 MOST_CANDIDATES = 10_000
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from wingbeat.core.atomic import cannot_write, check_writable, write_atomically
 from wingbeat.formats.results import open_csv
-from wingbeat.training.settings import as_toml
+from wingbeat.training.recipes.settings import as_toml
 
 RANKING, BEST = "ranking.csv", "best.toml"
 

@@ -18,7 +18,7 @@ from wingbeat.core.runtime import available_cores
 from wingbeat.inference.species import Species
 from wingbeat.models.model import read_model
 from wingbeat.review import retraining
-from wingbeat.training.corpus import Data
+from wingbeat.training.datasets.corpus import Data
 
 MODELS = "models"
 

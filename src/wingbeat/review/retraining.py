@@ -21,9 +21,9 @@ from wingbeat.inference.api import score_quietly
 from wingbeat.metrics.metrics import average_precision
 from wingbeat.models.heard import unpack_heard
 from wingbeat.models.model import Model
-from wingbeat.training.corpus import Data, read_corpus
-from wingbeat.training.recipes import find_recipe
-from wingbeat.training.trainer import run_training
+from wingbeat.training.datasets.corpus import Data, read_corpus
+from wingbeat.training.recipes.registry import find_recipe
+from wingbeat.workflows.train import run_training
 
 _KEPT_APART_SHARE = 0.2
 _FEWEST_TO_COMPARE = 10

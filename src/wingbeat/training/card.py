@@ -1,8 +1,8 @@
 """Writing a newly trained model's card."""
 
 from wingbeat.models.card import Card
-from wingbeat.training.examples import Example
-from wingbeat.training.learner import Fitted
+from wingbeat.training.datasets.examples import Example
+from wingbeat.training.recipes.protocol import Fitted
 from wingbeat.training.validation import Validation
 
 _FEW_RECORDINGS = 5

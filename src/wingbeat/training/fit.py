@@ -24,16 +24,16 @@ from wingbeat.models.heard import Heard, pack_heard, unpack_heard
 from wingbeat.models.manifest import MOST_MEDIAN_STEPS, EventRule, Manifest
 from wingbeat.models.model import Model
 from wingbeat.models.registry import load_backbone
-from wingbeat.training.corpus import LabelledRecording
-from wingbeat.training.describe import describe
-from wingbeat.training.examples import Example, score_example
-from wingbeat.training.learner import Fitted, Learner
-from wingbeat.training.patch_plan import long_windows, plan_patches
-from wingbeat.training.profile import SoundProfile
-from wingbeat.training.recipes import Recipe
-from wingbeat.training.settings import as_toml
+from wingbeat.training.card import describe
+from wingbeat.training.datasets.corpus import LabelledRecording
+from wingbeat.training.datasets.examples import Example, score_example
+from wingbeat.training.datasets.profiles import SoundProfile
+from wingbeat.training.recipes.convnet.plan import Plan, longest_gap_s, plan_mel, plan_wavelet
+from wingbeat.training.recipes.papers.front_ends import long_windows, plan_patches
+from wingbeat.training.recipes.protocol import Fitted, Learner
+from wingbeat.training.recipes.registry import Recipe
+from wingbeat.training.recipes.settings import as_toml
 from wingbeat.training.validation import DEFAULT_THRESHOLD, HeldOut, validate
-from wingbeat.training.wavelet_plan import Plan, longest_gap_s, plan_mel, plan_wavelet
 
 _HELD_OUT_SHARE = 0.2
 _UNMEASURED = SoundProfile(low_hz=200, high_hz=1000, tonality=0, duration_s=1, rate_hz=4000)
@@ -180,7 +180,7 @@ def _learner(
 ) -> Learner:
     # Imported here, since PyTorch and ONNX are extras and take seconds to load.
     if design.plan:
-        from wingbeat.training.convnet_learner import ConvNetLearner
+        from wingbeat.training.recipes.convnet.estimator import ConvNetLearner
 
         steps = design.recipe.settings.get("steps")
         return ConvNetLearner(
@@ -188,10 +188,10 @@ def _learner(
             curves=curves, effort=design.effort,
         )  # fmt: skip
     if design.backbone:
-        from wingbeat.training.head.learner import HeadLearner
+        from wingbeat.training.recipes.head.learner import HeadLearner
 
         return HeadLearner(design.backbone, labels, design.recipe.settings, seed, design.before)
-    from wingbeat.training.patches.learner import PatchLearner
+    from wingbeat.training.recipes.papers.learner import PatchLearner
 
     assert isinstance(design.front_end, PatchFrontEnd)
     return PatchLearner(

@@ -12,7 +12,7 @@ from wingbeat.metrics.frames import mark_steps
 from wingbeat.metrics.metrics import Doubles, average_precision, count_outcomes, f1
 from wingbeat.models.card import ClassReport
 from wingbeat.models.manifest import EventRule
-from wingbeat.training.examples import Example
+from wingbeat.training.datasets.examples import Example
 
 DEFAULT_THRESHOLD = 0.5
 

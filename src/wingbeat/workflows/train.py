@@ -11,12 +11,12 @@ from wingbeat.core.progress import Progress, no_progress
 from wingbeat.core.runtime import single_threaded_blas
 from wingbeat.models.model import Model
 from wingbeat.models.registry import list_backbones, load_backbone
-from wingbeat.training.choosing import PULL_ADVICE, Choice, choose
-from wingbeat.training.corpus import Corpus, Data, read_corpus
-from wingbeat.training.learning import design, learn
-from wingbeat.training.library import Library
-from wingbeat.training.recipes import DEFAULT_RECIPE, Recipe, SettingsLike, find_recipe
-from wingbeat.training.wavelet_plan import Plan
+from wingbeat.training.datasets.corpus import Corpus, Data, read_corpus
+from wingbeat.training.datasets.dataset import Library
+from wingbeat.training.fit import design, learn
+from wingbeat.training.recipes.auto import PULL_ADVICE, Choice, choose
+from wingbeat.training.recipes.convnet.plan import Plan
+from wingbeat.training.recipes.registry import DEFAULT_RECIPE, Recipe, SettingsLike, find_recipe
 
 MOST_CLASSES = 1000
 

@@ -11,7 +11,7 @@ from wingbeat.core.errors import LabelError
 from wingbeat.core.events import BACKGROUND, UNKNOWN, Annotation
 from wingbeat.formats.labels import read_sheet
 from wingbeat.formats.text import BadRow, LabelSheet, label_key, tidy
-from wingbeat.training.folders import read_folder
+from wingbeat.training.datasets.folders import read_folder
 
 Data = str | PathLike[str] | Iterable[Annotation]
 
@@ -39,7 +39,7 @@ class LabelledRecording:
         return [each.span_s for each in self.annotations if each.span_s and each.label == label]
 
     @property
-    def untimed_labels(self) -> set[str]:
+    def weak_labels(self) -> set[str]:
         """Labels that sound somewhere in the file. Where a label has times too, those win."""
         return self.labels - {each.label for each in self.annotations if each.span_s}
 

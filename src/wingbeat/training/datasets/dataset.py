@@ -19,10 +19,10 @@ from wingbeat.core.signals import Floats
 from wingbeat.features.embedding import EmbeddingFrontEnd
 from wingbeat.features.front_end import FrontEnd
 from wingbeat.formats.text import past_the_end
-from wingbeat.training.corpus import Corpus, LabelledRecording
-from wingbeat.training.examples import Example, label_power, read_power
-from wingbeat.training.overflow import Overflow
-from wingbeat.training.profile import Profiler
+from wingbeat.training.datasets.corpus import Corpus, LabelledRecording
+from wingbeat.training.datasets.disk_arrays import Overflow
+from wingbeat.training.datasets.examples import Example, label_power, read_power
+from wingbeat.training.datasets.profiles import Profiler
 
 # Training sees a few hours of crops in all, so more background than this would go unused.
 _MOST_BACKGROUND_FILES = 2000

@@ -13,8 +13,8 @@ from wingbeat.features.front_end import ContrastFrontEnd, FrontEnd
 from wingbeat.inference.pipeline import own_power, stream_tiles, tile_steps
 from wingbeat.metrics.frames import Flags, mark_steps
 from wingbeat.models.model import Model
-from wingbeat.training.corpus import UNNAMED, LabelledRecording
-from wingbeat.training.overflow import release_pages
+from wingbeat.training.datasets.corpus import UNNAMED, LabelledRecording
+from wingbeat.training.datasets.disk_arrays import release_pages
 
 
 @dataclass(eq=False)
@@ -61,7 +61,7 @@ def label_power(
     duration_s: float,
     front_end: FrontEnd,
 ) -> Example:
-    steps, untimed = -(-power.shape[1] // front_end.stride), recording.untimed_labels
+    steps, untimed = -(-power.shape[1] // front_end.stride), recording.weak_labels
 
     def marks(label: str) -> Flags:
         return mark_steps(recording.spans_s(label), steps, front_end.step_s)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from wingbeat.audio.source import read_excerpt
 from wingbeat.core.signals import Audio
-from wingbeat.training.corpus import LabelledRecording
+from wingbeat.training.datasets.corpus import LabelledRecording
 
 _RECORDINGS_A_CLASS = 12
 _EXCERPT_S = 10.0

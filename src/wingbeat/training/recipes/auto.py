@@ -16,10 +16,10 @@ from wingbeat.metrics.metrics import average_precision
 from wingbeat.metrics.splits import deal_folds
 from wingbeat.models.model import Model
 from wingbeat.models.registry import list_backbones
-from wingbeat.training.examples import Example, score_example
-from wingbeat.training.learning import Design, design, learn, link_recordings
-from wingbeat.training.library import Entry, Library
-from wingbeat.training.recipes import Recipe, find_recipe
+from wingbeat.training.datasets.dataset import Entry, Library
+from wingbeat.training.datasets.examples import Example, score_example
+from wingbeat.training.fit import Design, design, learn, link_recordings
+from wingbeat.training.recipes.registry import Recipe, find_recipe
 
 PULL_ADVICE = (
     "'wingbeat models pull birdnet' would add a recipe that needs fewer examples of birds and "
@@ -141,7 +141,7 @@ def _areas(
     scores = {e: score_example(examples[e], model).values for e in tested if e in examples}
     areas = []
     for label in labels:
-        by_frame = not any(label in entry.recording.untimed_labels for entry in tested)
+        by_frame = not any(label in entry.recording.weak_labels for entry in tested)
         truths, values = [], []
         for entry in tested:
             own, frames = np.zeros(1, np.float32), count_frames(entry.duration_s)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from wingbeat.metrics.results import Curves
-from wingbeat.training.examples import Example
+from wingbeat.training.datasets.examples import Example
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 
 from wingbeat.core.errors import TrainingError
 from wingbeat.models.registry import PULLABLE, list_backbones
-from wingbeat.training.settings import (
+from wingbeat.training.recipes.settings import (
     Settings,
     as_toml,
     parse_settings,

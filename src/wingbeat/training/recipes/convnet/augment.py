@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from wingbeat.core.signals import Floats
 from wingbeat.features.front_end import FrontEnd
-from wingbeat.training.crops import CROP_STEPS, Crop, CropSampler
+from wingbeat.training.recipes.convnet.crops import CROP_STEPS, Crop, CropSampler
 
 _MIX_CHANCE = 0.6
 _NOISE_CHANCE = 0.3

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wingbeat.core.signals import Floats
-from wingbeat.training.examples import Example
-from wingbeat.training.overflow import release_pages
-from wingbeat.training.wavelet_plan import Plan
+from wingbeat.training.datasets.disk_arrays import release_pages
+from wingbeat.training.datasets.examples import Example
+from wingbeat.training.recipes.convnet.plan import Plan
 
 CROP_STEPS = 30
 

@@ -5,13 +5,13 @@ import torch
 
 from wingbeat.core.progress import Progress
 from wingbeat.inference.pipeline import tile_steps
-from wingbeat.training.device import on_best_device
-from wingbeat.training.examples import Example
-from wingbeat.training.export import export_onnx
-from wingbeat.training.fitting import fit
-from wingbeat.training.learner import Fitted
-from wingbeat.training.network import ConvNet
-from wingbeat.training.wavelet_plan import Plan
+from wingbeat.training.datasets.examples import Example
+from wingbeat.training.recipes.convnet.export import export_onnx
+from wingbeat.training.recipes.convnet.losses import fit
+from wingbeat.training.recipes.convnet.network import ConvNet
+from wingbeat.training.recipes.convnet.plan import Plan
+from wingbeat.training.recipes.protocol import Fitted
+from wingbeat.training.recipes.torch_device import on_best_device
 
 _STEPS_BEFORE_VALIDATION = 0.6
 # Longer training on few recordings starts to learn their labellers' slips.

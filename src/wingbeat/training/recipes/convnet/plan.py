@@ -7,8 +7,8 @@ import numpy as np
 
 from wingbeat.features.front_end import FrontEnd, MelFrontEnd, WaveletFrontEnd
 from wingbeat.features.mel import mel_edges_hz
-from wingbeat.training.profile import SoundProfile
-from wingbeat.training.settings import Settings
+from wingbeat.training.datasets.profiles import SoundProfile
+from wingbeat.training.recipes.settings import Settings
 
 _RATES_HZ = (2000, 4000, 8000, 12000, 16000, 24000, 32000, 48000, 96000, 192000, 256000, 384000)
 USABLE_SHARE = 0.45  # of the sample rate; resamplers and recorders roll off above it

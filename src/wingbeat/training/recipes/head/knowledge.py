@@ -10,7 +10,7 @@ from wingbeat.core.signals import Floats
 from wingbeat.formats.text import label_key
 from wingbeat.inference.species import labels_by_name
 from wingbeat.models.model import Model
-from wingbeat.training.head.windows import Windows
+from wingbeat.training.recipes.head.windows import Windows
 
 # Its logits are softened and raised, since a faint call that it half hears is still evidence.
 _RAISE, _SOFTEN = 1.0, 1.5

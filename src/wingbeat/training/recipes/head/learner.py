@@ -13,13 +13,18 @@ from wingbeat.metrics.splits import deal_folds, link
 from wingbeat.models.backbone import Backbone
 from wingbeat.models.graph import Graph, check_graph
 from wingbeat.models.model import Model
-from wingbeat.training.examples import Example
-from wingbeat.training.head.kernel import Fit, KernelRidge
-from wingbeat.training.head.knowledge import Knowledge, find_knowledge
-from wingbeat.training.head.thresholds import choose_values
-from wingbeat.training.head.windows import Windows, label_windows, noise_embeddings, with_lessons
-from wingbeat.training.learner import Fitted
-from wingbeat.training.settings import Settings
+from wingbeat.training.datasets.examples import Example
+from wingbeat.training.recipes.head.kernel import Fit, KernelRidge
+from wingbeat.training.recipes.head.knowledge import Knowledge, find_knowledge
+from wingbeat.training.recipes.head.thresholds import choose_values
+from wingbeat.training.recipes.head.windows import (
+    Windows,
+    label_windows,
+    noise_embeddings,
+    with_lessons,
+)
+from wingbeat.training.recipes.protocol import Fitted
+from wingbeat.training.recipes.settings import Settings
 
 _FOLDS, _ROUNDS = 5, 2
 _CENTRES, _CENTRES_A_CLASS, _MOST_CENTRES = 1024, 16, 4096

@@ -11,8 +11,8 @@ from wingbeat.core.signals import Floats
 from wingbeat.features.embedding import EmbeddingFrontEnd
 from wingbeat.metrics.frames import Span
 from wingbeat.models.model import Model
-from wingbeat.training.corpus import UNNAMED
-from wingbeat.training.examples import Example
+from wingbeat.training.datasets.corpus import UNNAMED
+from wingbeat.training.datasets.examples import Example
 
 MOST_WINDOWS = 40_000
 _NOISE_SLOPES = (0, 0.25, 0.5, 0.75, 1, 1.25)

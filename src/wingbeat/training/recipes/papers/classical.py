@@ -8,7 +8,7 @@ from wingbeat.core.parallel import map_in_threads
 from wingbeat.core.runtime import available_cores
 from wingbeat.core.signals import Floats
 from wingbeat.models.graph import DOUBLE, FLOAT, Graph
-from wingbeat.training.patches.classifier import Classifier, Lesson
+from wingbeat.training.recipes.papers.classifier import Classifier, Lesson
 
 MOST_SVM_PATCHES = 20_000
 

@@ -10,8 +10,8 @@ from wingbeat.core.progress import Progress
 from wingbeat.core.signals import Floats
 from wingbeat.metrics.results import Curves
 from wingbeat.models.graph import Graph
-from wingbeat.training.patches.sampling import Classes
-from wingbeat.training.settings import Settings
+from wingbeat.training.recipes.papers.sampling import Classes
+from wingbeat.training.recipes.settings import Settings
 
 
 @dataclass(frozen=True, eq=False)

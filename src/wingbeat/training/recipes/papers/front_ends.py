@@ -10,9 +10,9 @@ from wingbeat.features.patches import (
     PatchFrontEnd,
     StftPatches,
 )
-from wingbeat.training.profile import SoundProfile
-from wingbeat.training.settings import Settings
-from wingbeat.training.wavelet_plan import USABLE_SHARE, recorded_rate_hz
+from wingbeat.training.datasets.profiles import SoundProfile
+from wingbeat.training.recipes.convnet.plan import USABLE_SHARE, recorded_rate_hz
+from wingbeat.training.recipes.settings import Settings
 
 _PAPER_RATE_HZ, _PAPER_LOW_HZ = 8000, 120.0
 _RUMBLE_HZ, _RUMBLE_RATE_HZ = 300, 1000

@@ -9,13 +9,13 @@ from wingbeat.core.progress import Progress
 from wingbeat.core.runtime import Network
 from wingbeat.features.patches import PatchFrontEnd
 from wingbeat.models.graph import Graph, check_graph
-from wingbeat.training.examples import Example
-from wingbeat.training.learner import Fitted
-from wingbeat.training.patches import classical
-from wingbeat.training.patches.classifier import Classifier, Lesson
-from wingbeat.training.patches.preparation import prepare
-from wingbeat.training.patches.sampling import Patches, sample_patches
-from wingbeat.training.recipes import Recipe
+from wingbeat.training.datasets.examples import Example
+from wingbeat.training.recipes.papers import classical
+from wingbeat.training.recipes.papers.classifier import Classifier, Lesson
+from wingbeat.training.recipes.papers.preparation import prepare
+from wingbeat.training.recipes.papers.sampling import Patches, sample_patches
+from wingbeat.training.recipes.protocol import Fitted
+from wingbeat.training.recipes.registry import Recipe
 
 _PROBE_PATCHES = 32
 _HELD_OUT_SHARE = 0.25
@@ -111,7 +111,7 @@ class PatchLearner:
 
 def _classifier_type(name: str | None) -> type[Classifier]:
     if name in ("cnn", "mlp"):
-        from wingbeat.training.patches import neural  # PyTorch takes seconds to load
+        from wingbeat.training.recipes.papers import neural  # PyTorch takes seconds to load
 
         return neural.ConvolutionalNetwork if name == "cnn" else neural.Perceptron
     if name == "svm":

@@ -12,9 +12,9 @@ from wingbeat.core.errors import TrainingError
 from wingbeat.core.signals import Floats
 from wingbeat.metrics.results import Curves
 from wingbeat.models.graph import Graph
-from wingbeat.training.device import has_fast_bfloat16, on_best_device
-from wingbeat.training.patches.classifier import Classifier, Lesson
-from wingbeat.training.patches.sampling import Classes
+from wingbeat.training.recipes.papers.classifier import Classifier, Lesson
+from wingbeat.training.recipes.papers.sampling import Classes
+from wingbeat.training.recipes.torch_device import has_fast_bfloat16, on_best_device
 
 MOST_PARAMETERS = 120_000_000
 

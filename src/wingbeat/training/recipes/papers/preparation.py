@@ -5,8 +5,8 @@ import numpy as np
 from wingbeat.core.errors import TrainingError
 from wingbeat.core.signals import Floats
 from wingbeat.models.graph import Graph
-from wingbeat.training.patches.sampling import Classes, Patches
-from wingbeat.training.settings import Settings
+from wingbeat.training.recipes.papers.sampling import Classes, Patches
+from wingbeat.training.recipes.settings import Settings
 
 _MOST_FRAMES = 20_000
 _DROPPED_A_ROUND = 8

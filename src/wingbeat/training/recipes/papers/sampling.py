@@ -10,7 +10,7 @@ from wingbeat.core.signals import Floats
 from wingbeat.features.patches import PatchFrontEnd
 from wingbeat.inference.pipeline import tile_steps
 from wingbeat.metrics.frames import Flags
-from wingbeat.training.examples import Example, stored_tiles
+from wingbeat.training.datasets.examples import Example, stored_tiles
 
 Classes = NDArray[np.int64]
 
