@@ -1,10 +1,7 @@
 """A report as one HTML file that holds its own pictures and sound."""
 
-import base64
 from dataclasses import dataclass
 from pathlib import Path
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from wingbeat.audio.playback import playable_wav
 from wingbeat.audio.source import read_excerpt
@@ -18,6 +15,7 @@ from wingbeat.evaluation.outcomes import Report, Result
 from wingbeat.metrics.results import Mistake
 from wingbeat.reports.figures import judging
 from wingbeat.reports.figures.recording import draw_clip
+from wingbeat.reports.templating import render_template
 
 _CONTEXT_S = 0.75
 _MOST_CLIPS = 36  # in all, which keeps a page of many recipes small enough to mail
@@ -39,13 +37,10 @@ class _Clip:
 
 def save_report(report: Report, folder: Path) -> Path:
     write_json(folder / f"{report.kind}.json", report)
-    pages = Environment(
-        loader=PackageLoader("wingbeat.evaluation"), autoescape=True, undefined=StrictUndefined
-    )
-    pages.filters["base64"] = lambda raw: base64.b64encode(raw).decode()
     several = len(report.results) > 1
     clips = max(1, _MOST_CLIPS // 2 // len(report.results))
-    page = pages.get_template("report.html").render(
+    page = render_template(
+        "evaluation.html",
         report=report,
         description=tables.describe(report),
         tables=tables.summary_tables(report, brief=False),

@@ -1,1 +1,1 @@
-"""Splits, metrics, intervals and class spectra: functions over labels and scores."""
+"""The one way to score predictions: for model cards, `auto`, retraining and `evaluate`."""

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from wingbeat.core.recording import Span
 from wingbeat.core.signals import Floats
 
 FRAME_S = 0.1
-"""Every model is judged on this grid, whatever its own."""
+"""Every model is scored on this grid, whatever its own step."""
 
-Span = tuple[float, float]
 Flags = NDArray[np.bool_]
 
 
@@ -22,7 +22,7 @@ def count_frames(duration_s: float) -> int:
 def mark_steps(
     spans_s: Sequence[Span], steps: int, step_s: float, *, keep_brief: bool = True
 ) -> Flags:
-    """Mark the steps whose centres lie in a span; a briefer span marks the step it falls in."""
+    """Mark the steps whose centres lie in a span. A briefer span marks the step it falls in."""
     marks = np.zeros(steps, bool)
     for start_s, end_s in spans_s:
         marks[round(start_s / step_s) : round(end_s / step_s)] = True
@@ -34,7 +34,8 @@ def mark_steps(
 def frame_scores(values: Floats, step_s: float, frames: int, *, keep_brief: bool) -> Floats:
     """Give each frame the score at its centre, or for brief sounds the best one in it."""
     if keep_brief and step_s < FRAME_S:
-        firsts = np.round(np.arange(frames) * FRAME_S / step_s).astype(int)
-        best: Floats = np.maximum.reduceat(values, np.minimum(firsts, len(values) - 1))
+        first_steps = np.round(np.arange(frames) * FRAME_S / step_s).astype(int)
+        best: Floats = np.maximum.reduceat(values, np.minimum(first_steps, len(values) - 1))
         return best
-    return values.take(((np.arange(frames) + 0.5) * FRAME_S / step_s).astype(int), mode="clip")
+    centre_steps = ((np.arange(frames) + 0.5) * FRAME_S / step_s).astype(int)
+    return values.take(centre_steps, mode="clip")

@@ -67,24 +67,3 @@ class Mistake:
     start_s: float
     end_s: float
     score: float
-
-
-@dataclass
-class Curves:
-    """Loss and accuracy as training went on, at so many of ``unit``."""
-
-    unit: str
-    at: list[int] = field(default_factory=list)
-    loss: list[float] = field(default_factory=list)
-    accuracy: list[float] = field(default_factory=list)
-    held_out_loss: list[float] = field(default_factory=list)
-    held_out_accuracy: list[float] = field(default_factory=list)
-
-    def add(self, at: int, *points: tuple[float, float] | None) -> None:
-        """Take loss and accuracy on training data and then, if there is any, on held-out data."""
-        self.at.append(at)
-        pairs = (self.loss, self.accuracy), (self.held_out_loss, self.held_out_accuracy)
-        for (losses, accuracies), point in zip(pairs, points, strict=True):
-            if point:
-                losses.append(point[0])
-                accuracies.append(point[1])

@@ -1,4 +1,4 @@
-"""Setting recordings aside, so that no group is on both sides."""
+"""Setting recordings aside, so that no group is on both sides of a split."""
 
 import math
 from collections import Counter, defaultdict
@@ -7,13 +7,13 @@ from collections.abc import Hashable, Iterable, Sequence
 import numpy as np
 
 
-def link(keys: Sequence[Iterable[Hashable]]) -> list[int]:
-    """Number the items so that any two which share a key, even through others, are equal.
+def group_by_shared_keys(item_keys: Sequence[Iterable[Hashable]]) -> list[int]:
+    """Give one group number to all items that share a key, even through other items.
 
-    >>> link([["a"], ["b"], ["c", "a"]])
+    >>> group_by_shared_keys([["a"], ["b"], ["c", "a"]])
     [0, 1, 0]
     """
-    parents = list(range(len(keys)))
+    parents = list(range(len(item_keys)))
 
     def root(item: int) -> int:
         while parents[item] != item:
@@ -21,67 +21,79 @@ def link(keys: Sequence[Iterable[Hashable]]) -> list[int]:
             item = parents[item]
         return item
 
-    first_with: dict[Hashable, int] = {}
-    for item, own in enumerate(keys):
-        for key in own:
-            low, high = sorted((root(item), root(first_with.setdefault(key, item))))
+    first_item_with: dict[Hashable, int] = {}
+    for item, keys in enumerate(item_keys):
+        for key in keys:
+            first_item = first_item_with.setdefault(key, item)
+            low, high = sorted((root(item), root(first_item)))
             parents[high] = low
-    return [root(item) for item in range(len(keys))]
+    return [root(item) for item in range(len(item_keys))]
 
 
-def deal_folds(
+link = group_by_shared_keys  # BRIDGE
+
+
+def assign_folds(
     labels: Sequence[set[str]], groups: Sequence[int], *, folds: int, rng: np.random.Generator
 ) -> list[int]:
     """Give each item's fold, so that groups stay whole and each label is spread evenly."""
-    inside, sizes = _labels_inside(labels, groups), Counter(groups)
-    totals = Counter(label for own in labels for label in own)
-    held: list[Counter[str]] = [Counter() for _ in range(folds)]
-    filled, places = [0] * folds, {}
+    group_labels = _count_labels_by_group(labels, groups)
+    group_sizes = Counter(groups)
+    totals = Counter(label for item_labels in labels for label in item_labels)
+    fold_labels: list[Counter[str]] = [Counter() for _ in range(folds)]
+    fold_sizes = [0] * folds
+    group_folds = {}
 
-    def weight(group: int) -> float:
-        return max(count / totals[label] for label, count in inside[group].items())
+    def largest_share(group: int) -> float:
+        return max(count / totals[label] for label, count in group_labels[group].items())
 
+    def crowding(group: int, fold: int) -> float:
+        return sum(
+            count * fold_labels[fold][label] / totals[label] ** 2
+            for label, count in group_labels[group].items()
+        )
+
+    shuffled = rng.permutation(sorted(group_labels)).tolist()
     # The groups that are hardest to even out go first.
-    for group in sorted(rng.permutation(sorted(inside)).tolist(), key=weight, reverse=True):
-        crowding = [
-            sum(count * own[label] / totals[label] ** 2 for label, count in inside[group].items())
-            for own in held
-        ]
-        places[group] = min(zip(crowding, filled, range(folds), strict=True))[2]
-        held[places[group]].update(inside[group])
-        filled[places[group]] += sizes[group]
-    return [places[group] for group in groups]
-
-
-def _labels_inside(labels: Sequence[set[str]], groups: Sequence[int]) -> dict[int, Counter[str]]:
-    inside: dict[int, Counter[str]] = defaultdict(Counter)
-    for own, group in zip(labels, groups, strict=True):
-        inside[group].update(sorted(own))
-    return inside
+    for group in sorted(shuffled, key=largest_share, reverse=True):
+        *_, best = min((crowding(group, fold), fold_sizes[fold], fold) for fold in range(folds))
+        group_folds[group] = best
+        fold_labels[best].update(group_labels[group])
+        fold_sizes[best] += group_sizes[group]
+    return [group_folds[group] for group in groups]
 
 
 def hold_out(
     labels: Sequence[set[str]], groups: Sequence[int], *, share: float, rng: np.random.Generator
 ) -> list[bool]:
     """Pick whole groups holding about ``share`` of each label's items, but never all of them."""
-    inside = _labels_inside(labels, groups)
-    totals = Counter(label for own in labels for label in own)
+    group_labels = _count_labels_by_group(labels, groups)
+    totals = Counter(label for item_labels in labels for label in item_labels)
     taken: Counter[str] = Counter()
     chosen = set()
-    order = rng.permutation(sorted(inside)).tolist()
+    shuffled = rng.permutation(sorted(group_labels)).tolist()
 
     def excess(group: int) -> float:
-        """By how many items this group would take its labels past their share."""
-        counts = inside[group].items()
-        if any(taken[label] + count == totals[label] for label, count in counts):
+        """Count the items by which this group would take its labels past their share."""
+        counts = {label: taken[label] + count for label, count in group_labels[group].items()}
+        if any(count == totals[label] for label, count in counts.items()):
             return math.inf
-        return sum(max(0, taken[label] + n - round(share * totals[label])) for label, n in counts)
+        return sum(max(0, count - round(share * totals[label])) for label, count in counts.items())
 
     # Rare labels choose first, while there is still room for the groups that hold them.
     for label in sorted(totals, key=lambda label: (totals[label], label)):
-        holders = [group for group in order if label in inside[group] and group not in chosen]
-        for group in sorted(holders, key=excess):
+        free = [group for group in shuffled if label in group_labels[group] and group not in chosen]
+        for group in sorted(free, key=excess):
             if excess(group) == 0 or (not taken[label] and excess(group) < math.inf):
                 chosen.add(group)
-                taken.update(inside[group])
+                taken.update(group_labels[group])
     return [group in chosen for group in groups]
+
+
+def _count_labels_by_group(
+    labels: Sequence[set[str]], groups: Sequence[int]
+) -> dict[int, Counter[str]]:
+    counts: dict[int, Counter[str]] = defaultdict(Counter)
+    for item_labels, group in zip(labels, groups, strict=True):
+        counts[group].update(sorted(item_labels))
+    return counts
