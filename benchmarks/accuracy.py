@@ -13,7 +13,8 @@ import wingbeat
 from benchmarks.common import DATA, RESULTS, report, timed_training
 from wingbeat import Annotation
 from wingbeat.metrics.frames import mark_steps
-from wingbeat.metrics.metrics import average_precision, count_outcomes, f1, match_events
+from wingbeat.metrics.matching import match_events
+from wingbeat.metrics.scoring import average_precision, count_outcomes, f1
 
 NIGHT_SPECIES = ("Anas platyrhynchos", "Athene noctua", "Burhinus oedicnemus", "Parus major")
 

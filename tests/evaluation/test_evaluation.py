@@ -3,7 +3,8 @@ import pytest
 from sklearn.metrics import average_precision_score, f1_score
 
 from wingbeat import Scores
-from wingbeat.metrics.metrics import average_precision, count_outcomes, f1, match_events
+from wingbeat.metrics.matching import match_events
+from wingbeat.metrics.scoring import average_precision, count_outcomes, f1
 from wingbeat.metrics.splits import hold_out, link
 from wingbeat.models.manifest import EventRule
 from wingbeat.training.datasets.examples import Example

@@ -6,11 +6,12 @@ from sklearn import metrics as reference
 
 from wingbeat import Scores
 from wingbeat.metrics.levels import judge_level, levels_for
-from wingbeat.metrics.metrics import cohen_kappa, overlaps
+from wingbeat.metrics.matching import overlaps
 from wingbeat.metrics.mistakes import confuse_files, confuse_frames, worst_mistakes
 from wingbeat.metrics.predictions import Truth, from_person, from_scores
 from wingbeat.metrics.resampling import Resampler, difference
-from wingbeat.metrics.splits import deal_folds
+from wingbeat.metrics.scoring import cohen_kappa
+from wingbeat.metrics.splits import assign_folds
 from wingbeat.models.manifest import EventRule
 
 
@@ -162,7 +163,7 @@ def test_the_sweep_finds_every_overlap(rng):
 def test_folds_keep_groups_whole_and_spread_even_a_rare_class(rng):
     groups = [index // 2 for index in range(100)]
     labels = [{"rare" if group < 5 else "common"} for group in groups]
-    folds = deal_folds(labels, groups, folds=5, rng=rng)
+    folds = assign_folds(labels, groups, folds=5, rng=rng)
     assert folds[::2] == folds[1::2]
     assert sorted(folds[:10:2]) == [0, 1, 2, 3, 4]
     assert np.bincount(folds).tolist() == [20] * 5

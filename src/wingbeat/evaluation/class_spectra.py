@@ -10,7 +10,7 @@ from wingbeat.core.runtime import single_threaded_blas
 from wingbeat.evaluation.study import Study
 from wingbeat.features.patches import PatchFrontEnd
 from wingbeat.inference.pipeline import tile_steps
-from wingbeat.metrics.metrics import Doubles
+from wingbeat.metrics.scoring import Doubles
 from wingbeat.metrics.spectra import Spectra
 from wingbeat.models.model import Model
 from wingbeat.training.datasets.dataset import Entry

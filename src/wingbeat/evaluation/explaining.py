@@ -15,8 +15,8 @@ from wingbeat.evaluation.json_form import write_json
 from wingbeat.evaluation.microphone import fires_on_steady_noise
 from wingbeat.evaluation.protocol import Protocol, Split
 from wingbeat.evaluation.study import Attempt, Study, pass_on
-from wingbeat.metrics.metrics import Doubles
 from wingbeat.metrics.predictions import Prediction
+from wingbeat.metrics.scoring import Doubles
 from wingbeat.metrics.spectra import Spectra, find_peaks, likeness
 from wingbeat.models.model import Model
 from wingbeat.models.registry import ModelLike, load_model

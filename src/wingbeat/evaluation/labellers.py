@@ -17,8 +17,8 @@ from wingbeat.evaluation.outcomes import Agreement, Pair, gather
 from wingbeat.evaluation.protocol import Protocol, Split
 from wingbeat.evaluation.study import Attempt, Study, as_truth, pass_on
 from wingbeat.metrics.frames import Flags
-from wingbeat.metrics.metrics import cohen_kappa, count_outcomes, f1
 from wingbeat.metrics.predictions import Prediction, Truth, from_person
+from wingbeat.metrics.scoring import cohen_kappa, count_outcomes, f1
 from wingbeat.metrics.tallies import is_brief
 from wingbeat.models.registry import ModelLike, load_model
 from wingbeat.training.datasets.corpus import Data, LabelledRecording, read_corpus

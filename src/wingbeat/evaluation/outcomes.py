@@ -10,10 +10,11 @@ import numpy as np
 
 from wingbeat.evaluation.protocol import Split
 from wingbeat.evaluation.study import Attempt, Study
+from wingbeat.metrics.learning_curves import LearningCurves
 from wingbeat.metrics.levels import judge_level, levels_for
 from wingbeat.metrics.mistakes import confuse_files, confuse_frames, worst_mistakes
 from wingbeat.metrics.resampling import FEWEST_GROUPS, Resampler, difference
-from wingbeat.metrics.results import Confusion, Curves, Figures, Level, Mistake
+from wingbeat.metrics.results import Confusion, Figures, Level, Mistake
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Result:
     levels: dict[str, Level]
     confusions: dict[str, Confusion] = field(repr=False)
     mistakes: list[Mistake] = field(repr=False)
-    curves: list[Curves] = field(repr=False)
+    curves: list[LearningCurves] = field(repr=False)
     seconds: dict[str, float]
     method: list[str]
 

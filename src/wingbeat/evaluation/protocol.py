@@ -13,8 +13,8 @@ from wingbeat.core.errors import TrainingError
 from wingbeat.core.events import BACKGROUND
 from wingbeat.core.wording import some
 from wingbeat.formats.split_table import read_splits
-from wingbeat.metrics.splits import deal_folds, hold_out
-from wingbeat.training.datasets.dataset import Entry
+from wingbeat.metrics.splits import assign_folds, hold_out
+from wingbeat.training.library import Entry
 
 MOST_SPLITS = 1000
 
@@ -113,7 +113,7 @@ def _sides(
                 f"{count} folds need as many groups of recordings, and there are "
                 f"{len(set(numbers))}. Ask for fewer folds."
             )
-        folds = [str(fold + 1) for fold in deal_folds(labels, numbers, folds=count, rng=rng)]
+        folds = [str(fold + 1) for fold in assign_folds(labels, numbers, folds=count, rng=rng)]
         words = "{} folds by group"
     elif None in folds:
         notes.append(f"{folds.count(None)} recording(s) have no fold, and are only trained on.")

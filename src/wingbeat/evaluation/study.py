@@ -20,8 +20,8 @@ from wingbeat.evaluation.protocol import Protocol, Split, make_splits
 from wingbeat.formats.text import label_key
 from wingbeat.inference.api import score_quietly
 from wingbeat.inference.species import split_name
+from wingbeat.metrics.learning_curves import LearningCurves
 from wingbeat.metrics.predictions import Prediction, Truth, from_scores
-from wingbeat.metrics.results import Curves
 from wingbeat.models.heard import unpack_heard
 from wingbeat.models.manifest import EventRule
 from wingbeat.models.model import Model
@@ -40,7 +40,7 @@ class Attempt:
 
     name: str
     predictions: list[Prediction] = field(default_factory=list)
-    curves: list[Curves] = field(default_factory=list)
+    curves: list[LearningCurves] = field(default_factory=list)
     seconds: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     method: list[str] = field(default_factory=list)
 

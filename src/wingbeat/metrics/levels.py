@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from wingbeat.metrics import tallies
-from wingbeat.metrics.metrics import Doubles, precision_recall, rates, ratio
 from wingbeat.metrics.predictions import Prediction, Truth
 from wingbeat.metrics.resampling import Resampler
 from wingbeat.metrics.results import Figures, Level
+from wingbeat.metrics.scoring import Doubles, precision_recall, rates, ratio
 
 _CURVE_POINTS = 200
 _TALLIES: dict[str, Callable[[Sequence[Prediction], str], tallies.Tally]] = {

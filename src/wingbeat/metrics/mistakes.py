@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from wingbeat.core.events import BACKGROUND
-from wingbeat.metrics.frames import Span
-from wingbeat.metrics.metrics import overlaps
+from wingbeat.core.recording import Span
+from wingbeat.metrics.matching import overlaps
 from wingbeat.metrics.predictions import Prediction, spans_of
 from wingbeat.metrics.results import Confusion, Mistake
 from wingbeat.metrics.tallies import false_alarms, is_brief

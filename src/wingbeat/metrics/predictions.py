@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from wingbeat.core.events import Detection
+from wingbeat.core.recording import Span
 from wingbeat.core.signals import Floats, Scores
 from wingbeat.inference.best_label import LabelTally
 from wingbeat.inference.events import find_events
-from wingbeat.metrics.frames import FRAME_S, Flags, Span, count_frames, frame_scores, mark_steps
+from wingbeat.metrics.frames import FRAME_S, Flags, count_frames, frame_scores, mark_steps
 from wingbeat.models.manifest import EventRule
 
 _CANDIDATE_THRESHOLD = 0.5

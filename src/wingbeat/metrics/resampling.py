@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wingbeat.metrics.metrics import NEVER_FOUND, Doubles, average_precision, ratio
 from wingbeat.metrics.predictions import Prediction
 from wingbeat.metrics.results import Estimate
+from wingbeat.metrics.scoring import NEVER_FOUND, Doubles, average_precision, ratio
 from wingbeat.metrics.tallies import Tally
 
 DRAWS = 1000

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wingbeat.metrics.metrics import Doubles
+from wingbeat.metrics.scoring import Doubles
 
 # A peak is the highest point within the first ratio of frequencies, and stands above the median
 # within the second.

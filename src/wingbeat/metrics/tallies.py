@@ -8,14 +8,9 @@ from numpy.typing import NDArray
 
 from wingbeat.core.events import Detection
 from wingbeat.metrics.frames import FRAME_S, Flags
-from wingbeat.metrics.metrics import (
-    NEVER_FOUND,
-    Doubles,
-    count_outcomes,
-    match_events,
-    overlaps,
-)
+from wingbeat.metrics.matching import match_events, overlaps
 from wingbeat.metrics.predictions import Prediction, spans_of
+from wingbeat.metrics.scoring import NEVER_FOUND, Doubles, count_outcomes
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,7 +18,7 @@ from wingbeat.core.progress import Progress, no_progress
 from wingbeat.core.verdicts import UNSURE, Verdict
 from wingbeat.features.embedding import EmbeddingFrontEnd
 from wingbeat.inference.api import score_quietly
-from wingbeat.metrics.metrics import average_precision
+from wingbeat.metrics.scoring import average_precision
 from wingbeat.models.heard import unpack_heard
 from wingbeat.models.model import Model
 from wingbeat.training.datasets.corpus import Data, read_corpus

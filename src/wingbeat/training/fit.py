@@ -16,7 +16,7 @@ from wingbeat.core.progress import Progress, no_progress
 from wingbeat.features.front_end import FrontEnd
 from wingbeat.features.patches import PatchFrontEnd
 from wingbeat.inference.pipeline import tile_steps
-from wingbeat.metrics.results import Curves
+from wingbeat.metrics.learning_curves import LearningCurves
 from wingbeat.metrics.splits import hold_out, link
 from wingbeat.models.backbone import Backbone
 from wingbeat.models.card import Card
@@ -63,7 +63,7 @@ class Design:
 @dataclass(frozen=True)
 class Learnt:
     model: Model
-    curves: Curves | None
+    curves: LearningCurves | None
 
 
 def design(recipe: Recipe, profiles: list[SoundProfile], plan: Plan | None = None) -> Design:

@@ -9,7 +9,7 @@ from wingbeat.core.signals import Floats, Scores
 from wingbeat.inference.best_label import best_label
 from wingbeat.inference.events import find_events
 from wingbeat.metrics.frames import mark_steps
-from wingbeat.metrics.metrics import Doubles, average_precision, count_outcomes, f1
+from wingbeat.metrics.scoring import Doubles, average_precision, count_outcomes, f1
 from wingbeat.models.card import ClassReport
 from wingbeat.models.manifest import EventRule
 from wingbeat.training.datasets.examples import Example

@@ -7,7 +7,8 @@ import numpy as np
 from matplotlib import ticker
 from matplotlib.figure import Figure
 
-from wingbeat.metrics.results import Confusion, Curves
+from wingbeat.metrics.learning_curves import LearningCurves
+from wingbeat.metrics.results import Confusion
 from wingbeat.reports.figures.canvas import COLOURS, as_png, new_figure, shorten
 
 _MOST_CURVES = 20
@@ -68,7 +69,7 @@ def draw_confusion(confusion: Confusion) -> Figure:
 
 
 @as_png
-def draw_learning(splits: Sequence[Curves]) -> Figure:
+def draw_learning(splits: Sequence[LearningCurves]) -> Figure:
     figure = new_figure(9, 3.4)
     loss, accuracy = figure.subplots(1, 2)
     lines = {}

@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from wingbeat.core.events import Annotation
+from wingbeat.core.recording import Span
 from wingbeat.core.signals import Audio, Scores
 from wingbeat.core.wording import legible
 from wingbeat.features.fourier import stft
 from wingbeat.features.wavelet import scalogram
-from wingbeat.metrics.frames import Span
 from wingbeat.models.manifest import EventRule
 from wingbeat.reports.figures.canvas import (
     COLOURS,

@@ -12,8 +12,8 @@ from wingbeat.core.progress import Progress, no_progress
 from wingbeat.core.signals import Audio
 from wingbeat.inference.api import score_quietly
 from wingbeat.metrics.frames import FRAME_S, count_frames, frame_scores, mark_steps
-from wingbeat.metrics.metrics import average_precision
-from wingbeat.metrics.splits import deal_folds
+from wingbeat.metrics.scoring import average_precision
+from wingbeat.metrics.splits import assign_folds
 from wingbeat.models.model import Model
 from wingbeat.models.registry import list_backbones
 from wingbeat.training.datasets.dataset import Entry, Library
@@ -100,7 +100,7 @@ def choose(
 def _deal(entries: list[Entry], seed: int) -> dict[Entry, int]:
     groups = link_recordings([e.recording for e in entries], [e.fingerprint for e in entries])
     labels = [entry.recording.labels or {BACKGROUND} for entry in entries]
-    dealt = deal_folds(labels, groups, folds=_FOLDS, rng=np.random.default_rng(seed))
+    dealt = assign_folds(labels, groups, folds=_FOLDS, rng=np.random.default_rng(seed))
     return dict(zip(entries, dealt, strict=True))
 
 

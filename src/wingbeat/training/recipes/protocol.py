@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from wingbeat.metrics.results import Curves
-from wingbeat.training.datasets.examples import Example
+from wingbeat.metrics.learning_curves import LearningCurves
+from wingbeat.training.examples import Example
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Fitted:
     values_a_step: int = 1
     notes: list[str] = field(default_factory=list)
     limits: list[str] = field(default_factory=list)
-    curves: Curves | None = None
+    curves: LearningCurves | None = None
     thresholds: dict[str, float] | None = None
     lessons: bytes = b""
 

@@ -7,14 +7,14 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from wingbeat.metrics.results import Curves
-from wingbeat.training.datasets.examples import Example
-from wingbeat.training.recipes.convnet.augment import Augmenter, Batch
-from wingbeat.training.recipes.convnet.crops import CropSampler
-from wingbeat.training.recipes.convnet.network import ConvNet
-from wingbeat.training.recipes.convnet.optimiser import Optimiser
-from wingbeat.training.recipes.convnet.plan import Plan
-from wingbeat.training.recipes.torch_device import has_fast_bfloat16
+from wingbeat.metrics.learning_curves import LearningCurves
+from wingbeat.training.augment import Augmenter, Batch
+from wingbeat.training.crops import CropSampler
+from wingbeat.training.device import has_fast_bfloat16
+from wingbeat.training.examples import Example
+from wingbeat.training.network import ConvNet
+from wingbeat.training.optimiser import Optimiser
+from wingbeat.training.wavelet_plan import Plan
 
 _BATCH = 24
 _PROBE_CROPS, _CURVE_POINTS = 72, 12
@@ -39,7 +39,7 @@ def fit(
     rng: np.random.Generator,
     advance: Callable[[], None],
     watched: list[Example] | None = None,
-) -> Curves:
+) -> LearningCurves:
     """Train ``network`` in place, for a fixed number of steps so that a seed repeats its model.
 
     With ``watched`` examples, the curves follow fixed batches of them and of the training set.
@@ -59,7 +59,7 @@ def fit(
         loss = _timed_loss(logits + plan.timed_offset, batch, has_times)
         return logits, loss + _untimed_loss(logits, batch, has_files)
 
-    curves = Curves("step")
+    curves = LearningCurves("step")
     probes = [_probe(own, labels, plan) for own in (examples, watched)] if watched else []
     for step in range(steps):
         torch.autograd.backward(judge(augmenter.batch(_BATCH))[1])

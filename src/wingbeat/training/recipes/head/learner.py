@@ -9,7 +9,7 @@ from wingbeat.core.signals import Floats
 from wingbeat.features.embedding import directions
 from wingbeat.formats.text import label_key
 from wingbeat.inference.species import split_name
-from wingbeat.metrics.splits import deal_folds, link
+from wingbeat.metrics.splits import assign_folds, link
 from wingbeat.models.backbone import Backbone
 from wingbeat.models.graph import Graph, check_graph
 from wingbeat.models.model import Model
@@ -109,7 +109,7 @@ def _paired(label: str, name: str) -> str:
 
 def _folds(examples: list[Example], rng: np.random.Generator) -> list[int]:
     groups = link([[e.fingerprint, *filter(None, [e.recording.group])] for e in examples])
-    return deal_folds([e.labels or {BACKGROUND} for e in examples], groups, folds=_FOLDS, rng=rng)
+    return assign_folds([e.labels or {BACKGROUND} for e in examples], groups, folds=_FOLDS, rng=rng)
 
 
 def _in_turns(windows: Windows, known: Floats, rng: np.random.Generator) -> NDArray[np.intp]:

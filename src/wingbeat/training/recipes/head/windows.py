@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wingbeat.core.errors import ModelError
+from wingbeat.core.recording import Span
 from wingbeat.core.signals import Floats
 from wingbeat.features.embedding import EmbeddingFrontEnd
-from wingbeat.metrics.frames import Span
 from wingbeat.models.model import Model
 from wingbeat.training.datasets.corpus import UNNAMED
 from wingbeat.training.datasets.examples import Example

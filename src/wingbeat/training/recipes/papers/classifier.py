@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from wingbeat.core.progress import Progress
 from wingbeat.core.signals import Floats
-from wingbeat.metrics.results import Curves
+from wingbeat.metrics.learning_curves import LearningCurves
 from wingbeat.models.graph import Graph
 from wingbeat.training.recipes.papers.sampling import Classes
 from wingbeat.training.recipes.settings import Settings
@@ -31,7 +31,7 @@ class Classifier(ABC):
 
     summary = ""
     values_a_patch = 1
-    curves: Curves | None = None
+    curves: LearningCurves | None = None
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings

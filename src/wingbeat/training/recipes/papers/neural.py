@@ -10,7 +10,7 @@ from torch.nn.functional import cross_entropy
 
 from wingbeat.core.errors import TrainingError
 from wingbeat.core.signals import Floats
-from wingbeat.metrics.results import Curves
+from wingbeat.metrics.learning_curves import LearningCurves
 from wingbeat.models.graph import Graph
 from wingbeat.training.recipes.papers.classifier import Classifier, Lesson
 from wingbeat.training.recipes.papers.sampling import Classes
@@ -70,7 +70,7 @@ class NeuralClassifier(Classifier):
     def _train(self, lesson: Lesson) -> None:
         epochs, patience = self._best_epochs or self.settings["epochs"], self.settings["patience"]
         optimiser, advance = self._optimiser(), lesson.start_stage("Training", epochs)
-        self.curves, best_accuracy, best_state = Curves("epoch"), -1.0, None
+        self.curves, best_accuracy, best_state = LearningCurves("epoch"), -1.0, None
         for epoch in range(1, epochs + 1):
             training = self._pass(lesson.features, lesson.classes, optimiser)
             if not math.isfinite(training[0]):
