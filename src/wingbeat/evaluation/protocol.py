@@ -14,7 +14,7 @@ from wingbeat.core.events import BACKGROUND
 from wingbeat.core.wording import some
 from wingbeat.formats.split_table import read_splits
 from wingbeat.metrics.splits import assign_folds, hold_out
-from wingbeat.training.library import Entry
+from wingbeat.training.datasets.dataset import Entry
 
 MOST_SPLITS = 1000
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from wingbeat.metrics.learning_curves import LearningCurves
-from wingbeat.training.examples import Example
+from wingbeat.training.datasets.examples import Example
 
 
 @dataclass(frozen=True)

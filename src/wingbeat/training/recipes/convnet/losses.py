@@ -8,13 +8,13 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from wingbeat.metrics.learning_curves import LearningCurves
-from wingbeat.training.augment import Augmenter, Batch
-from wingbeat.training.crops import CropSampler
-from wingbeat.training.device import has_fast_bfloat16
-from wingbeat.training.examples import Example
-from wingbeat.training.network import ConvNet
-from wingbeat.training.optimiser import Optimiser
-from wingbeat.training.wavelet_plan import Plan
+from wingbeat.training.datasets.examples import Example
+from wingbeat.training.recipes.convnet.augment import Augmenter, Batch
+from wingbeat.training.recipes.convnet.crops import CropSampler
+from wingbeat.training.recipes.convnet.network import ConvNet
+from wingbeat.training.recipes.convnet.optimiser import Optimiser
+from wingbeat.training.recipes.convnet.plan import Plan
+from wingbeat.training.recipes.torch_device import has_fast_bfloat16
 
 _BATCH = 24
 _PROBE_CROPS, _CURVE_POINTS = 72, 12

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from wingbeat.core.signals import Floats
 from wingbeat.metrics.scoring import f1
-from wingbeat.training.head.windows import Windows
+from wingbeat.training.recipes.head.windows import Windows
 
 _CANDIDATES = np.linspace(0.45, 0.72, 28)
 _MISSED_SHARE = 0.09
