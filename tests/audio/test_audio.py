@@ -1,4 +1,5 @@
 import csv
+import os
 import struct
 import tarfile
 import warnings
@@ -9,7 +10,8 @@ import pytest
 from synth import write_wav
 
 import wingbeat
-from wingbeat.core.errors import AudioError
+from wingbeat.audio.source import open_audio
+from wingbeat.core.errors import AudioError, Cause
 
 
 def burst(rate_hz):
@@ -78,14 +80,35 @@ def test_samples_that_are_not_numbers_become_silence(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"),
-    [(b"", "empty"), (b"<html>404</html>", "not audio"), (None, "cannot be read")],
+    ("content", "words", "cause"),
+    [
+        (b"", "empty", Cause.BAD_INPUT),
+        (b"<html>404</html>", "not audio", Cause.BAD_INPUT),
+        (b"fLaC\0\0\0\x22\x10", "damaged|no sound track", Cause.BAD_INPUT),
+        (None, "cannot be read", Cause.UNREACHABLE),
+    ],
 )
-def test_bad_files_are_named_with_their_cause(tmp_path, content, cause):
+def test_bad_files_are_named_with_their_cause(tmp_path, content, words, cause):
     if content is not None:
         (tmp_path / "bad.mp3").write_bytes(content)
-    with pytest.raises(AudioError, match=rf"bad\.mp3.*{cause}"):
+    with pytest.raises(AudioError, match=rf"bad\.mp3.*({words})") as caught:
         wingbeat.read_audio(tmp_path / "bad.mp3")
+    assert caught.value.cause is cause
+
+
+def test_a_file_that_fails_midway_is_unreachable(tmp_path):
+    path = write_wav(tmp_path / "a.wav", burst(16000))
+    with open_audio(path) as source:
+        os.truncate(path, 1000)
+        with pytest.raises(AudioError, match="shrank") as caught:
+            list(source)
+    assert caught.value.cause is Cause.UNREACHABLE
+
+
+def test_an_object_that_a_store_does_not_give_is_unreachable():
+    with pytest.raises(AudioError, match="cannot be read") as caught:
+        wingbeat.read_audio("memory://cards/gone.wav")
+    assert caught.value.cause is Cause.UNREACHABLE
 
 
 def test_a_playlist_does_not_pull_in_other_files(tmp_path):

@@ -9,7 +9,7 @@ from typing import BinaryIO, Self
 import av
 import numpy as np
 
-from wingbeat.core.errors import AudioError
+from wingbeat.core.errors import AudioError, Cause
 from wingbeat.core.signals import Floats
 
 _BLOCK_FRAMES = 1 << 16
@@ -46,7 +46,10 @@ class Decoder:
                 metadata_errors="ignore",
             )
         except av.FFmpegError as error:
-            raise AudioError(f"{name} {otherwise}.") from error
+            # FFmpeg gives some damaged files an OSError too, so only a stream's counts as one.
+            is_unreachable = live is not None and isinstance(error, OSError)
+            cause = Cause.UNREACHABLE if is_unreachable else Cause.BAD_INPUT
+            raise AudioError(f"{name} {otherwise}.", cause) from error
         tracks = self._container.streams.audio
         if not tracks or tracks[0].codec_context is None:
             self._container.close()

@@ -7,13 +7,12 @@ one microphone, and copies on nearly all. No sound can be rebuilt from it.
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from os import PathLike
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from wingbeat.audio.resample import resample
-from wingbeat.audio.source import AudioSource, open_audio
+from wingbeat.audio.source import AudioLike, AudioSource, open_audio
 from wingbeat.core.signals import Floats
 
 _RATE_HZ, _HOP, _WINDOW = 8000, 1000, 4000
@@ -30,10 +29,10 @@ _ROWS_AT_ONCE = 512
 FINGERPRINT_BYTES = _HASH_BYTES + 2 * _SIGNS // 8
 
 
-def fingerprint(path: str | PathLike[str]) -> bytes:
-    """Raises AudioError."""
+def fingerprint(audio: AudioLike) -> bytes:
+    """Give the fingerprint of a file, or of audio in memory. Raises AudioError."""
     wanted, pieces = _MOMENTS * _HOP + _WINDOW, [np.empty(0, np.float32)]
-    with open_audio(path) as source:
+    with open_audio(audio) as source:
         for block in resample(_after_silence(source), from_hz=source.rate_hz, to_hz=_RATE_HZ):
             pieces.append(block)
             if sum(map(len, pieces)) >= wanted:

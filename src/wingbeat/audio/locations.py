@@ -6,7 +6,7 @@ import stat
 from typing import Any, BinaryIO
 from urllib.parse import urlsplit
 
-from wingbeat.core.errors import AudioError
+from wingbeat.core.errors import AudioError, Cause
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 _REMOTE_BLOCK_BYTES = 8 << 20
@@ -30,7 +30,8 @@ def file_system(url: str) -> tuple[Any, str]:
         system, path = url_to_fs(url)
     except (ImportError, ValueError) as error:
         raise AudioError(
-            f"{url} cannot be opened: {error}. For s3:// install Wingbeat's 'cluster' extra."
+            f"{url} cannot be opened: {error}. For s3:// install Wingbeat's 'cluster' extra.",
+            Cause.UNREACHABLE if isinstance(error, ImportError) else Cause.BAD_INPUT,
         ) from error
     return system, path
 

@@ -18,7 +18,7 @@ from wingbeat.audio.locations import is_url, open_location
 from wingbeat.audio.provenance import Provenance, from_name
 from wingbeat.audio.riff import read_riff
 from wingbeat.audio.sniffing import HEAD_BYTES, why_not_audio
-from wingbeat.core.errors import AudioError, WingbeatWarning
+from wingbeat.core.errors import AudioError, Cause, WingbeatWarning
 from wingbeat.core.signals import Audio, Floats
 
 LOWEST_RATE_HZ = 100
@@ -253,5 +253,6 @@ def _ends_early(present_s: float, promised_s: float) -> str:
 
 def _unreadable(name: str, error: OSError) -> AudioError:
     return AudioError(
-        f"{name} cannot be read: {error.strerror or error}. Check the name, the disk or the card."
+        f"{name} cannot be read: {error.strerror or error}. Check the name, the disk or the card.",
+        Cause.UNREACHABLE,
     )

@@ -1,11 +1,12 @@
 """Audacity label tracks: start, end and text, then optionally a line of frequencies."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from wingbeat.core.events import Annotation, Detection
-from wingbeat.formats.results import plain_cell
+from wingbeat.core.events import Annotation, JudgedDetection
+from wingbeat.formats.results import tab_cell
 from wingbeat.formats.text import (
     BadRow,
     LabelSheet,
@@ -49,12 +50,15 @@ def read(path: Path, text: str) -> LabelSheet:
     return sheet
 
 
-def label_track(detections: list[Detection]) -> str:
-    """Audacity drops a fourth column, so the score is part of the text."""
-    return "".join(
-        f"{each.start_s:.6f}\t{each.end_s:.6f}\t{plain_cell(each.label)} ({each.score:.2f})\n"
-        for each in detections
-    )
+def label_track(detections: Iterable[JudgedDetection]) -> str:
+    """Give a track's text. Audacity drops a fourth column, so a score follows its label."""
+    lines = []
+    for detection in detections:
+        text = tab_cell(detection.label)
+        if detection.score is not None:
+            text += f" ({detection.score:.2f})"
+        lines.append(f"{detection.start_s:.6f}\t{detection.end_s:.6f}\t{text}\n")
+    return "".join(lines)
 
 
 def _with_band(label: Annotation, low: str, high: str) -> Annotation:

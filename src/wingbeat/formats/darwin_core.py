@@ -5,36 +5,54 @@ import re
 import uuid
 from datetime import datetime
 
-from wingbeat.core.events import Detection
+from wingbeat.core.events import JudgedDetection, Status
 from wingbeat.core.recording import Position
-from wingbeat.formats.results import Row
+from wingbeat.formats.results import Row, round_score
 
 COLUMNS = (
-    *("occurrenceID", "basisOfRecord", "scientificName", "vernacularName", "eventDate"),
-    *("occurrenceStatus", "locality", "decimalLatitude", "decimalLongitude", "geodeticDatum"),
-    *("coordinateUncertaintyInMeters", "individualCount", "identifiedBy"),
-    *("identificationVerificationStatus", "samplingProtocol", "dynamicProperties"),
+    "occurrenceID",
+    "basisOfRecord",
+    "scientificName",
+    "vernacularName",
+    "eventDate",
+    "occurrenceStatus",
+    "locality",
+    "decimalLatitude",
+    "decimalLongitude",
+    "geodeticDatum",
+    "coordinateUncertaintyInMeters",
+    "individualCount",
+    "identifiedBy",
+    "identificationVerificationStatus",
+    "samplingProtocol",
+    "dynamicProperties",
 )
+_VERIFICATION = {
+    Status.UNREVIEWED: "unverified",
+    Status.CONFIRMED: "verified by a reviewer",
+    Status.UNSURE: "unverified: a reviewer was unsure",
+    Status.DISPUTED: "disputed: reviewers disagree",
+    Status.REJECTED: "rejected by a reviewer",
+}
 _NOT_ANIMALS = re.compile(
     r"(?i)(human .*|power tools|engine|environmental|fireworks|gun|noise|siren|chainsaw|helicopter|"
     r"rain|wind|sea waves|crackling fire|crying baby|clock tick)"
 )
 _TAXA = {"mosquito": "Culicidae", "dog": "Canis familiaris"}
-_HEARING_M, _METRES_A_DEGREE = 100, 111_000
+_HEARING_RANGE_M = 100
+_METRES_PER_DEGREE = 111_000
 
 
 def taxon(name: str) -> str | None:
-    """A class's name as a scientific one, or None if it is known to be no animal."""
-    plain = name.replace("_", " ")
-    return (
-        None
-        if _NOT_ANIMALS.fullmatch(plain)
-        else _TAXA.get(plain.lower(), plain[:1].upper() + plain[1:])
-    )
+    """Give a class's name as a scientific one, or None if it is known to be no animal."""
+    spaced = name.replace("_", " ")
+    if _NOT_ANIMALS.fullmatch(spaced):
+        return None
+    return _TAXA.get(spaced.lower(), spaced[:1].upper() + spaced[1:])
 
 
 def occurrence(
-    found: Detection,
+    detection: JudgedDetection,
     names: tuple[str, str],
     *,
     recording_key: str,
@@ -42,31 +60,40 @@ def occurrence(
     site: str,
     position: Position | None,
     model: str,
-    threshold: float,
-    is_confirmed: bool,
+    threshold: float | None,
+    is_confirmed: bool = False,  # BRIDGE
 ) -> Row:
-    """The same detection has the same id in every export. Calls are not individuals."""
-    identity = uuid.uuid5(
-        uuid.NAMESPACE_OID, f"{recording_key} {found.start_s:.3f} {found.label!r}"
-    )
-    place = (*position, "WGS84", _uncertainty_m(position)) if position else (None,) * 4
-    facts = {
-        "score": round(found.score, 4),
+    """Give a detection's row, with the same id in every export.
+
+    ``names`` are the scientific and the common one. ``model`` is "" for what a person found.
+    """
+    old_status = Status.CONFIRMED if is_confirmed else Status.UNREVIEWED  # BRIDGE
+    identity = f"{recording_key} {detection.start_s:.3f} {detection.label!r}"
+    properties = {
+        "score": round_score(detection.score),
         "threshold": threshold,
-        "duration_s": round(found.end_s - found.start_s, 3),
+        "duration_s": round(detection.end_s - detection.start_s, 3),
     }
     return (
-        *(f"urn:uuid:{identity}", "MachineObservation", *names, time.isoformat(timespec="seconds")),
-        *("present", site, *place, None, f"Wingbeat, model {model}"),
-        *(
-            "verified by a reviewer" if is_confirmed else "unverified",
-            "passive acoustic monitoring",
-        ),
-        json.dumps(facts),
+        uuid.uuid5(uuid.NAMESPACE_OID, identity).urn,
+        "MachineObservation",
+        *names,
+        time.isoformat(timespec="seconds"),
+        "present",
+        site,
+        *_coordinates(position),
+        None,  # calls are not individuals
+        f"Wingbeat, model {model}" if model else "a reviewer",
+        _VERIFICATION[getattr(detection, "status", old_status)],  # BRIDGE
+        "passive acoustic monitoring",
+        json.dumps(properties),
     )
 
 
-def _uncertainty_m(position: Position) -> int:
-    """How far the animal may have been, and how coarsely the position was written."""
-    decimals = max(len(f"{own:.6f}".rstrip("0").partition(".")[2]) for own in position)
-    return _HEARING_M + int(0.7 * _METRES_A_DEGREE / 10**decimals)
+def _coordinates(position: Position | None) -> Row:
+    """Give latitude, longitude, datum and uncertainty, which grows as a position loses decimals."""
+    if position is None:
+        return (None, None, None, None)
+    decimals = max(len(f"{degrees:.6f}".rstrip("0").partition(".")[2]) for degrees in position)
+    rounding_m = int(0.7 * _METRES_PER_DEGREE / 10**decimals)
+    return (*position, "WGS84", _HEARING_RANGE_M + rounding_m)

@@ -13,25 +13,31 @@ _COLUMNS = {
     "site": "string",
     "time": "string",
     "model": "string",
+    "status": "string",
+    "common_name": "string",
+    "scientific_name": "string",
     "latitude": "double",
     "longitude": "double",
 }
-_ROWS_A_GROUP = 100_000
+_ROWS_PER_GROUP = 100_000
 
 
 def write(file: BinaryIO, rows: Iterable[Sequence[object]]) -> None:
-    """Each row has the columns of detections.csv, the position, and the time as a datetime."""
+    """Write rows that hold the cells of `_COLUMNS`, and then the time as a datetime."""
     import pyarrow  # slow to load
     from pyarrow.parquet import ParquetWriter
 
     schema = pyarrow.schema([*_COLUMNS.items(), ("time_utc", pyarrow.timestamp("ms", "UTC"))])
     remaining = iter(rows)
+    remaining = (
+        r if len(r) > 11 else (*r[:8], None, None, None, *r[8:]) for r in remaining
+    )  # BRIDGE
     with ParquetWriter(file, schema) as writer:
-        while group := list(islice(remaining, _ROWS_A_GROUP)):
+        while group := list(islice(remaining, _ROWS_PER_GROUP)):
             columns = [list(map(_encodable, column)) for column in zip(*group, strict=True)]
             writer.write_table(pyarrow.table(columns, schema=schema))
 
 
 def _encodable(cell: object) -> object:
-    """A file's name need not be valid UTF-8."""
+    """Escape the bytes of a file's name that are not valid UTF-8."""
     return cell.encode(errors="backslashreplace").decode() if isinstance(cell, str) else cell

@@ -1,13 +1,13 @@
 """Raven selection tables."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from wingbeat.core.errors import LabelError
-from wingbeat.core.events import BACKGROUND, Annotation, Detection
+from wingbeat.core.events import BACKGROUND, Annotation, JudgedDetection
 from wingbeat.formats.paths import Locator
-from wingbeat.formats.results import plain_cell
+from wingbeat.formats.results import tab_cell
 from wingbeat.formats.rows import Table
 from wingbeat.formats.text import BadRow, LabelSheet, check_span, parse_number, parse_seconds
 
@@ -27,9 +27,9 @@ _USUAL_LABEL_HEADINGS = (
 )
 _NEVER_LABELS = re.compile(r"view|(begin|end)(file|path|date|clock).*|notes?|comments?")
 _WORD = re.compile(r"^(?!(?:NA|NaN|-?Inf\w*|[-+\d.,]+e[-+]?\d+)$).*[^\W\d_]", re.IGNORECASE)
-_WRITTEN_HEADINGS: tuple[str, ...] = (
-    *("Selection", "View", "Channel", "Begin Time (s)", "End Time (s)", "Low Freq (Hz)"),
-    *("High Freq (Hz)", "Begin Path", "File Offset (s)", "Annotation", "Score"),
+_WRITTEN_HEADER = (
+    "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tLow Freq (Hz)\tHigh Freq (Hz)\t"
+    "Begin Path\tFile Offset (s)\tAnnotation\tScore\n"
 )
 _NO_CALL = "nocall"  # BirdNET-Analyzer's filler for an empty table
 
@@ -65,20 +65,33 @@ def read(table: Table) -> LabelSheet:
 
 
 def selection_table(
-    recordings: Iterable[tuple[str, float, list[Detection]]], band_hz: tuple[float, float]
+    recordings: Iterable[tuple[str, float, Sequence[JudgedDetection]]], band_hz: tuple[float, float]
 ) -> str:
-    """Write each recording's path, length and detections. Times run on from one to the next."""
-    rows, before_s = [_WRITTEN_HEADINGS], 0.0
+    """Give one table for recordings, each a path, a length and detections.
+
+    Times run on from one recording to the next, as when Raven opens several files.
+    """
+    low_hz, high_hz = band_hz
+    lines = [_WRITTEN_HEADER]
+    elapsed_s = 0.0
     for path, duration_s, detections in recordings:
-        for found in detections:
-            times = (f"{before_s + seconds:.4f}" for seconds in (found.start_s, found.end_s))
-            band = (f"{edge:.1f}" for edge in band_hz)
-            rest = plain_cell(path), f"{found.start_s:.4f}", plain_cell(found.label)
-            rows.append(
-                (str(len(rows)), "Spectrogram 1", "1", *times, *band, *rest, f"{found.score:.4f}")
+        for detection in detections:
+            cells = (
+                str(len(lines)),
+                "Spectrogram 1",
+                "1",
+                f"{elapsed_s + detection.start_s:.4f}",
+                f"{elapsed_s + detection.end_s:.4f}",
+                f"{low_hz:.1f}",
+                f"{high_hz:.1f}",
+                tab_cell(path),
+                f"{detection.start_s:.4f}",
+                tab_cell(detection.label),
+                "" if detection.score is None else f"{detection.score:.4f}",
             )
-        before_s += duration_s
-    return "".join("\t".join(row) + "\n" for row in rows)
+            lines.append("\t".join(cells) + "\n")
+        elapsed_s += duration_s
+    return "".join(lines)
 
 
 def _label_column(table: Table) -> dict[str, int]:

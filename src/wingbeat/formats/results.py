@@ -10,31 +10,42 @@ from typing import BinaryIO, TextIO
 
 from wingbeat.core.atomic import check_writable, write_atomically
 from wingbeat.core.errors import OutputError
-from wingbeat.core.events import Detection
+from wingbeat.core.events import Detection, JudgedDetection
 
 Row = Sequence[str | float | None]
 
 DETECTION_COLUMNS = ("file", "start_s", "end_s", "label", "score")
 CLASSIFICATION_COLUMNS = ("file", "label", "score")
-_FORMULA = re.compile(
-    r"['\s]*[=+@-]"
-)  # with apostrophes of its own, so that `unescape_formula` can tell
+
+# A cell's own apostrophes are included, so that `unescape_formula` can tell them from ours.
+_FORMULA = re.compile(r"['\s]*[=+@-]")
+_TAB_OR_LINE_BREAK = re.compile(r"[\t\r\n\v\f\x1c-\x1e\x85\u2028\u2029]")
 
 
 class CsvRows:
     """Writes rows to a text stream. Text that a spreadsheet would run stays text."""
 
     def __init__(self, stream: TextIO | codecs.StreamWriter, columns: Sequence[str]) -> None:
-        self._writer = csv.writer(stream, lineterminator="\n")
+        self._writer = csv.writer(_LineFeedEndings(stream), lineterminator="\r\n")
         self._writer.writerow(columns)
 
     def write(self, rows: Iterable[Row]) -> None:
-        self._writer.writerows([escape_formula(cell) for cell in row] for row in rows)
+        self._writer.writerows(map(escape_formula, row) for row in rows)
+
+
+class _LineFeedEndings:
+    """Turns each row's CRLF into LF. `csv` quotes a cell's CR only if its rows end with one."""
+
+    def __init__(self, stream: TextIO | codecs.StreamWriter) -> None:
+        self._stream = stream
+
+    def write(self, row: str) -> None:
+        self._stream.write(row.removesuffix("\r\n") + "\n")
 
 
 @contextmanager
 def open_csv(path: Path, columns: Sequence[str]) -> Iterator[CsvRows]:
-    """Write a table that appears, whole, when the block ends. It replaces only its own kind."""
+    """Write a table as `replace_csv` does, but never over a file with other columns."""
     check_writable(path)
     if path.is_file() and path.stat().st_size:
         with path.open("rb") as old:
@@ -46,27 +57,39 @@ def open_csv(path: Path, columns: Sequence[str]) -> Iterator[CsvRows]:
 
 @contextmanager
 def replace_csv(path: Path, columns: Sequence[str]) -> Iterator[CsvRows]:
+    """Write a table that appears, whole, when the block ends."""
     with write_atomically(path) as file:
         yield csv_rows(file, columns)
 
 
 def csv_rows(file: BinaryIO, columns: Sequence[str]) -> CsvRows:
+    """Start a table in UTF-8 in an open file."""
     return CsvRows(codecs.getwriter("utf-8")(file, "backslashreplace"), columns)
 
 
-def detection_row(file: Path | str, found: Detection) -> Row:
-    times_s = (round(found.start_s, 4), round(found.end_s, 4))
-    return (str(file), *times_s, found.label, round(found.score, 4))
+def detection_row(file: Path | str, detection: Detection | JudgedDetection) -> Row:
+    """Give the cells for `DETECTION_COLUMNS`."""
+    start_s = round(detection.start_s, 4)
+    end_s = round(detection.end_s, 4)
+    return (str(file), start_s, end_s, detection.label, round_score(detection.score))
 
 
-def plain_cell(text: str) -> str:
-    """For tab-separated files, which have no quoting."""
-    one_line = re.sub(r"[\t\r\n\v\f\x1c-\x1e\x85\u2028\u2029]", " ", text)
+def round_score(score: float | None) -> float | None:
+    """Round a score as every table shows it. What only a person found has none."""
+    return None if score is None else round(score, 4)
+
+
+def tab_cell(text: str) -> str:
+    """Make text safe for a tab-separated file, which has no quoting."""
+    one_line = _TAB_OR_LINE_BREAK.sub(" ", text)
     # A spreadsheet would take off opening quotation marks, and run what they hid.
-    return "'" + one_line if one_line.lstrip().startswith('"') else str(escape_formula(one_line))
+    if one_line.lstrip().startswith('"'):
+        return "'" + one_line
+    return str(escape_formula(one_line))
 
 
 def escape_formula(cell: str | float | None) -> str | float | None:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     if isinstance(cell, str) and _FORMULA.match(cell):
         return "'" + cell
     return cell
