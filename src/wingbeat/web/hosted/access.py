@@ -11,13 +11,15 @@ from django.http import Http404, HttpRequest, HttpResponseBase
 
 from wingbeat.web.hosted.models import Membership, Project, Role
 
+View = Callable[..., HttpResponseBase]
+
 
 class MemberRequest(HttpRequest):
     user: User
 
 
 class ProjectRequest(MemberRequest):
-    """Templates read these too."""
+    """A request that has passed `project_view`. Templates read these attributes too."""
 
     project: Project
     role: Role
@@ -25,40 +27,39 @@ class ProjectRequest(MemberRequest):
     can_manage: bool
 
 
-View = Callable[..., HttpResponseBase]
-
-
 def projects_of(user: User) -> QuerySet[Project]:
-    return (
-        Project.objects.all()
-        if user.is_superuser
-        else Project.objects.filter(memberships__user=user)
-    )
+    if user.is_superuser:
+        return Project.objects.all()
+    return Project.objects.filter(memberships__user=user)
 
 
-def enter(user: User, project_id: int, needed: Role) -> tuple[Project, Role]:
-    """To anyone but its members, a project does not exist."""
-    if (project := projects_of(user).filter(pk=project_id).first()) is None:
+def require_role(user: User, project_id: int, min_role: Role) -> tuple[Project, Role]:
+    """Give the project and the user's role in it. To anyone but its members, it does not exist."""
+    project = projects_of(user).filter(pk=project_id).first()
+    if project is None:
         raise Http404
-    role = Role.OWNER
-    if not user.is_superuser:
-        role = Role(Membership.objects.get(project=project, user=user).role)
-    if role < needed:
-        raise PermissionDenied(f"This is for the project's {needed.label.lower()}s.")
+    if user.is_superuser:
+        return project, Role.OWNER
+    role = Role(Membership.objects.get(project=project, user=user).role)
+    if role < min_role:
+        raise PermissionDenied(f"This is for the project's {min_role.label.lower()}s.")
     return project, role
 
 
-def project_view(needed: Role) -> Callable[[View], View]:
-    """The view finds its project on the request, and must reach all else through that."""
+enter = require_role  # BRIDGE
 
-    def decorate(view: View) -> View:
+
+def project_view(min_role: Role) -> Callable[[View], View]:
+    """Limit a view to members. It must reach everything through ``request.project``."""
+
+    def decorator(view: View) -> View:
         @wraps(view)
-        def checked(request: ProjectRequest, project_id: int, **named: Any) -> HttpResponseBase:
-            request.project, request.role = enter(request.user, project_id, needed)
+        def wrapper(request: ProjectRequest, project_id: int, **kwargs: Any) -> HttpResponseBase:
+            request.project, request.role = require_role(request.user, project_id, min_role)
             request.can_review = request.role >= Role.REVIEWER
             request.can_manage = request.role >= Role.OWNER
-            return view(request, **named)
+            return view(request, **kwargs)
 
-        return checked
+        return wrapper
 
-    return decorate
+    return decorator

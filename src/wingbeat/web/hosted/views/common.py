@@ -1,4 +1,4 @@
-"""What many pages do."""
+"""Helpers that many views share."""
 
 from typing import Any
 
@@ -9,19 +9,30 @@ from django.shortcuts import redirect, render
 from wingbeat.web.hosted.access import ProjectRequest
 
 
-def show(request: HttpRequest, template: str, status: int = 200, **context: Any) -> HttpResponse:
-    return render(request, f"wingbeat/{template}.html", context, status=status)
-
-
-def posted(request: HttpRequest) -> QueryDict | None:
+def post_data(request: HttpRequest) -> QueryDict | None:
+    """Give the data for a form, which stays unbound unless the request is a POST."""
     return request.POST if request.method == "POST" else None
 
 
-def done(request: ProjectRequest, message: str, page: str, *numbers: int) -> HttpResponse:
+def redirect_with_success(
+    request: ProjectRequest, message: str, route: str, *args: int
+) -> HttpResponse:
+    """Go to one of the project's pages, and show the message there."""
     messages.success(request, message)
-    return redirect(page, request.project.pk, *numbers)
+    return redirect(route, request.project.pk, *args)
 
 
-def refused(request: ProjectRequest, message: str, page: str, *numbers: int) -> HttpResponse:
+def redirect_with_error(
+    request: ProjectRequest, message: str, route: str, *args: int
+) -> HttpResponse:
     messages.error(request, message)
-    return redirect(page, request.project.pk, *numbers)
+    return redirect(route, request.project.pk, *args)
+
+
+posted = post_data  # BRIDGE
+done = redirect_with_success  # BRIDGE
+refused = redirect_with_error  # BRIDGE
+
+
+def show(request: HttpRequest, template: str, status: int = 200, **context: Any) -> HttpResponse:
+    return render(request, f"wingbeat/{template}.html", context, status=status)  # BRIDGE
