@@ -44,7 +44,7 @@ def _own_storage(settings, tmp_path):
     model_library.cached_model.cache_clear()
     project_desk.cache_clear()
     cache.clear()
-    quota._sent_in.cache_clear()
+    quota._usage_in_hour.cache_clear()
 
 
 @pytest.fixture

@@ -156,7 +156,7 @@ def test_nothing_is_acknowledged_if_storage_fails(device, monkeypatch):
 
 def test_a_device_that_floods_is_told_to_wait(device, settings):
     send(device)
-    settings.DEVICE_BYTES_AN_HOUR = len(WAV)
+    settings.MAX_DEVICE_BYTES_PER_HOUR = len(WAV)
     answer = bearer(device.token).post(
         "/api/v1/recordings", {"file": upload("a", numbered(WAV, 1))}
     )

@@ -156,7 +156,7 @@ def test_an_uploaded_model_is_limited_runs_no_code_and_reads_no_file(
     onnx.external_data_helper.set_external_data(weights, str(tmp_path / "weights"))
     weights.ClearField("raw_data")
     code = pickle.dumps(_Touch(tmp_path / "ran"))
-    settings.LARGEST_MODEL_BYTES = 2_000_000
+    settings.MAX_MODEL_UPLOAD_BYTES = 2_000_000
     for content, words in (
         (bytes(2_000_001), "over 2 MB"),
         (zipped(parts | {"model.onnx": bytes(5_000_000)}), "unpacks to over"),

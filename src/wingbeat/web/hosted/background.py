@@ -13,7 +13,7 @@ _AFTER_FAULT_S = 5
 
 
 @contextmanager
-def database_work() -> Iterator[None]:
+def closing_on_error() -> Iterator[None]:
     """Outside a request, nothing else drops a broken connection."""
     try:
         yield
@@ -26,7 +26,7 @@ def repeat(step: Callable[[], object], pause_s: float, stop: threading.Event) ->
     def run() -> None:
         while not stop.is_set():
             try:
-                with database_work():
+                with closing_on_error():
                     step()
             except Exception:
                 if stop.is_set():

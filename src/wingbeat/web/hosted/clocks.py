@@ -23,6 +23,6 @@ def validate_zone(name: str) -> None:
         raise ValidationError(f"{error}.") from error
 
 
-def on_the_wall(moment: datetime) -> datetime:
+def as_wall_time(moment: datetime) -> datetime:
     """The same reading of the clock, marked as UTC so that the database leaves it alone."""
     return moment.replace(tzinfo=UTC)

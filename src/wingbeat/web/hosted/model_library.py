@@ -46,7 +46,7 @@ def add_named(project: Project, name: str) -> ScanModel:
 
 def add_uploaded(project: Project, file: "UploadedFile[bytes]") -> ScanModel:
     """A stranger's model is never opened in the server's own process. Raises ModelError."""
-    largest_bytes = settings.LARGEST_MODEL_BYTES
+    largest_bytes = settings.MAX_MODEL_UPLOAD_BYTES
     if (file.size or 0) > largest_bytes:
         raise ModelError(f"The file is over {largest_bytes // 10**6:,} MB, the limit for a model.")
     with TemporaryDirectory() as folder, closing(Isolated()) as isolated:

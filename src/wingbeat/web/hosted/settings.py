@@ -53,10 +53,10 @@ def _database() -> dict[str, Any]:
 
 DATA_FOLDER = Path(_text("SERVER_DATA", str(DEFAULT_DATA))).absolute()
 STORAGE = _text("STORAGE", str(DATA_FOLDER / "files")).rstrip("/")
-LARGEST_UPLOAD_BYTES = _number("UPLOAD_MB", 4400) * 10**6
-LARGEST_MESSAGE_BYTES = _number("MESSAGE_MB", 100) * 10**6
-LARGEST_MODEL_BYTES = _number("MODEL_MB", 200) * 10**6
-DEVICE_BYTES_AN_HOUR = _number("DEVICE_MB_AN_HOUR", 20_000) * 10**6
+MAX_UPLOAD_BYTES = _number("UPLOAD_MB", 4400) * 10**6
+MAX_MESSAGE_BYTES = _number("MESSAGE_MB", 100) * 10**6
+MAX_MODEL_UPLOAD_BYTES = _number("MODEL_MB", 200) * 10**6
+MAX_DEVICE_BYTES_PER_HOUR = _number("DEVICE_MB_AN_HOUR", 20_000) * 10**6
 LEASE_S = _number("LEASE_S", 30)
 
 _site = _url("URL", "http", "https")

@@ -3,7 +3,7 @@
 import re
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-LONGEST_PATH = 500
+MAX_PATH_LENGTH = 500
 
 
 def one_line(text: str, longest: int) -> str:
@@ -18,8 +18,8 @@ def relative_name(name: str) -> str:
     >>> relative_name("..\\card/./a.wav")
     'card/a.wav'
     """
-    parts = [one_line(part, 255) for part in re.split(r"[/\\]", name[-4 * LONGEST_PATH :])]
+    parts = [one_line(part, 255) for part in re.split(r"[/\\]", name[-4 * MAX_PATH_LENGTH :])]
     parts = [part for part in parts if part.strip(". ")]
-    while len("/".join(parts)) > LONGEST_PATH:
+    while len("/".join(parts)) > MAX_PATH_LENGTH:
         del parts[0]
     return "/".join(parts)

@@ -12,7 +12,7 @@ from waitress.parser import HTTPRequestParser
 from waitress.server import create_server
 from waitress.utilities import Error, RequestEntityTooLarge
 
-from wingbeat.web.hosted.background import database_work
+from wingbeat.web.hosted.background import closing_on_error
 from wingbeat.web.hosted.models import Token
 
 LARGEST_STRANGERS_BODY_BYTES = 16 << 20
@@ -30,7 +30,7 @@ class _Parser(HTTPRequestParser):  # type: ignore[misc]
         consumed: int = super().received(data)
         size_bytes = max(self.content_length, self.body_bytes_received)
         is_audio = getattr(self, "path", "").endswith(("/upload/", "/api/v1/recordings"))
-        largest_bytes = settings.LARGEST_UPLOAD_BYTES if is_audio else settings.LARGEST_MODEL_BYTES
+        largest_bytes = settings.MAX_UPLOAD_BYTES if is_audio else settings.MAX_MODEL_UPLOAD_BYTES
         if size_bytes > largest_bytes + _FORM_BYTES:
             limit = f"This takes files of up to {largest_bytes // 10**6:,} MB."
             self._refuse(RequestEntityTooLarge(limit))
@@ -48,7 +48,7 @@ class _Channel(HTTPChannel):  # type: ignore[misc]
     parser_class = _Parser
 
 
-@database_work()
+@closing_on_error()
 def _has_credentials(headers: dict[str, str]) -> bool:
     if Token.find(headers.get("AUTHORIZATION", "").partition(" ")[2]):
         return True

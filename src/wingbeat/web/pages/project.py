@@ -23,7 +23,7 @@ from wingbeat.inference.species import Species
 from wingbeat.models.manifest import Manifest
 from wingbeat.models.model import Model, read_manifest
 from wingbeat.web.hosted import model_library, storage
-from wingbeat.web.hosted.background import database_work
+from wingbeat.web.hosted.background import closing_on_error
 from wingbeat.web.hosted.clips import read_spans
 from wingbeat.web.hosted.jobs.isolation import stored_model
 from wingbeat.web.hosted.models import (
@@ -153,7 +153,7 @@ class ProjectDesk(Desk):
     def can_roll_back(self) -> bool:
         return bool((model := self._project.model) and model.retrained_from_id)
 
-    @database_work()
+    @closing_on_error()
     def retrain(self, data: str) -> Outcome:
         with TemporaryDirectory() as scratch:
             project, path = self._project, Path(scratch, "model.wingbeat")
@@ -175,7 +175,7 @@ class ProjectDesk(Desk):
     def _candidate(self) -> ScanModel | None:
         return ScanModel.objects.filter(retrained_from=self._project.model_id).order_by("pk").last()
 
-    @database_work()
+    @closing_on_error()
     def _use(self, model: ScanModel | None) -> Outcome:
         if model is None:
             raise WingbeatError("There is no such model to go to.")

@@ -40,9 +40,7 @@ class ModelChoiceForm(forms.Form):
         self.fields["choice"].choices = [("In this project", own), ("On this server", named)]  # type: ignore[attr-defined]
         self.fields[
             "file"
-        ].help_text = (
-            f"A file made by 'wingbeat train', of up to {settings.LARGEST_MODEL_BYTES // 10**6} MB."
-        )
+        ].help_text = f"A file made by 'wingbeat train', of up to {settings.MAX_MODEL_UPLOAD_BYTES // 10**6} MB."
 
 
 class ThresholdForm(forms.Form):

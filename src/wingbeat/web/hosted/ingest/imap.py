@@ -82,7 +82,7 @@ def _take(box: BaseMailBox, uid: int) -> None:
     devices = Device.objects.filter(mail_secret__in=list(map(str.lower, named)), is_retired=False)
     if not devices:
         return
-    largest_bytes = settings.LARGEST_MESSAGE_BYTES
+    largest_bytes = settings.MAX_MESSAGE_BYTES
     raw = _fetch(box, uid, "", largest_bytes + 1)
     for device in devices:
         if len(raw) <= largest_bytes:

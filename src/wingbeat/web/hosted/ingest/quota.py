@@ -11,12 +11,12 @@ REFUSAL = "This device has sent too much in this hour. Try again later"
 
 
 @lru_cache(maxsize=1)
-def _sent_in(hour: int) -> Counter[tuple[int, str]]:
+def _usage_in_hour(hour: int) -> Counter[tuple[int, str]]:
     return Counter()
 
 
 def _sent() -> Counter[tuple[int, str]]:
-    return _sent_in(int(time.time() // 3600))
+    return _usage_in_hour(int(time.time() // 3600))
 
 
 def charge(device_id: int, files: int, size_bytes: int) -> None:
@@ -25,4 +25,4 @@ def charge(device_id: int, files: int, size_bytes: int) -> None:
 
 def is_spent(device_id: int) -> bool:
     files, size_bytes = _sent()[device_id, "files"], _sent()[device_id, "bytes"]
-    return files >= MOST_FILES_AN_HOUR or size_bytes >= settings.DEVICE_BYTES_AN_HOUR
+    return files >= MOST_FILES_AN_HOUR or size_bytes >= settings.MAX_DEVICE_BYTES_PER_HOUR

@@ -16,7 +16,7 @@ from django.conf import settings
 
 from wingbeat.core.errors import WingbeatError
 from wingbeat.web.hosted import throttle
-from wingbeat.web.hosted.background import database_work, log
+from wingbeat.web.hosted.background import closing_on_error, log
 from wingbeat.web.hosted.ingest import quota
 from wingbeat.web.hosted.ingest.messages import take_message
 from wingbeat.web.hosted.models import Device, Token
@@ -106,7 +106,7 @@ class _Connection(SMTP):
     ) -> None:
         super().__init__(
             receiver,
-            data_size_limit=settings.LARGEST_MESSAGE_BYTES,
+            data_size_limit=settings.MAX_MESSAGE_BYTES,
             enable_SMTPUTF8=True,
             hostname=settings.MAIL_DOMAIN,
             ident="Wingbeat",
@@ -155,7 +155,7 @@ class _Connection(SMTP):
 
     async def _read_message(self, blocks: list[bytes]) -> str | None:
         """Fill ``blocks`` up to the closing dot, or else give the refusal."""
-        largest_bytes = settings.LARGEST_MESSAGE_BYTES
+        largest_bytes = settings.MAX_MESSAGE_BYTES
         size_bytes, tail, refusal = 0, b"\r\n", None
         while not tail.endswith(_END):
             try:
@@ -199,7 +199,7 @@ def _loaded_context(changed_ns: int) -> ssl.SSLContext:
 def _submit(
     threads: ThreadPoolExecutor, work: Callable[..., Result], *given: Any
 ) -> Future[Result]:
-    return threads.submit(database_work()(work), *given)
+    return threads.submit(closing_on_error()(work), *given)
 
 
 def _device_token(secret: str, peer: str) -> Token | None:

@@ -17,7 +17,7 @@ from wingbeat.inference.packed_scores import unpack_scores
 from wingbeat.project.placing import Placement, Unplaced, later_by, place_all
 from wingbeat.web.hosted import storage
 from wingbeat.web.hosted.alerts.triggers import note_sounds
-from wingbeat.web.hosted.clocks import on_the_wall
+from wingbeat.web.hosted.clocks import as_wall_time
 from wingbeat.web.hosted.jobs import tallies
 from wingbeat.web.hosted.model_library import cached_model
 from wingbeat.web.hosted.models import (
@@ -111,7 +111,7 @@ def _replace(recording: Recording, found: Sequence[events.Detection], before: ta
             score=each.score,
             start_s=each.start_s,
             end_s=each.end_s,
-            wall_time=on_the_wall(later_by(start, each.start_s) if start else arrival),
+            wall_time=as_wall_time(later_by(start, each.start_s) if start else arrival),
         )
         for each in found
     ]

@@ -11,7 +11,7 @@ from wingbeat.batch.run_tables import Counted, recording_key
 from wingbeat.core.recording import Position
 from wingbeat.web.hosted import storage
 from wingbeat.web.hosted.models.projects import LONGEST_LABEL, Device, Project, ScanModel, Site
-from wingbeat.web.hosted.texts import LONGEST_PATH
+from wingbeat.web.hosted.texts import MAX_PATH_LENGTH
 
 
 class Status(models.TextChoices):
@@ -34,7 +34,7 @@ class Recording(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="recordings", db_index=False)
     device = models.ForeignKey(Device, models.RESTRICT, null=True, related_name="recordings")
     site = models.ForeignKey(Site, models.RESTRICT, null=True, related_name="recordings")
-    name = models.CharField(max_length=LONGEST_PATH)
+    name = models.CharField(max_length=MAX_PATH_LENGTH)
     subject = models.CharField(max_length=200, blank=True)
     channel = models.CharField(max_length=10)
     received_at = models.DateTimeField(default=timezone.now)

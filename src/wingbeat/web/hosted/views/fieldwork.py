@@ -88,5 +88,5 @@ def _device_page(request: ProjectRequest, form: DeviceForm, new_token: str = "")
         device=form.instance,
         new_token=new_token,
         site_url=request.build_absolute_uri("/").rstrip("/"),
-        largest_mb=settings.LARGEST_MESSAGE_BYTES // 10**6,
+        largest_mb=settings.MAX_MESSAGE_BYTES // 10**6,
     )

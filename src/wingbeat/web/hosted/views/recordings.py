@@ -38,7 +38,7 @@ _TABS = {
 def upload(request: ProjectRequest) -> HttpResponse:
     project = request.project
     if request.method != "POST":
-        return show(request, "upload", largest_bytes=settings.LARGEST_UPLOAD_BYTES)
+        return show(request, "upload", largest_bytes=settings.MAX_UPLOAD_BYTES)
     kind, _, number = request.POST.get("source", "").partition(":")
     origin = Origin(project.pk, "browser")
     if kind == "device":
