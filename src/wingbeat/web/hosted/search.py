@@ -38,7 +38,7 @@ class Search:
         return detections.filter(**given).order_by(*_ORDERS[self.order])
 
 
-def fetch(numbers: list[int]) -> list[Detection]:
+def fetch_detections(numbers: list[int]) -> list[Detection]:
     """Searching gives only numbers, from an index. This gives their rows, in that order."""
     rows = Detection.objects.select_related("recording__model", "site").defer(
         *(f"recording__model__{name}" for name in ("stored_facts", "stored_rule", "description"))

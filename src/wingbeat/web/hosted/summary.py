@@ -7,7 +7,7 @@ from datetime import date
 from django.db.models import Max, QuerySet, Sum
 
 from wingbeat.web.hosted.models import Detection, Project, Tally
-from wingbeat.web.hosted.search import fetch
+from wingbeat.web.hosted.search import fetch_detections
 
 DAYS_SHOWN = 30
 _LEAST_AMOUNT = 1e-3  # sums of seconds do not return to exactly 0
@@ -80,7 +80,7 @@ def latest_detections(project: Project, count: int, site: int | None = None) -> 
         numbers += own.values_list("pk", flat=True)[: count - len(numbers)]
         if len(numbers) == count:
             break
-    return fetch(numbers)
+    return fetch_detections(numbers)
 
 
 def _sums(tallies: QuerySet[Tally]) -> dict[tuple[str, int], float]:

@@ -55,8 +55,9 @@ class Invitation(models.Model):
 
     @classmethod
     def issue(cls, **fields: Any) -> str:
-        """Give the link's path."""
-        secret, expires_at = secrets.token_urlsafe(32), timezone.now() + LINK_LIFE
+        """Make a link, and give its path."""
+        secret = secrets.token_urlsafe(32)
+        expires_at = timezone.now() + LINK_LIFE
         cls._default_manager.create(secret_hash=_hashed(secret), expires_at=expires_at, **fields)
         return reverse("join", args=[secret])
 

@@ -54,3 +54,7 @@ class AlertEvent(models.Model):
 
     class Meta:
         unique_together = [("rule", "key")]
+
+    @property
+    def details(self) -> dict[str, object]:  # BRIDGE
+        return dict(self.facts)

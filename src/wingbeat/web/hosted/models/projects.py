@@ -17,7 +17,8 @@ from wingbeat.core.recording import Position
 from wingbeat.models.manifest import EventRule
 from wingbeat.web.hosted.clocks import validate_zone, zone_named
 
-LONGEST_NAME, LONGEST_LABEL = 100, 200
+LONGEST_NAME = 100
+LONGEST_LABEL = 200
 MAIL_SECRET = re.compile(r"wb[a-z2-7]{20}", re.IGNORECASE | re.ASCII)
 
 
@@ -146,6 +147,14 @@ class ScanModel(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def storage_key(self) -> str:  # BRIDGE
+        return self.key
+
+    @cached_property
+    def info(self) -> RunModel:
+        return self.facts
 
     @cached_property
     def facts(self) -> RunModel:

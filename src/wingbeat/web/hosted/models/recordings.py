@@ -66,6 +66,14 @@ class Recording(models.Model):
         ]
 
     @property
+    def storage_key(self) -> str:  # BRIDGE
+        return self.key
+
+    @storage_key.setter
+    def storage_key(self, key: str) -> None:
+        self.key = key
+
+    @property
     def location(self) -> str:
         return storage.location(self.key)
 

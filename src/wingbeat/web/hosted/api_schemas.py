@@ -1,0 +1,123 @@
+"""What the REST API takes and gives."""
+
+from datetime import UTC, date, datetime
+from typing import Annotated, Any, Literal
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from ninja import Field, Schema
+from ninja.pagination import LimitOffsetPagination
+from pydantic import BeforeValidator
+
+from wingbeat.batch.run_tables import clock_time
+from wingbeat.web.hosted.models import Detection, Recording, Status
+from wingbeat.web.hosted.search import fetch_detections
+from wingbeat.web.hosted.views.paging import MAX_OFFSET
+
+Number = Annotated[int, Field(ge=0, lt=2**63)]
+Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+# The tables hold "" or 0 for what is unknown.
+_NULL_IF_EMPTY = BeforeValidator(lambda value: value or None)
+
+
+class Paging(LimitOffsetPagination):
+    class Input(Schema):
+        limit: int = Field(100, ge=1, le=1000)
+        offset: int = Field(0, ge=0, le=MAX_OFFSET)
+
+
+class DetectionPaging(Paging):
+    """Skips through an index, and reads only the page's rows from the table."""
+
+    def paginate_queryset(
+        self, queryset: QuerySet[Any], pagination: Any, request: HttpRequest, **params: Any
+    ) -> Any:
+        page = super().paginate_queryset(queryset.values_list("pk", flat=True), pagination, request)
+        return page | {"items": fetch_detections(list(page["items"]))}
+
+
+class Filters(Schema):
+    label: str | None = Field(None, pattern=r"^[^\x00]*$")
+    site: Number | None = None
+    first_day: date | None = None
+    last_day: date | None = None
+    least_score: float | None = Field(None, ge=0, le=1)
+    order: Literal["newest", "oldest", "best", "worst"] = "newest"
+
+
+class Problem(Schema):
+    detail: str
+
+
+class SiteOut(Schema):
+    id: int
+    name: str
+    latitude: float | None
+    longitude: float | None
+
+
+class DeviceOut(Schema):
+    id: int
+    name: str
+    site_id: int
+    is_retired: bool
+    last_contact_at: datetime | None
+
+
+class ProjectOut(Schema):
+    id: int
+    name: str
+    sites: list[SiteOut]
+    devices: list[DeviceOut]
+
+
+class RecordingOut(Schema):
+    id: int
+    project_id: int
+    name: str
+    status: Status
+    cause: Annotated[str | None, _NULL_IF_EMPTY]
+    site: str | None = Field(None, validation_alias="site.name")
+    device: str | None = Field(None, validation_alias="device.name")
+    received_at: datetime
+    start_local: Annotated[str | None, _NULL_IF_EMPTY] = Field(validation_alias="local_start")
+    start_utc: datetime | None
+    duration_s: Annotated[float | None, _NULL_IF_EMPTY]
+    sample_rate: Annotated[int | None, _NULL_IF_EMPTY] = Field(validation_alias="rate_hz")
+    channels: Annotated[int | None, _NULL_IF_EMPTY]
+    recorder_id: Annotated[str | None, _NULL_IF_EMPTY]
+    size_bytes: int
+    sha256: str | None
+    detection_count: int
+
+    @staticmethod
+    def resolve_start_utc(recording: Recording) -> datetime | None:
+        start = recording.start
+        return start.astimezone(UTC) if start and start.tzinfo else None
+
+    @staticmethod
+    def resolve_sha256(recording: Recording) -> str | None:
+        return recording.sha256 if recording.storage_key else None
+
+
+class DetectionOut(Schema):
+    recording_id: int
+    file: str = Field(validation_alias="recording.name")
+    start_s: float
+    end_s: float
+    label: str
+    score: float | None
+    site: str = Field(validation_alias="site.name")
+    time: str | None
+    model: str | None = Field(None, validation_alias="recording.model.name")
+
+    @staticmethod
+    def resolve_time(detection: Detection) -> str | None:
+        return clock_time(detection.recording.start, detection.start_s)
+
+
+class Received(Schema):
+    count: int
+    items: list[RecordingOut]
+    repeats: int
