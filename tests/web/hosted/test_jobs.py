@@ -50,7 +50,7 @@ def test_a_job_that_keeps_failing_is_shown_and_can_be_retried(device, project, o
     recording = send(device)
     page, stored = f"/projects/{project.pk}/recordings/{recording.pk}/", Path(recording.location)
     away = stored.rename(stored.with_name("away"))
-    for _ in range(queue.MOST_ATTEMPTS):
+    for _ in range(queue.MAX_ATTEMPTS):
         assert Recording.objects.get().status == Status.QUEUED
         time_passes()
         work()
@@ -63,7 +63,7 @@ def test_a_job_that_keeps_failing_is_shown_and_can_be_retried(device, project, o
 
 def test_a_job_that_keeps_killing_its_worker_is_given_up(device, work):
     send(device)
-    for _ in range(queue.MOST_ATTEMPTS):
+    for _ in range(queue.MAX_ATTEMPTS):
         queue.claim("dead")
         time_passes()
     work()

@@ -24,7 +24,7 @@ from wingbeat.web.hosted.jobs.isolation import (
     summarise,
 )
 from wingbeat.web.hosted.models import Project, ScanModel
-from wingbeat.web.hosted.models.projects import LONGEST_LABEL, LONGEST_NAME
+from wingbeat.web.hosted.models.projects import MAX_LABEL_LENGTH, MAX_NAME_LENGTH
 from wingbeat.web.hosted.texts import one_line
 
 MOST_LABELS = 50_000
@@ -85,13 +85,13 @@ def add_file(project: Project, name: str, path: Path, summary: ModelSummary) -> 
     facts = summary.facts
     if known := project.scan_models.filter(digest=facts.sha256).first():
         return known
-    unfit = any(not label or label != one_line(label, LONGEST_LABEL) for label in facts.labels)
+    unfit = any(not label or label != one_line(label, MAX_LABEL_LENGTH) for label in facts.labels)
     if unfit or len(facts.labels) > MOST_LABELS:
         raise ModelError(
             f"A model may have {MOST_LABELS:,} classes, each named in one line of up to "
-            f"{LONGEST_LABEL} letters."
+            f"{MAX_LABEL_LENGTH} letters."
         )
-    name = one_line(name, LONGEST_NAME - 10) or "model"
+    name = one_line(name, MAX_NAME_LENGTH - 10) or "model"
     if project.scan_models.filter(name=name).exists():
         name = f"{name} {facts.sha256[:6]}"
     with path.open("rb") as file:

@@ -8,7 +8,7 @@ from wingbeat.core.errors import WingbeatError
 from wingbeat.models.registry import DEFAULT_MODEL
 from wingbeat.web.hosted import model_library
 from wingbeat.web.hosted.models import Device, Invitation, Project, Role, Site, Token
-from wingbeat.web.hosted.models.projects import LONGEST_NAME
+from wingbeat.web.hosted.models.projects import MAX_NAME_LENGTH
 from wingbeat.web.hosted.texts import one_line
 
 
@@ -25,9 +25,9 @@ def start_project(project: Project, owner: User | None, model: str = DEFAULT_MOD
 def provide_device(name: str, project_name: str, site_name: str | None) -> tuple[Device, str]:
     """Make whatever is missing, and give the device with a new token."""
     for text in (name, project_name, site_name or name):
-        if not text or text != one_line(text, LONGEST_NAME):
+        if not text or text != one_line(text, MAX_NAME_LENGTH):
             raise WingbeatError(
-                f"{text!r} is no name. Give one line of up to {LONGEST_NAME} letters."
+                f"{text!r} is no name. Give one line of up to {MAX_NAME_LENGTH} letters."
             )
     projects = list(Project.objects.filter(name=project_name))
     if len(projects) > 1:

@@ -6,7 +6,7 @@ from django import forms
 
 from wingbeat.models.registry import DEFAULT_MODEL, list_models
 from wingbeat.web.hosted.models import Device, Project, Role, Site
-from wingbeat.web.hosted.models.projects import LONGEST_NAME
+from wingbeat.web.hosted.models.projects import MAX_NAME_LENGTH
 
 _ZONE_INPUT = forms.TextInput({"list": "zones", "autocomplete": "off"})
 _ZONE_HELP = (
@@ -84,7 +84,7 @@ class SiteForm(_NamedInProject):
 class DeviceForm(_NamedInProject):
     site_name = forms.CharField(
         label="Site",
-        max_length=LONGEST_NAME,
+        max_length=MAX_NAME_LENGTH,
         required=False,
         widget=forms.TextInput({"list": "sites", "autocomplete": "off"}),
         help_text="Choose one, or type a new one. Earlier recordings stay where they were made.",
@@ -112,7 +112,7 @@ class DeviceForm(_NamedInProject):
 
 
 class InvitationForm(forms.Form):
-    note = forms.CharField(label="Who it is for", max_length=LONGEST_NAME)
+    note = forms.CharField(label="Who it is for", max_length=MAX_NAME_LENGTH)
     role = forms.TypedChoiceField(
         choices=Role.choices,
         coerce=int,

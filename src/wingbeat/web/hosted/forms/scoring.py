@@ -14,7 +14,7 @@ from wingbeat.models.registry import list_models
 from wingbeat.web.hosted.alerts import webhooks
 from wingbeat.web.hosted.model_library import cached_model
 from wingbeat.web.hosted.models import AlertRule, Project, ScanModel
-from wingbeat.web.hosted.models.projects import LONGEST_LABEL
+from wingbeat.web.hosted.models.projects import MAX_LABEL_LENGTH
 
 _LABEL_INPUT = forms.TextInput({"list": "labels", "autocomplete": "off"})
 
@@ -44,7 +44,9 @@ class ModelChoiceForm(forms.Form):
 
 
 class ThresholdForm(forms.Form):
-    label = forms.CharField(label="Species or sound", max_length=LONGEST_LABEL, widget=_LABEL_INPUT)
+    label = forms.CharField(
+        label="Species or sound", max_length=MAX_LABEL_LENGTH, widget=_LABEL_INPUT
+    )
     score = forms.FloatField(
         label="Threshold",
         max_value=1,

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 
 from wingbeat.web.hosted.models import Project
-from wingbeat.web.hosted.models.projects import LONGEST_LABEL
+from wingbeat.web.hosted.models.projects import MAX_LABEL_LENGTH
 from wingbeat.web.hosted.search import Search
 
 
@@ -19,7 +19,7 @@ def site_choices(project: Project, empty: str) -> list[tuple[Any, str]]:
 
 class SearchForm(forms.Form):
     label = forms.CharField(
-        label="Species or sound", max_length=LONGEST_LABEL, required=False, widget=forms.Select
+        label="Species or sound", max_length=MAX_LABEL_LENGTH, required=False, widget=forms.Select
     )
     site = forms.TypedChoiceField(coerce=int, empty_value=None, required=False)
     first_day, last_day = _day("From"), _day("To")

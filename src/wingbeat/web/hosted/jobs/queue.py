@@ -15,7 +15,7 @@ from wingbeat.web.hosted.models import Recording, ScanJob, Status
 LIVE, UPLOADED, RESCAN = range(3)
 """Priorities, so that a season's card or a rescan does not hold up a chainsaw."""
 
-MOST_ATTEMPTS = 4
+MAX_ATTEMPTS = 4
 
 arrivals = threading.Semaphore(0)
 """Wakes this process's workers. Others find new jobs by asking."""

@@ -29,7 +29,7 @@ from wingbeat.web.hosted.models import (
     Site,
     Status,
 )
-from wingbeat.web.hosted.models.projects import LONGEST_NAME
+from wingbeat.web.hosted.models.projects import MAX_NAME_LENGTH
 from wingbeat.web.hosted.texts import one_line
 
 UNNAMED_SITE = "Uploads"
@@ -48,7 +48,7 @@ def save(recording: Recording, model: ScanModel, result: FileResult) -> None:
     facts = result.provenance.filled_from(named)
     is_dated = facts.start and facts.start.year in _PLAUSIBLE_YEARS
     recording.stated_start = facts.start.isoformat() if facts.start and is_dated else ""
-    recording.recorder_id = one_line(facts.device_id or "", LONGEST_NAME)
+    recording.recorder_id = one_line(facts.device_id or "", MAX_NAME_LENGTH)
     recording.stated_position = facts.position
     recording.status, recording.model = Status.DONE, model
     recording.rate_hz, recording.channels = result.rate_hz or 0, result.channels or 0
@@ -125,7 +125,7 @@ def _site(recording: Recording) -> Site:
         folders = [
             own for own in recording.name.split("/")[:-1] if not own.lower().endswith(".zip")
         ]
-        name = recording.recorder_id or (folders[0][:LONGEST_NAME] if folders else UNNAMED_SITE)
+        name = recording.recorder_id or (folders[0][:MAX_NAME_LENGTH] if folders else UNNAMED_SITE)
         recording.site = recording.project.sites.get_or_create(name=name)[0]
     recording.site.project = recording.project  # saves a query for its zone
     return recording.site

@@ -41,7 +41,7 @@ class Worker:
             return False
         queue.arrivals.acquire(blocking=False)
         try:
-            if job.attempts > queue.MOST_ATTEMPTS:
+            if job.attempts > queue.MAX_ATTEMPTS:
                 self._give_up(job, job.last_error or "its worker stopped")
             else:
                 self._do(job)
@@ -87,7 +87,7 @@ class Worker:
         if self._stop.is_set():
             return
         error = one_line(error.replace(settings.STORAGE, "storage"), 500)
-        if job.attempts >= queue.MOST_ATTEMPTS:
+        if job.attempts >= queue.MAX_ATTEMPTS:
             self._give_up(job, error)
         else:
             queue.retry_later(job, error)
@@ -95,7 +95,7 @@ class Worker:
     @transaction.atomic
     def _give_up(self, job: ScanJob, error: str) -> None:
         if queue.finish(job):
-            cause = f"Scanning failed {queue.MOST_ATTEMPTS} times: {error}."
+            cause = f"Scanning failed {queue.MAX_ATTEMPTS} times: {error}."
             results.save_problem(Recording.objects.get(pk=job.pk), Status.FAILED, cause)
 
 

@@ -11,7 +11,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from wingbeat.web.hosted.models.projects import LONGEST_NAME, Device, Project, Role
+from wingbeat.web.hosted.models.projects import MAX_NAME_LENGTH, Device, Project, Role
 
 LINK_LIFE = timedelta(days=7)
 
@@ -24,7 +24,7 @@ class Token(models.Model):
     """For the API and for mail logins. It stands for a device, or else for a person."""
 
     secret_hash = models.CharField(max_length=64, unique=True)
-    name = models.CharField(max_length=LONGEST_NAME)
+    name = models.CharField(max_length=MAX_NAME_LENGTH)
     device = models.ForeignKey(Device, models.CASCADE, null=True, related_name="tokens")
     user = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="tokens"
@@ -49,7 +49,7 @@ class Invitation(models.Model):
     secret_hash = models.CharField(max_length=64, unique=True)
     project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="invitations")
     role = models.IntegerField(choices=Role, null=True)
-    note = models.CharField(max_length=LONGEST_NAME, blank=True)
+    note = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True)
     expires_at = models.DateTimeField()
 

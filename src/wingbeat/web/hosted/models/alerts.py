@@ -6,7 +6,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
-from wingbeat.web.hosted.models.projects import LONGEST_LABEL, Project, Site
+from wingbeat.web.hosted.models.projects import MAX_LABEL_LENGTH, Project, Site
 
 
 def new_signing_key() -> str:
@@ -21,7 +21,7 @@ class AlertRule(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="alert_rules")
     site = models.ForeignKey(Site, models.CASCADE, null=True, blank=True)
-    label = models.CharField(max_length=LONGEST_LABEL, blank=True)
+    label = models.CharField(max_length=MAX_LABEL_LENGTH, blank=True)
     least_score = models.FloatField(
         null=True, blank=True, validators=[MinValueValidator(0), MaxValueValidator(1)]
     )

@@ -17,8 +17,8 @@ from wingbeat.core.recording import Position
 from wingbeat.models.manifest import EventRule
 from wingbeat.web.hosted.clocks import validate_zone, zone_named
 
-LONGEST_NAME = 100
-LONGEST_LABEL = 200
+MAX_NAME_LENGTH = 100
+MAX_LABEL_LENGTH = 200
 MAIL_SECRET = re.compile(r"wb[a-z2-7]{20}", re.IGNORECASE | re.ASCII)
 
 
@@ -44,7 +44,7 @@ class Role(models.IntegerChoices):
 
 
 class Project(models.Model):
-    name = models.CharField(max_length=LONGEST_NAME)
+    name = models.CharField(max_length=MAX_NAME_LENGTH)
     description = models.TextField(max_length=2000, blank=True)
     time_zone = models.CharField(max_length=64, blank=True, validators=[validate_zone])
     model = models.ForeignKey("ScanModel", models.SET_NULL, null=True, related_name="+")
@@ -68,7 +68,7 @@ class Membership(models.Model):
 
 class Site(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="sites")
-    name = models.CharField(max_length=LONGEST_NAME)
+    name = models.CharField(max_length=MAX_NAME_LENGTH)
     latitude = models.FloatField(
         null=True, blank=True, validators=[MinValueValidator(-90), MaxValueValidator(90)]
     )
@@ -100,7 +100,7 @@ class Device(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="devices")
     site = models.ForeignKey(Site, models.RESTRICT, related_name="devices")
-    name = models.CharField(max_length=LONGEST_NAME)
+    name = models.CharField(max_length=MAX_NAME_LENGTH)
     mail_secret = models.CharField(max_length=32, unique=True, default=new_mail_secret)
     first_mail_domain = models.CharField(max_length=255, default=mail_domain)
     is_retired = models.BooleanField(default=False)
@@ -132,7 +132,7 @@ class ScanModel(models.Model):
     """A project's own copy of a model, so that no upgrade changes its results unasked."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="scan_models")
-    name = models.CharField(max_length=LONGEST_NAME)
+    name = models.CharField(max_length=MAX_NAME_LENGTH)
     digest = models.CharField(max_length=64)
     key = models.CharField(max_length=100)
     description = models.TextField()
@@ -173,7 +173,7 @@ class Threshold(models.Model):
     """Scores mean something else in each model, so a project chooses for each."""
 
     model = models.ForeignKey(ScanModel, models.CASCADE, related_name="thresholds")
-    label = models.CharField(max_length=LONGEST_LABEL)
+    label = models.CharField(max_length=MAX_LABEL_LENGTH)
     score = models.FloatField()
 
     class Meta:

@@ -10,7 +10,7 @@ from wingbeat.audio.provenance import Provenance
 from wingbeat.batch.run_tables import Counted, recording_key
 from wingbeat.core.recording import Position
 from wingbeat.web.hosted import storage
-from wingbeat.web.hosted.models.projects import LONGEST_LABEL, Device, Project, ScanModel, Site
+from wingbeat.web.hosted.models.projects import MAX_LABEL_LENGTH, Device, Project, ScanModel, Site
 from wingbeat.web.hosted.texts import MAX_PATH_LENGTH
 
 
@@ -128,7 +128,7 @@ class Detection(models.Model):
     site = models.ForeignKey(
         Site, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
     )
-    label = models.CharField(max_length=LONGEST_LABEL)
+    label = models.CharField(max_length=MAX_LABEL_LENGTH)
     score = models.FloatField()
     start_s = models.FloatField()
     end_s = models.FloatField()
@@ -166,7 +166,7 @@ class Tally(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="tallies", db_index=False)
     axis = models.CharField(max_length=1)
-    label = models.CharField(max_length=LONGEST_LABEL)
+    label = models.CharField(max_length=MAX_LABEL_LENGTH)
     bucket = models.IntegerField()
     site = models.ForeignKey(Site, models.CASCADE, related_name="+")
     amount = models.FloatField()

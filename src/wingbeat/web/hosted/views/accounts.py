@@ -18,7 +18,7 @@ from wingbeat.web.hosted import throttle
 from wingbeat.web.hosted.access import MemberRequest
 from wingbeat.web.hosted.forms.accounts import LoginForm, SignUpForm
 from wingbeat.web.hosted.models import Invitation, Token
-from wingbeat.web.hosted.models.projects import LONGEST_NAME
+from wingbeat.web.hosted.models.projects import MAX_NAME_LENGTH
 from wingbeat.web.hosted.texts import one_line
 from wingbeat.web.hosted.views.common import posted, show
 from wingbeat.web.hosted.views.paging import whole_number
@@ -79,7 +79,7 @@ def tokens(request: MemberRequest) -> HttpResponse:
         request.user.tokens.filter(pk=whole_number(request.POST.get("revoke"))).delete()
         messages.success(request, "The token no longer works.")
         return redirect("account")
-    name = one_line(request.POST.get("name", ""), LONGEST_NAME) or "Unnamed"
+    name = one_line(request.POST.get("name", ""), MAX_NAME_LENGTH) or "Unnamed"
     return _account_page(
         request, PasswordChangeForm(request.user), Token.issue(user=request.user, name=name)
     )

@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-LAST_OFFSET = 10**9
+MAX_OFFSET = 10**9
 _COUNTED_AHEAD = 1000
 
 
@@ -23,7 +23,7 @@ class Page:
 
 def page_of(request: HttpRequest, rows: QuerySet[Any], size: int) -> Page:
     number = max(1, whole_number(request.GET.get("page")))
-    first = min((number - 1) * size, LAST_OFFSET)
+    first = min((number - 1) * size, MAX_OFFSET)
     ahead = list(rows.values_list("pk", flat=True)[first : first + _COUNTED_AHEAD + 1])
     total = first + min(len(ahead), _COUNTED_AHEAD) if ahead else 0
     return Page(number, ahead[:size], total, len(ahead) > _COUNTED_AHEAD, len(ahead) > size)
