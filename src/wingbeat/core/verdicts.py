@@ -5,27 +5,40 @@ from dataclasses import dataclass
 
 from wingbeat.core.events import BACKGROUND
 
-YES, NO, UNSURE, OTHER, DRAWN, WITHDRAWN = "yes", "no", "unsure", "other", "drawn", "withdrawn"
+YES = "yes"
+NO = "no"
+UNSURE = "unsure"
+OTHER = "other"
+"""No, and another sound is there instead."""
+DRAWN = "drawn"
+"""A label that no model suggested."""
+WITHDRAWN = "withdrawn"
 ANSWERS = (YES, NO, UNSURE, OTHER, DRAWN, WITHDRAWN)
+
 LONGEST_REVIEWED_S = 12.0
 """Of a longer detection, only this much is played and judged."""
 
 
 @dataclass(frozen=True, slots=True)
 class Stratum:
-    """The band of scores from which an audit drew a clip, and how many clips that band held."""
+    """The band of scores from which an audit drew a clip.
+
+    ``size`` is how many clips the band held, and ``population`` is a digest of the recordings
+    that they came from.
+    """
 
     model: str
     low: float
     size: int
+    population: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """``recording`` follows the audio's content, so a verdict survives rescans and moves.
+    """One answer by one person. A later verdict with the same ``id`` replaces it.
 
-    With `OTHER`, ``instead`` is what sounds there. `DRAWN` is a label that nothing suggested.
-    A later verdict with the same ``id`` replaces it, and `WITHDRAWN` takes it back.
+    ``recording`` is a recording's key, and ``digest`` that of its audio, by which another project
+    can find it. With `OTHER`, ``instead`` is what sounds there.
     """
 
     id: str
@@ -39,6 +52,7 @@ class Verdict:
     time: str
     instead: str = ""
     stratum: Stratum | None = None
+    digest: str = ""
 
     @property
     def heard(self) -> str | None:
@@ -50,11 +64,18 @@ class Verdict:
     def rejects(self) -> bool:
         return self.answer in (NO, OTHER)
 
+    @property
+    def marks_background(self) -> bool:
+        return self.label == BACKGROUND and self.answer in (YES, DRAWN)
 
-def standing(given: Iterable[Verdict]) -> list[Verdict]:
-    """Those that no later one replaced or took back, oldest first."""
+
+def standing(verdicts: Iterable[Verdict]) -> list[Verdict]:
+    """Give those that were neither replaced nor withdrawn, oldest first. Withdrawing is final."""
     latest: dict[str, Verdict] = {}
-    for each in given:
-        latest.pop(each.id, None)
-        latest[each.id] = each
-    return [each for each in latest.values() if each.answer != WITHDRAWN]
+    withdrawn = set()
+    for verdict in verdicts:
+        latest.pop(verdict.id, None)
+        latest[verdict.id] = verdict
+        if verdict.answer == WITHDRAWN:
+            withdrawn.add(verdict.id)
+    return [verdict for verdict in latest.values() if verdict.id not in withdrawn]

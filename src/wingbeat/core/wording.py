@@ -16,6 +16,15 @@ def some(names: Sequence[str]) -> str:
     return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
 
 
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """Put a number before a noun.
+
+    >>> counted(1, "site"), counted(1200, "class", "classes")
+    ('1 site', '1,200 classes')
+    """
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
 def safe_name(text: str) -> str:
     """Make a label into the name of a file or folder that every system allows.
 

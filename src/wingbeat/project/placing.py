@@ -52,13 +52,6 @@ def place_all(recordings: Sequence[Unplaced], deployments: Sequence[Deployment])
     ]
 
 
-def later_by(start: datetime, seconds: float) -> datetime:
-    """Move a local time on, which in a named zone may cross a change of the clocks."""
-    if start.tzinfo is None or isinstance(start.tzinfo, timezone):
-        return start + timedelta(seconds=seconds)
-    return datetime.fromtimestamp(start.timestamp() + seconds, start.tzinfo)
-
-
 def _place(
     recording: Unplaced, row: Deployment | None, conflicts: list[str], clock_set: datetime | None
 ) -> Placement:

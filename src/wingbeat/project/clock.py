@@ -1,0 +1,69 @@
+"""Times on a site's clock, and dates that cannot be right."""
+
+from collections.abc import Iterable
+from datetime import date, datetime, timedelta, timezone
+
+Hour = int
+"""A count of hours on the local clock, whose day is ``date.fromordinal(hour // 24)``."""
+
+_STRAY_GAP = timedelta(days=400)  # longer than the pause between two yearly seasons
+_STRAY_SHARE = 0.02
+
+
+def later_by(start: datetime, seconds: float) -> datetime:
+    """Move a local time on, which in a named zone may cross a change of the clocks."""
+    if start.tzinfo is None or isinstance(start.tzinfo, timezone):
+        return start + timedelta(seconds=seconds)
+    return datetime.fromtimestamp(start.timestamp() + seconds, start.tzinfo)
+
+
+def clock_time(start: datetime | None, seconds: float) -> str | None:
+    """Write a moment of a recording as tables show it."""
+    if start is None:
+        return None
+    return later_by(start, round(seconds, 3)).isoformat(timespec="milliseconds")
+
+
+def hour_of(moment: datetime) -> Hour:
+    return 24 * moment.toordinal() + moment.hour
+
+
+def day_of(hour: Hour) -> date:
+    return date.fromordinal(hour // 24)
+
+
+def start_of(hour: Hour) -> datetime:
+    return datetime.min + timedelta(hours=hour - 24)
+
+
+def split_at_gaps(days: Iterable[date], max_gap: timedelta) -> list[list[date]]:
+    """Sort days, and cut them wherever more than ``max_gap`` lies between two."""
+    periods: list[list[date]] = []
+    for day in sorted(days):
+        if not periods or day - periods[-1][-1] > max_gap:
+            periods.append([])
+        periods[-1].append(day)
+    return periods
+
+
+def stray_days(days: list[date]) -> set[date]:
+    """Find, among the days of a survey's recordings, those that a wrong clock must have given.
+
+    They lie over a year from all the rest, and are few or in the future.
+
+    >>> june = [date(2024, 6, day) for day in (1, 2, 3)]
+    >>> stray_days([*june, date(2018, 1, 1)])
+    {datetime.date(2018, 1, 1)}
+    >>> stray_days([*june, date(2021, 5, 1), date(2021, 5, 2)])
+    set()
+    """
+    periods = split_at_gaps(days, _STRAY_GAP)
+    past = [period for period in periods if period[0] < date.today() + _STRAY_GAP]
+    main = max(past or periods, key=len, default=[])
+    strays = set()
+    for period in periods:
+        is_one_day = period[0] == period[-1] and len(period) <= len(main) / 2
+        is_few = is_one_day or len(period) <= _STRAY_SHARE * len(main)
+        if is_few or (past and period not in past):
+            strays.update(period)
+    return strays

@@ -1,0 +1,39 @@
+"""What reading one file gives."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from wingbeat.audio.provenance import Provenance
+from wingbeat.core.errors import Cause
+from wingbeat.core.events import Detection
+from wingbeat.inference.best_label import Classification
+
+CLOCK_UNSET = "has a clock that was never set, so its time is unknown"
+
+
+@dataclass(frozen=True, slots=True)
+class FileResult:
+    """One file's outcome: ``problem`` and ``cause`` if it was refused, and otherwise the rest.
+
+    ``recorded_s`` leaves out gaps and dead microphones. Copies have the same ``digest``.
+    ``provenance`` is ``header`` filled in from the file's name. ``continues`` is the digest of
+    an earlier state of the file, all of whose audio is still there.
+    """
+
+    file: Path | str
+    problem: str | None = None
+    cause: Cause | None = None
+    notes: list[str] = field(default_factory=list)
+    duration_s: float | None = None
+    rate_hz: int | None = None
+    channels: int | None = None
+    recorded_s: float | None = None
+    provenance: Provenance = field(default_factory=Provenance)
+    header: Provenance | None = None
+    troubles: list[str] = field(default_factory=list)
+    digest: str | None = None
+    continues: str | None = None
+    detections: list[Detection] = field(default_factory=list)
+    best: Classification | None = None
+    packed_scores: bytes = field(default=b"", repr=False)
+    embeddings: bytes = field(default=b"", repr=False)

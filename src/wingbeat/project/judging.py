@@ -1,0 +1,213 @@
+"""Rule 3: what people's verdicts on one recording make of a source's detections."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from wingbeat.core.events import Detection, JudgedDetection, Status
+from wingbeat.core.verdicts import LONGEST_REVIEWED_S, NO, UNSURE, YES, Verdict
+
+# An answer on less of a stretch than this says nothing against a call in the rest of it.
+_COVERING_SHARE = 0.8
+
+
+@dataclass(frozen=True, slots=True)
+class _Claim:
+    """Yes, no or unsure about one class. "Another species" makes two claims."""
+
+    start_s: float
+    end_s: float
+    answer: str
+    order: int
+    verdict: Verdict
+
+
+Stretch = Detection | JudgedDetection | _Claim
+
+
+class _Claims:
+    """Claims in order of time, so that a day-long recording with thousands stays quick."""
+
+    def __init__(self, claims: Iterable[_Claim] = ()) -> None:
+        self.all = sorted(claims, key=lambda claim: claim.start_s)
+        self._starts_s = [claim.start_s for claim in self.all]
+        self._longest_s = max(map(_length_s, self.all), default=0)
+
+    def overlapping(self, stretch: Stretch) -> list[_Claim]:
+        first = bisect_left(self._starts_s, stretch.start_s - self._longest_s)
+        stop = bisect_left(self._starts_s, stretch.end_s)
+        return [claim for claim in self.all[first:stop] if claim.end_s > stretch.start_s]
+
+
+_NO_CLAIMS = _Claims()
+
+
+class RecordingVerdicts:
+    """The standing verdicts on one recording, oldest first.
+
+    A person's later answer on a stretch replaces their earlier one. Opposite answers by two
+    people are a dispute.
+    """
+
+    def __init__(self, verdicts: Sequence[Verdict]) -> None:
+        self.verdicts = verdicts
+        by_label = defaultdict(list)
+        background = []
+        for order, verdict in enumerate(verdicts):
+            claim = _Claim(verdict.start_s, verdict.end_s, NO, order, verdict)
+            if verdict.marks_background:
+                background.append(claim)
+            if verdict.rejects:
+                by_label[verdict.label].append(claim)
+            if verdict.answer == UNSURE:
+                by_label[verdict.label].append(replace(claim, answer=UNSURE))
+            if verdict.heard:
+                by_label[verdict.heard].append(replace(claim, answer=YES))
+        self._background = _Claims(background)
+        self._by_label = {label: _current(claims) for label, claims in by_label.items()}
+
+    def judge(
+        self, detections: Iterable[Detection], passed_over: Iterable[Detection] = ()
+    ) -> list[JudgedDetection]:
+        """Give each detection its status, and add what people confirmed beyond them.
+
+        ``passed_over`` are detections that a threshold or the species filter left out. One that
+        was confirmed counts all the same, with its score and its edges.
+        """
+        judged = []
+        used: set[_Claim] = set()
+        for detection in detections:
+            confirming = self._confirming(detection)
+            used.update(confirming)
+            judged.append(with_status(detection, self._status(detection, confirming)))
+        for detection in passed_over:
+            confirming = self._confirming(detection)
+            if confirming and used.isdisjoint(confirming):
+                judged.append(with_status(detection, self._status(detection, confirming)))
+                used.update(confirming)
+        for label, claims in self._by_label.items():
+            unused = [claim for claim in claims.all if claim.answer == YES and claim not in used]
+            for group in _same_calls(unused):
+                end_s = max(claim.end_s for claim in group)
+                status = self._confirmed_or_disputed(label, group)
+                judged.append(JudgedDetection(group[0].start_s, end_s, label, None, status))
+        return sorted(judged, key=lambda found: (found.start_s, found.end_s, found.label))
+
+    def touches(self, label: str, start_s: float, end_s: float) -> bool:
+        """Tell whether anyone has answered for this class on any part of a stretch."""
+        return bool(self._claims(label).overlapping(Detection(start_s, end_s, label, 0)))
+
+    def settled(self) -> list[Verdict]:
+        """Give the verdicts that were decided, not replaced and not disputed: those to train on."""
+        orders = {claim.order for claim in self._background.all}
+        for label, claims in self._by_label.items():
+            for claim in claims.all:
+                is_main_claim = label == (claim.verdict.heard or claim.verdict.label)
+                if is_main_claim and claim.answer != UNSURE and not self._is_opposed(label, claim):
+                    orders.add(claim.order)
+        return [self.verdicts[order] for order in sorted(orders)]
+
+    def _claims(self, label: str) -> _Claims:
+        return self._by_label.get(label, _NO_CLAIMS)
+
+    def _confirming(self, detection: Detection) -> list[_Claim]:
+        claims = self._claims(detection.label).overlapping(detection)
+        return [claim for claim in claims if claim.answer == YES and _is_about(claim, detection)]
+
+    def _status(self, detection: Detection, confirming: list[_Claim]) -> Status:
+        if confirming:
+            return self._confirmed_or_disputed(detection.label, confirming)
+        claims = self._claims(detection.label).overlapping(detection)
+        denials = [claim for claim in claims if claim.answer == NO]
+        heard_s = min(_length_s(detection), LONGEST_REVIEWED_S)
+        if any(_shared_s(claim, detection) > heard_s / 2 for claim in denials):
+            return Status.REJECTED
+        denials += self._background.overlapping(detection)
+        if _covered_s(detection, denials) > _length_s(detection) / 2:
+            return Status.REJECTED
+        if any(claim.answer == UNSURE and _is_about(claim, detection) for claim in claims):
+            return Status.UNSURE
+        return Status.UNREVIEWED
+
+    def _confirmed_or_disputed(self, label: str, confirming: list[_Claim]) -> Status:
+        is_disputed = all(self._is_opposed(label, claim) for claim in confirming)
+        return Status.DISPUTED if is_disputed else Status.CONFIRMED
+
+    def _is_opposed(self, label: str, claim: _Claim) -> bool:
+        opposite = NO if claim.answer == YES else YES
+        opposing = self._by_others(label, claim, opposite)
+        if label != claim.verdict.label:  # one says "another species", and one the first species
+            opposing += self._by_others(claim.verdict.label, claim, YES)
+        if claim.answer == NO:
+            return any(_is_about(other, claim) for other in opposing)
+        return _covers(opposing, claim)
+
+    def _by_others(self, label: str, claim: _Claim, answer: str) -> list[_Claim]:
+        return [
+            other
+            for other in self._claims(label).overlapping(claim)
+            if other.answer == answer and other.verdict.author != claim.verdict.author
+        ]
+
+
+def with_status(detection: Detection, status: Status = Status.UNREVIEWED) -> JudgedDetection:
+    return JudgedDetection(
+        detection.start_s, detection.end_s, detection.label, detection.score, status
+    )
+
+
+def _current(claims: list[_Claim]) -> _Claims:
+    """Leave out the claims that their own authors have since answered otherwise."""
+    indexed = _Claims(claims)
+    kept = []
+    for claim in claims:
+        corrections = [
+            other
+            for other in indexed.overlapping(claim)
+            if other.order > claim.order
+            and other.verdict.author == claim.verdict.author
+            and other.answer != claim.answer
+        ]
+        if not _covers(corrections, claim):
+            kept.append(claim)
+    return _Claims(kept)
+
+
+def _same_calls(claims: list[_Claim]) -> list[list[_Claim]]:
+    """Group claims, given in order of time, so that a call that two people marked counts once."""
+    groups: list[list[_Claim]] = []
+    for claim in claims:
+        if groups and any(_is_about(claim, other) for other in groups[-1]):
+            groups[-1].append(claim)
+        else:
+            groups.append([claim])
+    return groups
+
+
+def _is_about(claim: _Claim, stretch: Stretch) -> bool:
+    """Another model may have moved the edges, so half of the shorter one is enough."""
+    shorter_s = min(_length_s(claim), _length_s(stretch), LONGEST_REVIEWED_S)
+    return _shared_s(claim, stretch) >= shorter_s / 2
+
+
+def _covers(claims: list[_Claim], stretch: Stretch) -> bool:
+    return bool(claims) and _covered_s(stretch, claims) >= _COVERING_SHARE * _length_s(stretch)
+
+
+def _covered_s(stretch: Stretch, claims: list[_Claim]) -> float:
+    covered_s = 0.0
+    reached_s = stretch.start_s
+    for claim in sorted(claims, key=lambda claim: claim.start_s):
+        end_s = min(claim.end_s, stretch.end_s)
+        covered_s += max(0, end_s - max(claim.start_s, reached_s))
+        reached_s = max(reached_s, end_s)
+    return covered_s
+
+
+def _shared_s(one: Stretch, other: Stretch) -> float:
+    return min(one.end_s, other.end_s) - max(one.start_s, other.start_s)
+
+
+def _length_s(stretch: Stretch) -> float:
+    return stretch.end_s - stretch.start_s

@@ -1,0 +1,392 @@
+"""One survey, and the rules that hold for it in every store."""
+
+import getpass
+import math
+import secrets
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from os import PathLike, fspath
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wingbeat.audio.source import read_spans
+from wingbeat.core import verdicts as answers
+from wingbeat.core.errors import WingbeatError
+from wingbeat.core.events import BACKGROUND, UNKNOWN, JudgedDetection
+from wingbeat.core.recording import Recording, Span
+from wingbeat.core.signals import Audio, Scores
+from wingbeat.core.verdicts import Stratum, Verdict
+from wingbeat.core.wording import counted, some
+from wingbeat.formats.results import Row
+from wingbeat.formats.text import label_key, tidy
+from wingbeat.inference.species import labels_by_name, match_labels, split_name
+from wingbeat.project.counting import DetectionQuery, without_rejected
+from wingbeat.project.detection_set import DetectionSet, Source
+from wingbeat.project.judging import RecordingVerdicts
+from wingbeat.project.selection import EVERYTHING, Selection
+from wingbeat.project.snapshot import Snapshot
+from wingbeat.project.store import Store
+from wingbeat.project.tables import EXPORT_COLUMNS, export_row, utc_text
+
+Counts = Iterator[tuple[Recording, list[JudgedDetection]]]
+Columns = dict[str, list[Any]]
+"""A table as pandas and R take it: a list of cells for each column's name."""
+
+MAX_LABEL_LENGTH = 200
+_END_TOLERANCE_S = 0.01
+_NUMBER_COLUMNS = frozenset({"score", "latitude", "longitude"})
+_RECORDING_COLUMNS = (
+    *("file", "outcome", "site", "start_local", "start_utc", "duration_s", "recorded_s"),
+    *("effort_s", "detections", "device_id", "latitude", "longitude", "is_offline", "key"),
+)
+
+
+class Project:
+    """A survey's recordings, detection sets and verdicts. `wingbeat.open_project` gives one.
+
+    ``now`` holds the recordings and sets as they stood at the last `refresh`. Verdicts are
+    always current.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.name = store.name
+        self.now = Snapshot(store)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.store.close()
+
+    def refresh(self, *, recordings: bool = True) -> bool:
+        """Take in what has changed in the store, and tell whether anything had.
+
+        Without ``recordings``, new ones alone are no reason to read the store again.
+        """
+        if self.now.is_current(recordings=recordings):
+            return False
+        self.now = Snapshot(self.store)
+        return True
+
+    # What counts
+
+    def count(
+        self,
+        selection: Selection = EVERYTHING,
+        *,
+        threshold: float | None = None,
+        with_rejected: bool = False,
+    ) -> Counts:
+        """Yield each recording with the detections that count in it.
+
+        A recording that the set in use has not scanned holds only what people found.
+        ``threshold`` replaces those of all classes.
+        """
+        now = self.now
+        query = self.query(threshold)
+        verdicts = self.verdicts_by_recording()
+        for recording in filter(selection.has_recording, now.recordings):
+            said = verdicts.get(recording.key)
+            if query and now.is_scanned(recording):
+                detections = query.judged(recording, said)
+            else:
+                detections = said.judge([]) if said else []
+            if said and not with_rejected:
+                detections = without_rejected(detections)
+            if selection is not EVERYTHING:
+                detections = [d for d in detections if selection.has_detection(recording, d)]
+            yield recording, detections
+
+    def query(self, threshold: float | None = None) -> DetectionQuery | None:
+        """Give the query for the set in use, at the chosen thresholds or else at ``threshold``."""
+        if threshold is None or self.now.in_use is None:
+            return self.now.query
+        thresholds = self.now.in_use.rule.with_threshold(threshold).thresholds
+        _check_thresholds(self.now.in_use, thresholds)
+        return DetectionQuery(self.store, self.now.in_use, thresholds)
+
+    def detections(self) -> Columns:
+        """Give the detections that count, with the columns of a CSV export and ``source``.
+
+        Use it as ``pandas.DataFrame(project.detections())``.
+        """
+        self.refresh()
+        in_use = self.now.in_use
+        rows = []
+        for recording, detections in self.count():
+            for found in detections:
+                source = in_use.source if in_use and found.score is not None else Source.PERSON
+                rows.append((*export_row(recording, found, self.now.set_name), source.value))
+        return _as_columns((*EXPORT_COLUMNS, "source"), rows)
+
+    def recordings(self) -> Columns:
+        """Give each recording's site, time and length, as a table like `detections`.
+
+        One that the model in use has not scanned is ``waiting``, and its ``effort_s`` is 0.
+        """
+        self.refresh()
+        rows = (self._recording_row(recording, len(found)) for recording, found in self.count())
+        return _as_columns(_RECORDING_COLUMNS, rows)
+
+    def caveats(self) -> list[str]:
+        """Say what the counts leave out, for every page, export and report that shows them."""
+        now = self.now
+        notes = []
+        if now.waiting:
+            files = some([recording.file for recording in now.waiting])
+            model = now.set_name or "a model"
+            notes.append(
+                f"Waiting to be scanned with {model}, and so not part of any rate or absence: "
+                f"{counted(len(now.waiting), 'recording')} ({files})."
+            )
+        if now.unread_count:
+            notes.append(f"Not scanned yet: {counted(now.unread_count, 'recording')}.")
+        if now.strays:
+            dates = [f"{r.file} ({r.start:%Y-%m-%d})" for r in now.strays.values() if r.start]
+            notes.append(
+                "Left out of tables and figures over time, because the date lies over a year from "
+                f"the rest of the survey: {some(dates)}. Check the recorder's clock."
+            )
+        return notes
+
+    # Verdicts
+
+    def verdicts(self) -> list[Verdict]:
+        """Give the verdicts that stand on the project's recordings, oldest first."""
+        verdicts = []
+        for verdict in answers.standing(self.store.verdicts()):
+            if verdict.recording in self.now.by_key:
+                verdicts.append(verdict)
+            elif recording := self.now.by_digest.get(verdict.digest):
+                verdicts.append(replace(verdict, recording=recording.key))
+        return verdicts
+
+    def verdicts_by_recording(self) -> dict[str, RecordingVerdicts]:
+        grouped = defaultdict(list)
+        for verdict in self.verdicts():
+            grouped[verdict.recording].append(verdict)
+        return {key: RecordingVerdicts(verdicts) for key, verdicts in grouped.items()}
+
+    def add_verdict(
+        self,
+        file: str | PathLike[str],
+        start_s: float,
+        end_s: float,
+        label: str,
+        answer: str,
+        *,
+        author: str | None = None,
+    ) -> Verdict:
+        """Say whether ``label`` sounds in a stretch of a recording.
+
+        Parameters
+        ----------
+        file
+            The recording, as the tables name it.
+        answer
+            "yes", "no" or "unsure". A yes needs no detection beneath it.
+        author
+            Who says so. The default is your user name.
+        """
+        choices = (answers.YES, answers.NO, answers.UNSURE)
+        answer = str(answer).strip().lower()
+        if answer not in choices:
+            raise WingbeatError(f"{answer!r} is not an answer. Give one of: {', '.join(choices)}.")
+        self.refresh()
+        recording = self.now.find(fspath(file))
+        span_s = (float(start_s), float(end_s))
+        return self.judge(recording, span_s, label, answer, author or user_name())
+
+    def judge(
+        self,
+        recording: Recording,
+        span_s: Span,
+        label: str,
+        answer: str,
+        author: str,
+        *,
+        instead: str = "",
+        stratum: Stratum | None = None,
+        replaces: Verdict | None = None,
+    ) -> Verdict:
+        """Keep a verdict of any kind. Names are spelt as the project already spells them."""
+        start_s, end_s = span_s
+        if not 0 <= start_s < end_s or start_s >= recording.duration_s or math.isinf(end_s):
+            raise WingbeatError(
+                f"{recording.file} has no stretch from {start_s:g} s to {end_s:g} s. Give a start "
+                f"before the end, within its {recording.duration_s:g} s."
+            )
+        if end_s > recording.duration_s + _END_TOLERANCE_S:
+            end_s = recording.duration_s
+        label = self.spell(label)
+        instead = self.spell(instead) if answer == answers.OTHER else ""
+        if instead in (label, BACKGROUND):
+            answer = answers.YES if instead == label else answers.NO
+            instead = ""
+        verdict = Verdict(
+            id=replaces.id if replaces else f"v{secrets.token_hex(8)}",
+            recording=recording.key,
+            file=recording.file,
+            start_s=start_s,
+            end_s=end_s,
+            label=label,
+            answer=answer,
+            author=author,
+            time=datetime.now(UTC).isoformat(timespec="seconds"),
+            instead=instead,
+            stratum=stratum,
+            digest=recording.digest,
+        )
+        self.store.add_verdict(verdict)
+        return verdict
+
+    def find_verdict(self, verdict_id: str) -> Verdict:
+        for verdict in self.verdicts():
+            if verdict.id == verdict_id:
+                return verdict
+        raise WingbeatError("That answer has already been taken back. Load the page again.")
+
+    def withdraw_verdict(self, verdict_id: str, *, author: str | None = None) -> Verdict:
+        """Take back the verdict with this ``id``."""
+        old = self.find_verdict(verdict_id)
+        recording = self.now.by_key[old.recording]
+        span_s = (old.start_s, old.end_s)
+        author = author or user_name()
+        return self.judge(recording, span_s, old.label, answers.WITHDRAWN, author, replaces=old)
+
+    # Classes and thresholds
+
+    def labels(self) -> list[str]:
+        """Give the classes of the set in use, and then those that only people named."""
+        known = self.now.in_use.labels if self.now.in_use else []
+        heard = sorted({verdict.heard for verdict in self.verdicts() if verdict.heard})
+        return list(dict.fromkeys([*known, *heard]))
+
+    def spell(self, typed: str) -> str:
+        """Give the class that a typed name means, or else the name as that of a new class."""
+        if typed in self.now.thresholds:
+            return typed
+        name = tidy(typed)
+        if not 0 < len(name) <= MAX_LABEL_LENGTH or not name.isprintable() or name == UNKNOWN:
+            raise WingbeatError(f"Give the sound a name, of up to {MAX_LABEL_LENGTH} letters.")
+        known = labels_by_name([*reversed(self.labels()), BACKGROUND])
+        return known.get(label_key(name)) or known.get(label_key(split_name(name)[0]), name)
+
+    def set_threshold(self, label: str, value: float | None) -> None:
+        """Choose a class's threshold for the model in use. None gives the model's own back."""
+        self.set_thresholds({label: value})
+
+    def set_thresholds(self, by_label: dict[str, float | None]) -> None:
+        self.refresh(recordings=False)
+        in_use = self.require_set()
+        chosen = dict(self.store.thresholds(in_use))
+        for name, value in by_label.items():
+            (label,) = match_labels([name], in_use.labels, in_use.name)
+            if value is None:
+                chosen.pop(label, None)
+            else:
+                _check_thresholds(in_use, {label: value})
+                chosen[label] = float(value)
+        self.store.save_thresholds(in_use, chosen)
+        self.refresh(recordings=False)
+
+    # Detection sets
+
+    def require_set(self) -> DetectionSet:
+        """Give the set in use, for what cannot be done without one."""
+        if self.now.in_use is None:
+            raise WingbeatError(f"No model has scanned {self.name} yet. Scan its recordings first.")
+        return self.now.in_use
+
+    def use(self, detection_set: DetectionSet) -> None:
+        """Rule 8: make a set the one that counts, by one write that changes nothing else."""
+        history = self.store.history()
+        if history[-1:] != [detection_set.id]:
+            self.store.save_history([*history, detection_set.id])
+        self.refresh()
+
+    def roll_back(self) -> DetectionSet:
+        """Go back to the set that counted before the last `use`, and give it."""
+        history = self.store.history()
+        if len(history) < 2:
+            raise WingbeatError(
+                f"{self.name} still has its first model, so there is nothing to go back to."
+            )
+        self.store.save_history(history[:-1])
+        self.refresh()
+        return self.require_set()
+
+    # Scores, embeddings and audio, each of which a project may lack
+
+    def scores(self, recording: Recording, labels: Collection[str]) -> Iterator[Scores]:
+        self.require_set()
+        assert self.now.query is not None
+        return self.now.query.scores(recording, labels)
+
+    def embeddings(self, recording: Recording) -> NDArray[np.float16] | None:
+        """Give ``[window, dimension]`` from the backbone of the model in use, if they were kept."""
+        info = self.now.in_use and self.now.in_use.model_info
+        if not (info and info.backbone_sha256):
+            return None
+        packed = self.store.embeddings(info.backbone_sha256, recording)
+        return np.frombuffer(packed, "<f2").reshape(-1, info.dimensions) if packed else None
+
+    def read_spans(
+        self, recording: Recording, spans_s: Sequence[Span]
+    ) -> Iterator[tuple[int, Audio]]:
+        """Yield each span's index and its audio. Raises AudioError."""
+        location = self.store.audio_file(recording).location
+        return read_spans(location, spans_s, name=recording.file, gapless=recording.is_gapless)
+
+    def read_span(self, recording: Recording, span_s: Span) -> Audio:
+        [(_, audio)] = self.read_spans(recording, [span_s])
+        return audio
+
+    def _recording_row(self, recording: Recording, detections: int) -> Row:
+        is_scanned = self.now.is_scanned(recording)
+        return (
+            recording.file,
+            "read" if is_scanned else "waiting",
+            recording.site,
+            recording.start.isoformat() if recording.start else None,
+            utc_text(recording.start),
+            recording.duration_s,
+            recording.recorded_s,
+            self.now.effort_s(recording),
+            detections,
+            recording.device_id,
+            *(recording.position or (None, None)),
+            recording.is_offline,
+            recording.key,
+        )
+
+
+def user_name() -> str:
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError, ImportError):
+        return "reviewer"
+
+
+def _check_thresholds(detection_set: DetectionSet, by_label: dict[str, float]) -> None:
+    for label, value in by_label.items():
+        if not 0 < value <= 1:
+            raise WingbeatError(f"A threshold must be above 0 and up to 1, not {value:g}.")
+        lowest = detection_set.lowest_threshold(label)
+        if value < lowest:
+            raise WingbeatError(f"The scan kept only scores from {lowest:g} up.")
+
+
+def _as_columns(names: Sequence[str], rows: Iterable[Row]) -> Columns:
+    """Give each column one type, with NaN or empty text for what is unknown, as R needs."""
+    columns: Columns = {name: [] for name in names}
+    for row in rows:
+        for name, cell in zip(names, row, strict=True):
+            unknown = math.nan if name in _NUMBER_COLUMNS else ""
+            columns[name].append(unknown if cell is None else cell)
+    return columns

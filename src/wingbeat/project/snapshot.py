@@ -1,0 +1,110 @@
+"""A project's recordings and detection sets at one moment. Each part is read when first needed."""
+
+import os
+from collections.abc import Set
+from datetime import datetime
+from functools import cached_property
+
+from wingbeat.core.errors import WingbeatError
+from wingbeat.core.recording import Recording
+from wingbeat.project.clock import stray_days
+from wingbeat.project.counting import DetectionQuery
+from wingbeat.project.store import Store
+
+
+class Snapshot:
+    """``in_use`` is the detection set that counts, and is None before any model has run.
+
+    ``previous`` is the set to which rolling back leads, and ``candidate`` the latest retrained
+    one, if it is not in use. ``chosen`` are the thresholds that people set.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._settings_version = store.settings_version()
+        self._content_version = store.content_version()
+        self.sets = store.detection_sets()
+        by_id = {detection_set.id: detection_set for detection_set in self.sets}
+        self.history = [by_id[set_id] for set_id in store.history()]
+        self.in_use = self.history[-1] if self.history else None
+        self.previous = self.history[-2] if len(self.history) > 1 else None
+        retrained = [detection_set for detection_set in self.sets if detection_set.retraining]
+        self.candidate = retrained[-1] if retrained and retrained[-1] is not self.in_use else None
+        self.set_name = self.in_use.name if self.in_use else ""
+        self.chosen = store.thresholds(self.in_use) if self.in_use else {}
+        self.query = DetectionQuery(store, self.in_use, self.chosen) if self.in_use else None
+        self.thresholds = self.query.rule.thresholds if self.query else {}
+
+    def is_current(self, *, recordings: bool = True) -> bool:
+        if self._settings_version != self._store.settings_version():
+            return False
+        return not recordings or self._content_version == self._store.content_version()
+
+    @cached_property
+    def recordings(self) -> list[Recording]:
+        """All of them, by name."""
+        return sorted(self._store.recordings(), key=lambda item: (item.file, item.key))
+
+    @cached_property
+    def by_key(self) -> dict[str, Recording]:
+        return {recording.key: recording for recording in self.recordings}
+
+    @cached_property
+    def by_digest(self) -> dict[str, Recording]:
+        return {recording.digest: recording for recording in self.recordings if recording.digest}
+
+    @cached_property
+    def scanned(self) -> list[Recording]:
+        return [recording for recording in self.recordings if self.is_scanned(recording)]
+
+    @cached_property
+    def waiting(self) -> list[Recording]:
+        return [recording for recording in self.recordings if not self.is_scanned(recording)]
+
+    @cached_property
+    def unread_count(self) -> int:
+        return self._store.unread_count()
+
+    @cached_property
+    def strays(self) -> dict[str, Recording]:
+        """The recordings whose dates a wrong clock must have given, by key."""
+        days = {item.key: item.start.date() for item in self.recordings if item.start}
+        wrong = stray_days(list(days.values()))
+        return {key: self.by_key[key] for key, day in days.items() if day in wrong}
+
+    def is_scanned(self, recording: Recording) -> bool:
+        return recording.key in self._scanned_keys
+
+    def effort_s(self, recording: Recording) -> float:
+        """Rule 6: only what the set in use has scanned is effort."""
+        return recording.recorded_s if self.is_scanned(recording) else 0.0
+
+    def trusted_start(self, recording: Recording) -> datetime | None:
+        return None if recording.key in self.strays else recording.start
+
+    def find(self, file: str) -> Recording:
+        """Find a recording by its name in the tables, its key or its path."""
+        named = self._by_file.get(file) or self._by_file.get(file.removeprefix("'"), [])
+        if not named and file in self.by_key:
+            return self.by_key[file]
+        if not named:
+            location = os.path.realpath(file)
+            named = [item for item in self.recordings if item.location == location]
+        if len(named) == 1:
+            return named[0]
+        if named:
+            raise WingbeatError(
+                f"{file} names {len(named)} recordings. Give its key, from the table of recordings."
+            )
+        raise WingbeatError(f"There is no recording {file}. Give its name as the tables have it.")
+
+    @cached_property
+    def _by_file(self) -> dict[str, list[Recording]]:
+        by_file: dict[str, list[Recording]] = {}
+        for recording in self.recordings:
+            by_file.setdefault(recording.file, []).append(recording)
+        return by_file
+
+    @cached_property
+    def _scanned_keys(self) -> Set[str]:
+        return self._store.scanned_keys(self.in_use) if self.in_use else frozenset()

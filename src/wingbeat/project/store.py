@@ -1,0 +1,114 @@
+"""Where a project's facts are kept. A store holds no rule: those are in `Project`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Set
+
+from wingbeat.audio.listing import InputFile
+from wingbeat.core.events import Detection
+from wingbeat.core.recording import Recording
+from wingbeat.core.verdicts import Verdict
+from wingbeat.inference.species import Allowed, Species
+from wingbeat.models.manifest import Manifest
+from wingbeat.models.model import Model
+from wingbeat.project.detection_set import DetectionSet, Retraining
+from wingbeat.project.file_result import FileResult
+
+
+class Store(ABC):
+    """Every write is whole or not at all, and is kept once it returns."""
+
+    name: str
+
+    @abstractmethod
+    def settings_version(self) -> object:
+        """Give a value that changes with the detection sets, the history and the thresholds."""
+
+    @abstractmethod
+    def content_version(self) -> object:
+        """Give a value that changes with the recordings and their results."""
+
+    @abstractmethod
+    def recordings(self) -> list[Recording]:
+        """Give each recording once, with its site and time, whichever sets have scanned it."""
+
+    @abstractmethod
+    def unread_count(self) -> int:
+        """Count the files that are known and that nothing has read yet."""
+
+    @abstractmethod
+    def audio_file(self, recording: Recording) -> InputFile:
+        """Give a file that holds the recording now. Raises AudioError."""
+
+    @abstractmethod
+    def detection_sets(self) -> list[DetectionSet]:
+        """Give them oldest first."""
+
+    @abstractmethod
+    def add_model(self, model: Model, species: Species, retraining: Retraining) -> DetectionSet:
+        """Keep a retrained model, as a set with no results yet."""
+
+    @abstractmethod
+    def model(self, detection_set: DetectionSet) -> Model: ...
+
+    @abstractmethod
+    def history(self) -> list[str]:
+        """Give the ids of the sets that were taken into use. The last is the one in use."""
+
+    @abstractmethod
+    def save_history(self, set_ids: list[str]) -> None: ...
+
+    @abstractmethod
+    def scanned_keys(self, detection_set: DetectionSet) -> Set[str]:
+        """Give the keys of the recordings for which the set has a result."""
+
+    @abstractmethod
+    def add_result(
+        self, detection_set: DetectionSet, recording: Recording, result: FileResult
+    ) -> None:
+        """Keep the result's detections, scores and embeddings."""
+
+    @abstractmethod
+    def stored_detections(
+        self, detection_set: DetectionSet, recording: Recording
+    ) -> list[Detection]:
+        """Give those of the set's own rule, for every class."""
+
+    @abstractmethod
+    def packed_scores(self, detection_set: DetectionSet, recording: Recording) -> bytes: ...
+
+    @abstractmethod
+    def embeddings(self, backbone_sha256: str, recording: Recording) -> bytes:
+        """Give them from whichever set kept them, or else nothing."""
+
+    @abstractmethod
+    def thresholds(self, detection_set: DetectionSet) -> dict[str, float]:
+        """Give those that people chose for this set."""
+
+    @abstractmethod
+    def save_thresholds(self, detection_set: DetectionSet, by_label: dict[str, float]) -> None:
+        """Replace this set's, and leave those of other sets."""
+
+    @abstractmethod
+    def verdicts(self) -> list[Verdict]:
+        """Give every one that was ever added, oldest first."""
+
+    @abstractmethod
+    def add_verdict(self, verdict: Verdict) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    # A store that must not run a stranger's model in its own process overrides these three.
+
+    def manifest(self, detection_set: DetectionSet) -> Manifest:
+        return self.model(detection_set).manifest
+
+    def training_fingerprints(self, detection_set: DetectionSet) -> list[bytes]:
+        known = self.model(detection_set).training_fingerprints
+        return known.fingerprints if known else []
+
+    def allowed_labels(self, detection_set: DetectionSet, recording: Recording) -> Allowed:
+        """Give the classes that the species list or the range model lets through."""
+        return detection_set.species.allowed(
+            lambda: self.model(detection_set), recording.position, recording.start
+        )

@@ -1,0 +1,31 @@
+"""The columns and rows in which detections and recordings are shown to people."""
+
+from datetime import UTC, datetime
+
+from wingbeat.core.events import Detection, JudgedDetection
+from wingbeat.core.recording import Recording
+from wingbeat.formats.results import DETECTION_COLUMNS, Row, detection_row
+from wingbeat.inference.species import split_name
+from wingbeat.project.clock import clock_time
+
+RUN_COLUMNS = (*DETECTION_COLUMNS, "site", "time", "model")
+EXPORT_COLUMNS = (*RUN_COLUMNS, "status", "common_name", "scientific_name")
+
+
+def run_row(recording: Recording, found: Detection | JudgedDetection, model_name: str) -> Row:
+    time = clock_time(recording.start, found.start_s)
+    return (*detection_row(recording.file, found), recording.site, time, model_name)
+
+
+def export_row(recording: Recording, found: JudgedDetection, model_name: str) -> Row:
+    """What only a person found names no model. A label of one part is no scientific name."""
+    scientific, common = split_name(found.label)
+    row = run_row(recording, found, "" if found.score is None else model_name)
+    return (*row, found.status.value, common, "" if scientific == common else scientific)
+
+
+def utc_text(moment: datetime | None) -> str | None:
+    if moment is None or moment.tzinfo is None:
+        return None
+    text = moment.astimezone(UTC).replace(tzinfo=None).isoformat()
+    return (text.rstrip("0") if "." in text else text) + "Z"
