@@ -21,7 +21,7 @@ from wingbeat.core.wording import safe_name
 from wingbeat.formats import audacity, darwin_core, kaleidoscope, parquet, raven
 from wingbeat.formats.results import Row, csv_rows
 from wingbeat.inference.species import split_name
-from wingbeat.project.placing import later_by
+from wingbeat.project.clock import later_by
 from wingbeat.survey.judged import Judged
 
 

@@ -19,7 +19,8 @@ from wingbeat.core.errors import OutputError
 from wingbeat.core.events import Detection
 from wingbeat.core.recording import Position
 from wingbeat.formats.results import DETECTION_COLUMNS, detection_row, replace_csv
-from wingbeat.project.placing import Placement, later_by
+from wingbeat.project.clock import later_by
+from wingbeat.project.placing import Placement
 
 RUN_COLUMNS = (*DETECTION_COLUMNS, "site", "time", "model")
 

@@ -7,7 +7,7 @@ import typer
 
 from wingbeat.cli.reports import finish
 from wingbeat.cli.serve import Data
-from wingbeat.cli.terminal import counted
+from wingbeat.core.wording import counted
 from wingbeat.web.hosted.startup import DEFAULT_DATA, open_data
 
 

@@ -20,9 +20,10 @@ from wingbeat.cli.scanning import (
     executor_for,
     say_site_sources,
 )
-from wingbeat.cli.terminal import Bars, columns, counted, duration, progress_bars, say
+from wingbeat.cli.terminal import Bars, columns, duration, progress_bars, say
 from wingbeat.core.errors import WingbeatError
 from wingbeat.core.events import Detection
+from wingbeat.core.wording import counted
 
 if TYPE_CHECKING:
     from wingbeat.batch.executor import Executor

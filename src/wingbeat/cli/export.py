@@ -7,7 +7,7 @@ import typer
 
 from wingbeat.cli import options
 from wingbeat.cli.reports import finish, working
-from wingbeat.cli.terminal import counted
+from wingbeat.core.wording import counted
 
 
 def export(

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from wingbeat.cli.reports import finish, working
-from wingbeat.cli.terminal import columns, counted, say
+from wingbeat.cli.terminal import columns, say
+from wingbeat.core.wording import counted
 
 app = typer.Typer(help="Build a training folder from a public archive.", no_args_is_help=True)
 

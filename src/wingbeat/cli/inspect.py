@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wingbeat.cli.scanning import Deployments, Paths, Scan, Workers, executor_for, say_site_sources
-from wingbeat.cli.terminal import EXIT_SOME_REFUSED, columns, counted, duration, progress_bars, say
-from wingbeat.core.wording import some
+from wingbeat.cli.terminal import EXIT_SOME_REFUSED, columns, duration, progress_bars, say
+from wingbeat.core.wording import counted, some
 
 if TYPE_CHECKING:
     from wingbeat.batch.catalogue import Recording

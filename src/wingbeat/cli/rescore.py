@@ -8,7 +8,8 @@ import typer
 from wingbeat.cli import options
 from wingbeat.cli.detect import Summary
 from wingbeat.cli.scanning import RangeThreshold, SpeciesNames
-from wingbeat.cli.terminal import counted, progress_bars, say
+from wingbeat.cli.terminal import progress_bars, say
+from wingbeat.core.wording import counted
 
 
 def rescore(

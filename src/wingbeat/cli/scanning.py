@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wingbeat.cli.terminal import EXIT_SOME_REFUSED, Bars, counted, duration, say
+from wingbeat.cli.terminal import EXIT_SOME_REFUSED, Bars, duration, say
 from wingbeat.core.errors import WingbeatError
+from wingbeat.core.wording import counted
 
 if TYPE_CHECKING:
     from wingbeat.batch.catalogue import Recording

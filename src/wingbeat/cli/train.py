@@ -8,7 +8,8 @@ import typer
 
 from wingbeat.cli import options
 from wingbeat.cli.cards import card_text
-from wingbeat.cli.terminal import EXIT_SOME_REFUSED, counted, duration, progress_bars, say
+from wingbeat.cli.terminal import EXIT_SOME_REFUSED, duration, progress_bars, say
+from wingbeat.core.wording import counted
 
 
 def train(

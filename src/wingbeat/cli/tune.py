@@ -7,7 +7,8 @@ import typer
 
 from wingbeat.cli import options
 from wingbeat.cli.reports import finish, print_tables, working
-from wingbeat.cli.terminal import columns, counted, say
+from wingbeat.cli.terminal import columns, say
+from wingbeat.core.wording import counted
 
 _ROWS_SHOWN = 20
 

@@ -13,7 +13,7 @@ from wingbeat.batch.similar import most_alike
 from wingbeat.core.errors import WingbeatError
 from wingbeat.core.events import Detection
 from wingbeat.core.verdicts import LONGEST_REVIEWED_S, Verdict
-from wingbeat.project.placing import later_by
+from wingbeat.project.clock import later_by
 from wingbeat.review.audit import audit_queue
 from wingbeat.review.clips import ClipScores, Item, clip_scores
 from wingbeat.survey.judged import Judged

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
-from wingbeat.project.placing import later_by
+from wingbeat.project.clock import later_by
 
 _UNUSUAL = 1.5
 _LEAST_GAP_S = 120.0

@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta, tzinfo
 
 from wingbeat.core.events import Detection
 from wingbeat.core.recording import Position
-from wingbeat.project.placing import later_by
+from wingbeat.project.clock import later_by
 
 Hour = int
 """A count of hours on the local clock, whose day is ``date.fromordinal(hour // 24)``."""

@@ -14,7 +14,8 @@ from wingbeat.core import events
 from wingbeat.formats.deployments import Deployment
 from wingbeat.inference.events import find_events
 from wingbeat.inference.packed_scores import unpack_scores
-from wingbeat.project.placing import Placement, Unplaced, later_by, place_all
+from wingbeat.project.clock import later_by
+from wingbeat.project.placing import Placement, Unplaced, place_all
 from wingbeat.web.hosted import storage
 from wingbeat.web.hosted.alerts.triggers import note_sounds
 from wingbeat.web.hosted.clocks import as_wall_time

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from django.db import connection
 
-from wingbeat.project.placing import later_by
+from wingbeat.project.clock import later_by
 from wingbeat.web.hosted.models import Recording, Status, Tally
 
 Sums = dict[tuple[str, int, str], float]
