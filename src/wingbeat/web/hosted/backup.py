@@ -27,12 +27,13 @@ from wingbeat.web.hosted.models import Recording, ScanModel
 from wingbeat.web.hosted.startup import apply_migrations
 from wingbeat.web.hosted.texts import relative_name
 
-_MANIFEST, _FILES = "wingbeat-backup.json", "files/"
-_BATCH = 500
+_MANIFEST = "wingbeat-backup.json"
+_FILES = "files/"
+_BATCH_ROWS = 500
 
 
 def write_backup(path: Path) -> tuple[int, list[str]]:
-    """Give how many files were saved, and which are missing from storage."""
+    """Write a backup. Give how many files it holds, and which are missing from storage."""
     if path.exists():
         raise OutputError(f"{path} exists, and would be lost. Choose another name.")
     problems = []
@@ -63,7 +64,7 @@ def write_backup(path: Path) -> tuple[int, list[str]]:
 
 
 def restore_backup(path: Path) -> int:
-    """Give how many files were restored. Rows come last, all or none, so it can be run again."""
+    """Restore a backup, and count its files. Rows come last, all or none, so it can be repeated."""
     try:
         with zipfile.ZipFile(path) as archive:
             versions = json.loads(archive.read(_MANIFEST))["migrations"]
@@ -87,7 +88,7 @@ def restore_backup(path: Path) -> int:
 
 @contextmanager
 def _snapshot() -> Iterator[None]:
-    """Django's own transaction would hold SQLite's write lock throughout."""
+    """Read one state of the database. Django's `atomic` would hold SQLite's write lock."""
     is_sqlite = connection.vendor == "sqlite"
     with connection.cursor() as cursor:
         cursor.execute("BEGIN" if is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ")
@@ -106,8 +107,9 @@ def _empty_tables(versions: list[tuple[str, str]]) -> list[type[Model]]:
     executor = MigrationExecutor(connection)
     if not set(versions) <= set(executor.loader.graph.nodes):
         raise WingbeatError("A newer Wingbeat made this backup. Upgrade to restore it.")
-    present = connection.introspection.table_names()
-    if any(t._meta.db_table in present and t._default_manager.exists() for t in _tables(apps)):
+    names = connection.introspection.table_names()
+    present = [table for table in _tables(apps) if table._meta.db_table in names]
+    if any(table._default_manager.exists() for table in present):
         raise WingbeatError(
             "This server already holds data, which would be lost. Restore into a new folder, or "
             "an empty database."
@@ -118,10 +120,10 @@ def _empty_tables(versions: list[tuple[str, str]]) -> list[type[Model]]:
 
 def _write_table(archive: zipfile.ZipFile, table: type[Model]) -> None:
     columns = [field.attname for field in table._meta.concrete_fields]
-    rows = table._default_manager.order_by().values_list(*columns).iterator(_BATCH)
+    rows = table._default_manager.order_by().values_list(*columns).iterator(_BATCH_ROWS)
     with archive.open(f"tables/{table._meta.db_table}.jsonl", "w", force_zip64=True) as file:
         file.write(json.dumps(columns).encode() + b"\n")
-        while batch := list(islice(rows, _BATCH)):
+        while batch := list(islice(rows, _BATCH_ROWS)):
             file.write("".join(json.dumps(row, default=_as_text) + "\n" for row in batch).encode())
 
 
@@ -134,9 +136,9 @@ def _read_table(archive: zipfile.ZipFile, table: type[Model]) -> None:
     with archive.open(f"tables/{table._meta.db_table}.jsonl") as file:
         columns = [fields[name] for name in json.loads(file.readline())]
 
-        def row(line: bytes) -> Any:
+        def read_row(line: bytes) -> Any:
             cells = zip(columns, json.loads(line), strict=True)
             return table(**{field.attname: field.to_python(cell) for field, cell in cells})
 
-        while batch := list(islice(file, _BATCH)):
-            table._default_manager.bulk_create(map(row, batch))
+        while batch := list(islice(file, _BATCH_ROWS)):
+            table._default_manager.bulk_create(map(read_row, batch))

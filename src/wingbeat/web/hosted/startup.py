@@ -9,9 +9,10 @@ from wingbeat.core.atomic import cannot_write, write_atomically
 from wingbeat.core.errors import WingbeatError
 
 DEFAULT_DATA = Path("wingbeat-data")
-DATABASE_FILE, SETTINGS_FILE = "wingbeat.sqlite3", "server.env"
+DATABASE_FILE = "wingbeat.sqlite3"
+SETTINGS_FILE = "server.env"
 
-_NEEDED = (
+_SERVER_MODULES = (
     "django",
     "ninja",
     "aiosmtpd",
@@ -25,7 +26,7 @@ _MIGRATION_LOCK = 0x57696E67
 
 
 def check_installed() -> None:
-    if not all(map(find_spec, _NEEDED)):
+    if not all(map(find_spec, _SERVER_MODULES)):
         raise WingbeatError(
             "This needs the 'server' extra. In Wingbeat's folder, use 'uv run --extra server "
             'wingbeat ...\', or install it with: pip install ".[server]"'
@@ -33,7 +34,7 @@ def check_installed() -> None:
 
 
 def open_data(data: Path, *, create: bool = False, migrate: bool = True) -> None:
-    """Without ``create``, a mistyped folder is an error and not a new, empty server."""
+    """Set Django up. Without ``create``, a mistyped folder is an error, not a new server."""
     check_installed()
     import django
     from django.db import OperationalError, connection
@@ -49,7 +50,7 @@ def open_data(data: Path, *, create: bool = False, migrate: bool = True) -> None
         with FileLock(data / "startup.lock"):
             os.environ["WINGBEAT_SERVER_DATA"] = str(data.resolve())
             os.environ["DJANGO_SETTINGS_MODULE"] = "wingbeat.web.hosted.settings"
-            os.environ.setdefault("WINGBEAT_SECRET_KEY", _secret(data / "secret.key"))
+            os.environ.setdefault("WINGBEAT_SECRET_KEY", _read_or_make_secret(data / "secret.key"))
             django.setup()
             _keep_private(data)
             connection.ensure_connection()
@@ -77,7 +78,7 @@ def apply_migrations() -> None:
     connection.close()
 
 
-def _secret(path: Path) -> str:
+def _read_or_make_secret(path: Path) -> str:
     if not path.is_file():
         with write_atomically(path) as file:
             os.chmod(file.name, 0o600)  # noqa: PTH101
@@ -86,7 +87,7 @@ def _secret(path: Path) -> str:
 
 
 def _keep_private(data: Path) -> None:
-    """The folder may have been made beforehand, open to every user of the machine."""
+    """Hide the data from the machine's other users, even if the folder was made open to them."""
     (data / "files").mkdir(mode=0o700, exist_ok=True)
     if not os.environ.get("DATABASE_URL") and not (data / DATABASE_FILE).exists():
         (data / DATABASE_FILE).touch(mode=0o600)

@@ -1,4 +1,4 @@
-"""Filters and places in a recording, as they stand in a page's address."""
+"""Filters, and stretches of a recording, as they stand in a page's address."""
 
 from typing import Any
 
@@ -9,12 +9,8 @@ from wingbeat.web.hosted.models.projects import MAX_LABEL_LENGTH
 from wingbeat.web.hosted.search import Search
 
 
-def _day(label: str) -> forms.DateField:
+def _day_field(label: str) -> forms.DateField:
     return forms.DateField(label=label, required=False, widget=forms.DateInput({"type": "date"}))
-
-
-def site_choices(project: Project, empty: str) -> list[tuple[Any, str]]:
-    return [("", empty), *project.sites.values_list("pk", "name")]
 
 
 class SearchForm(forms.Form):
@@ -22,11 +18,15 @@ class SearchForm(forms.Form):
         label="Species or sound", max_length=MAX_LABEL_LENGTH, required=False, widget=forms.Select
     )
     site = forms.TypedChoiceField(coerce=int, empty_value=None, required=False)
-    first_day, last_day = _day("From"), _day("To")
+    first_day = _day_field("From")
+    last_day = _day_field("To")
     least_score = forms.FloatField(
-        label="Score from", min_value=0, max_value=1, required=False,
+        label="Score from",
+        min_value=0,
+        max_value=1,
+        required=False,
         widget=forms.NumberInput({"step": "any"}),
-    )  # fmt: skip
+    )
     order = forms.ChoiceField(
         choices=[(word, f"{word.title()} first") for word in ("newest", "oldest", "best", "worst")],
         required=False,
@@ -34,7 +34,8 @@ class SearchForm(forms.Form):
 
     def __init__(self, project: Project, query: Any) -> None:
         super().__init__(query)
-        self.fields["site"].choices = site_choices(project, "All sites")  # type: ignore[attr-defined]
+        site_field: Any = self.fields["site"]
+        site_field.choices = [("", "All sites"), *project.sites.values_list("pk", "name")]
 
     def offer_labels(self, labels: list[str]) -> None:
         names = dict.fromkeys([*labels, self.data.get("label", "")])
@@ -42,7 +43,7 @@ class SearchForm(forms.Form):
         self.fields["label"].widget.choices = choices
 
     def search(self) -> Search | None:
-        """None if a filter is wrong: leaving it out would pass for a result."""
+        """Give the search, or None if a filter is wrong: leaving it out would mislead."""
         if not self.is_valid():
             return None
         return Search(**{name: value for name, value in self.cleaned_data.items() if value})

@@ -60,7 +60,8 @@ def claim(holder: str) -> ScanJob | None:
         return None
     with transaction.atomic():
         if job := due.select_for_update(skip_locked=True).first():
-            job.lease, job.due_at = f"{holder} {secrets.token_hex(8)}", _lease_end()
+            job.lease = f"{holder} {secrets.token_hex(8)}"
+            job.due_at = _lease_end()
             job.attempts += 1
             job.save(update_fields=["lease", "due_at", "attempts"])
     return job

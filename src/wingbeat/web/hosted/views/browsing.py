@@ -58,7 +58,7 @@ def detections(request: ProjectRequest) -> HttpResponse:
         "detections",
         form=form,
         page=page,
-        cards=member_cards(search.fetch_detections(page.keys)),
+        cards=member_cards(search.fetch_detections(page.row_ids)),
         has_any=bool(labels),
         formats=exports.FORMATS,
         waiting=waiting_count(request),

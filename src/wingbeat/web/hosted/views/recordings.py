@@ -73,7 +73,7 @@ def recordings(request: ProjectRequest) -> HttpResponse:
     if text := request.GET.get("q", "").replace("\0", "").strip():
         found = found.filter(name__icontains=text)
     page = page_of(request, found, _PAGE_SIZE)
-    rows = Recording.objects.filter(pk__in=page.keys).select_related("site", "device", "job")
+    rows = Recording.objects.filter(pk__in=page.row_ids).select_related("site", "device", "job")
     tabs = {key: name for key, (name, _) in _TABS.items()}
     return show(request, "recordings", page=page, rows=rows.order_by("-pk"), tabs=tabs, tab=tab)
 
