@@ -52,4 +52,4 @@ def show(
     from wingbeat.models.registry import load_model
 
     loaded = load_model(model)
-    print(loaded.manifest.to_json() if as_json else card_text(loaded))
+    print(loaded.manifest_json.decode() if as_json else card_text(loaded))

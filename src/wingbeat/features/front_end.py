@@ -1,233 +1,58 @@
-"""What every front end does, and the two that feed the default network."""
+"""What transforms and embedders have in common."""
 
-import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
-from typing import ClassVar, Self
-
-import numpy as np
-from numpy.typing import NDArray
-
-from wingbeat.core.signals import Floats
-from wingbeat.features.contrast import contrast
-from wingbeat.features.mel import mel_edges_hz, mel_power
-from wingbeat.features.wavelet import check_reach, reach_s, scalogram
-
-_SMOOTHING_OCTAVES = 0.3
-_SILENCE_PROBES = 64
+from typing import Any, ClassVar, Self
 
 
-@dataclass(frozen=True)
 class FrontEnd(ABC):
-    """Band power every ``hop`` samples, then features. A score covers ``stride`` such frames.
+    """The first stage of a model, which is a `Transform` or an `Embedder`.
 
-    ``version`` rises whenever the same settings would give other features.
+    It takes audio at ``rate_hz``, and hears the band from ``low_hz`` to ``high_hz``. Model files
+    know it by ``name`` and ``version``; see `wingbeat.features.registry`.
     """
 
     name: ClassVar[str]
     version: ClassVar[int]
-    least_band_share: ClassVar[float] = 0.5  # a recording that holds less of the band is refused
-    most_threads: ClassVar[int] = 4  # the one that reads and resamples cannot feed more
+    min_band_share: ClassVar[float]  # a recording that holds less of the band is refused
+    max_threads: ClassVar[int]  # the thread that reads and resamples cannot feed more
 
     rate_hz: int
     low_hz: float
     high_hz: float
-    bands: int
-    hop: int
-    stride: int
-    floor_steps: int
-
-    def __post_init__(self) -> None:
-        if not 1 <= self.low_hz < self.high_hz <= self.rate_hz / 2 <= 1e6:
-            raise ValueError(f"the band {self.low_hz} to {self.high_hz} Hz is impossible")
-        if not (2 <= self.bands <= 1024 and 1 <= self.stride <= 8192 and self.floor_steps >= 0):
-            raise ValueError("the number of bands, the stride or the floor window is out of range")
-        if not self.rate_hz / 4000 <= self.hop <= self.rate_hz:
-            raise ValueError(f"a hop of {self.hop} samples is out of range")
 
     @property
     @abstractmethod
-    def frequencies_hz(self) -> NDArray[np.float64]: ...
-
-    @property
-    @abstractmethod
-    def _reach_samples(self) -> float: ...
-
-    @abstractmethod
-    def _band_power(self, samples: Floats) -> Floats: ...
-
-    @abstractmethod
-    def power(self, samples: Floats) -> Floats:
-        """Give ``[row, frame]`` for a whole number of steps; digital silence is exactly zero."""
-
-    @abstractmethod
-    def whole_steps(self, power: Floats) -> Floats:
-        """Fill up the last step of a recording."""
-
-    @abstractmethod
-    def sounding(self, power: Floats) -> NDArray[np.bool_]:
-        """Mark the steps that are not digital silence."""
-
-    @abstractmethod
-    def features(self, power: Floats) -> Floats:
-        """Turn ``[example, row, frame]`` into the classifier's input."""
-
-    @property
-    def rows(self) -> int:
-        """The bands, and after them anything else that is measured on the samples."""
-        return self.bands
-
-    @property
-    def transform(self) -> Self:
-        """Front ends with equal transforms can share the power of a recording."""
-        return self
-
-    @property
     def step(self) -> int:
         """Samples for each score."""
-        return self.hop * self.stride
 
     @property
     def step_s(self) -> float:
         return self.step / self.rate_hz
 
     @property
-    def octaves(self) -> float:
-        return math.log2(self.high_hz / self.low_hz)
+    @abstractmethod
+    def values_per_step(self) -> int:
+        """How many numbers it makes of each step."""
 
     @property
+    @abstractmethod
     def context_steps(self) -> int:
-        """How much audio to each side has a say in a step's features."""
-        return math.ceil(self._reach_samples / self.step) + self.floor_steps
-
-    def _frames(self, samples: Floats, *, silence_frames: int) -> Floats:
-        """Give the power, with zeros for each run of so many frames in which nothing changes."""
-        # An offset would end in a click at each edge of the recording.
-        offset = samples[:: max(1, len(samples) // 4096) | 1].mean()
-        power = self._band_power(samples - offset)
-        for run in _unchanging(samples, silence_frames * self.hop):
-            power[:, run * silence_frames : (run + 1) * silence_frames] = 0
-        return power
-
-
-@dataclass(frozen=True)
-class ContrastFrontEnd(FrontEnd):
-    """Features are ``[example, channel, band, frame]``; see `contrast`.
-
-    The references come from ``floor_steps`` to each side, but from at most ``ahead_steps`` of
-    the future, so that a live stream need not wait.
-    """
-
-    ahead_steps: int | None = field(default=None, kw_only=True)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.ahead_steps is not None and self.ahead_steps < 0:
-            raise ValueError("the floor window is out of range")
-
-    def power(self, samples: Floats) -> Floats:
-        return self.whole_steps(self._frames(samples, silence_frames=self.stride))
-
-    def whole_steps(self, power: Floats) -> Floats:
-        missing = -power.shape[1] % self.stride
-        return np.pad(power, ((0, 0), (0, missing)), mode="edge") if missing else power
-
-    def sounding(self, power: Floats) -> NDArray[np.bool_]:
-        return np.asarray(power[:, :: self.stride].max(axis=0) > 0)
-
-    def features(self, power: Floats) -> Floats:
-        ahead_steps = self.floor_steps if self.ahead_steps is None else self.ahead_steps
-        return contrast(
-            power,
-            stride=self.stride,
-            back_steps=self.floor_steps,
-            ahead_steps=min(ahead_steps, self.floor_steps),
-            smoothing_bands=_SMOOTHING_OCTAVES * self.bands / self.octaves,
-        )
-
-
-@dataclass(frozen=True)
-class BumpBands(FrontEnd):
-    """Bump wavelets, evenly spaced in log frequency."""
-
-    mu: float
-    sigma: float
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not 0 < self.sigma < self.mu:
-            raise ValueError(f"sigma {self.sigma} does not lie between 0 and mu {self.mu}")
-        check_reach(self._reach_samples)
+        """How many steps of audio to each side affect a step's features."""
 
     @property
-    def frequencies_hz(self) -> NDArray[np.float64]:
-        return np.geomspace(self.low_hz, self.high_hz, self.bands)
+    @abstractmethod
+    def canonical(self) -> Self:
+        """The simplest front end that gives the same power or embeddings, as a key for caches."""
+
+    @abstractmethod
+    def to_settings(self) -> dict[str, Any]:
+        """Give the settings under their names in a model file."""
+
+    @classmethod
+    @abstractmethod
+    def from_settings(cls, settings: dict[str, Any]) -> Self:
+        """Undo `to_settings`. Raises ValueError with the cause."""
 
     @property
-    def _reach_samples(self) -> float:
-        return reach_s(self.low_hz, mu=self.mu, sigma=self.sigma) * self.rate_hz + self.hop
-
-    def _band_power(self, samples: Floats) -> Floats:
-        return scalogram(
-            samples,
-            self.rate_hz,
-            frequencies_hz=self.frequencies_hz,
-            mu=self.mu,
-            sigma=self.sigma,
-            hop=self.hop,
-        ).power
-
-
-@dataclass(frozen=True)
-class FourierBands(FrontEnd):
-    """Bands from a short-time Fourier transform."""
-
-    window: int
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not 2 <= self.window <= 1 << 15:
-            raise ValueError(f"a window of {self.window} samples is out of range")
-
-    @property
-    def _reach_samples(self) -> float:
-        return self.window / 2
-
-
-@dataclass(frozen=True)
-class MelBands(FourierBands):
-    @property
-    def frequencies_hz(self) -> NDArray[np.float64]:
-        return mel_edges_hz(self.low_hz, self.high_hz, self.bands)[1:-1]
-
-    def _band_power(self, samples: Floats) -> Floats:
-        return mel_power(
-            samples,
-            self.rate_hz,
-            low_hz=self.low_hz,
-            high_hz=self.high_hz,
-            bands=self.bands,
-            window=self.window,
-            hop=self.hop,
-        )
-
-
-@dataclass(frozen=True)
-class WaveletFrontEnd(BumpBands, ContrastFrontEnd):
-    name = "wavelet"
-    version = 1
-
-
-@dataclass(frozen=True)
-class MelFrontEnd(MelBands, ContrastFrontEnd):
-    name = "mel"
-    version = 1
-
-
-def _unchanging(samples: Floats, length: int) -> list[int]:
-    """Find the runs of ``length`` samples that are flat; a sparse look rules out nearly all."""
-    starts = np.arange(0, len(samples), length)
-    offsets = np.linspace(0, length - 1, _SILENCE_PROBES).astype(int)
-    probes = samples.take(starts[:, None] + offsets, mode="clip")
-    suspects = np.flatnonzero((probes == probes[:, :1]).all(axis=1)).tolist()
-    return [i for i in suspects if not np.ptp(samples[i * length : (i + 1) * length])]
+    def transform(self) -> Self:  # BRIDGE: canonical
+        return self.canonical

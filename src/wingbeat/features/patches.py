@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from wingbeat.core.signals import Floats, as_mono
 from wingbeat.features.contrast import window_sum
 from wingbeat.features.fourier import cut_frames, stft
-from wingbeat.features.front_end import BumpBands, FourierBands, FrontEnd, MelBands
+from wingbeat.features.transform import BumpBands, FourierBands, MelBands, Transform
 from wingbeat.features.measures import (
     ENERGY_BLOCKS,
     MEASURES,
@@ -26,7 +26,7 @@ _FRAMES_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
-class PatchFrontEnd(FrontEnd):
+class PatchFrontEnd(Transform):
     """Features are ``[step, dimension, frame]``, or one frame a step if ``average`` is set.
 
     Power is taken against its mean within ``floor_steps`` to each side, so that gain drops out,
@@ -38,7 +38,7 @@ class PatchFrontEnd(FrontEnd):
     average: bool
 
     @property
-    def transform(self) -> Self:
+    def canonical(self) -> Self:
         return replace(
             self, stride=1, floor_steps=0, logarithm=True, keep_level=False, average=False
         )
@@ -116,8 +116,8 @@ class MfccPatches(MelBands, PatchFrontEnd):
             raise ValueError(f"{self.bands} bands do not give {self.coefficients} coefficients")
 
     @property
-    def transform(self) -> Self:
-        return replace(super().transform, coefficients=1)
+    def canonical(self) -> Self:
+        return replace(super().canonical, coefficients=1)
 
     def frame_features(self, power: Floats) -> Floats:
         return cepstrum(_decibels(self._levelled(power)), self.coefficients)

@@ -1,7 +1,6 @@
 """The one way through: blocks, resampling, tiles, front end, network, scores."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -11,52 +10,63 @@ from wingbeat.core.errors import AudioError
 from wingbeat.core.parallel import map_in_threads
 from wingbeat.core.runtime import single_threaded_blas
 from wingbeat.core.signals import Floats, Scores
-from wingbeat.features.embedding import EmbeddingFrontEnd
+from wingbeat.features.transform import Transform
 from wingbeat.features.front_end import FrontEnd
 from wingbeat.inference.tiles import Grid, Tile, cut_tiles
 from wingbeat.models.model import Model
 
-_TILE_SAMPLES = 3_000_000
-_TILE_VALUES = 7_000_000
+_MAX_TILE_SAMPLES = 3_000_000
+_MAX_TILE_VALUES = 7_000_000
 _TILE_STEPS = (1200, 900, 600, 300, 150, 100, 60, 30, 15, 10, 6, 4, 2)  # they fit pictures' pages
 
 
 def stream_scores(source: AudioSource, model: Model, *, threads: int = 1) -> Iterator[Scores]:
     """Yield a recording's scores tile by tile, in constant memory."""
-
-    def score(tile: Tile) -> Scores:
-        # A triggered recorder's night is nearly all gaps.
-        is_blank = not (tile.samples[::1009].any() or tile.samples.any())
-        if is_blank and not isinstance(model.front_end, EmbeddingFrontEnd):
-            own = tile.own_frames
-            return _placed(np.zeros((own.stop - own.start, len(model.labels)), "f4"), tile, model)
-        return score_tile(tile, model.front_end.power(tile.samples), model)
-
     # Starting threads would cost a short clip more than scoring it.
     tile_s = model.manifest.tile_steps * model.front_end.step_s
-    threads = min(threads, model.front_end.most_threads, 1 + int(source.expected_s / tile_s))
+    threads = min(threads, model.front_end.max_threads, 1 + int(source.expected_s / tile_s))
+    tiles = model_tiles(source, model)
     with single_threaded_blas():
-        yield from map_in_threads(score, model_tiles(source, model), threads=threads)
+        yield from map_in_threads(lambda tile: _score_tile(tile, model), tiles, threads=threads)
 
 
-def score_tile(tile: Tile, power: Floats, model: Model) -> Scores:
-    scores = _placed(model.score_power(power)[tile.own_frames], tile, model)
-    if isinstance(model.front_end, EmbeddingFrontEnd):
-        return replace(scores, embeddings=power.T[tile.own_frames])
-    return scores
+def _score_tile(tile: Tile, model: Model) -> Scores:
+    if model.embedder:
+        embeddings = model.embedder.embed(tile.samples)
+        return tile_scores(tile, model.score_embeddings(embeddings), model, embeddings)
+    # A triggered recorder's night is nearly all gaps. A sparse look soon finds any sound.
+    if tile.samples[::1009].any() or tile.samples.any():
+        return tile_scores(tile, model.score_samples(tile.samples), model)
+    zeros = np.zeros((tile.kept_frames.stop, len(model.labels)), np.float32)
+    return tile_scores(tile, zeros, model)
 
 
-def _placed(values: Floats, tile: Tile, model: Model) -> Scores:
-    step = model.front_end.step
-    return Scores(values, model.labels, step, model.rate_hz, tile.end_sample, tile.first_frame)
+def tile_scores(
+    tile: Tile, values: Floats, model: Model, embeddings: Floats | None = None
+) -> Scores:
+    """Drop the context from a tile's ``values[step, label]``, and place them in the recording."""
+    return Scores(
+        values[tile.kept_frames],
+        model.labels,
+        model.front_end.step,
+        model.rate_hz,
+        tile.end_sample,
+        tile.first_frame,
+        None if embeddings is None else embeddings[tile.kept_frames],
+    )
 
 
-def tile_steps(front_end: FrontEnd, *, values_a_step: int = 1) -> int:
-    """Long tiles waste less work on context. Memory sets the limit: that of the samples, or of
-    the values in the classifier's widest layer.
+def score_tile(tile: Tile, power: Floats, model: Model) -> Scores:  # BRIDGE
+    return tile_scores(tile, model.score_power(power), model)
+
+
+def tile_steps(front_end: FrontEnd, *, values_per_step: int = 1) -> int:
+    """Choose the longest tile that memory allows, since long tiles waste less work on context.
+
+    ``values_per_step`` is the size of the classifier's widest layer.
     """
-    most = min(_TILE_SAMPLES // front_end.step, _TILE_VALUES // values_a_step)
-    return next((steps for steps in _TILE_STEPS if steps <= most), 1)
+    max_steps = min(_MAX_TILE_SAMPLES // front_end.step, _MAX_TILE_VALUES // values_per_step)
+    return next((steps for steps in _TILE_STEPS if steps <= max_steps), 1)
 
 
 def model_tiles(source: AudioSource, model: Model) -> Iterator[Tile]:
@@ -77,20 +87,21 @@ def stream_tiles(
         raise AudioError(f"{source.name} is only {source.samples_read} samples long. Leave it out.")
 
 
-def own_power(tile: Tile, power: Floats, front_end: FrontEnd) -> Floats:
+def kept_power(tile: Tile, power: Floats, transform: Transform) -> Floats:
     """Drop the context from a tile's power."""
-    own = tile.own_frames
-    return power[:, own.start * front_end.stride : own.stop * front_end.stride]
+    kept = tile.kept_frames
+    return power[:, kept.start * transform.stride : kept.stop * transform.stride]
 
 
 def check_band(source: AudioSource, front_end: FrontEnd) -> None:
+    """Refuse a recording that holds too little of the model's band, or note what it lacks."""
     top_hz = source.rate_hz / 2
     share = (top_hz - front_end.low_hz) / (front_end.high_hz - front_end.low_hz)
     listens = f"this model listens up to {front_end.high_hz / 1000:.3g} kHz"
-    if share < front_end.least_band_share:
+    if share < front_end.min_band_share:
         raise AudioError(
             f"{source.name} was recorded at {source.rate_hz / 1000:g} kHz, so it holds nothing "
             f"above {top_hz / 1000:g} kHz, but {listens}. Train one on recordings like it."
         )
-    if share < 2 * front_end.least_band_share:
+    if share < 2 * front_end.min_band_share:
         source.note(f"holds nothing above {top_hz / 1000:g} kHz, while {listens}")

@@ -1,33 +1,53 @@
-"""A trained model, and its file: a zip of a JSON manifest and an ONNX graph."""
+"""A trained model, and its file: a zip of a JSON manifest and ONNX graphs."""
 
 import hashlib
 import zipfile
 import zlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from wingbeat.core.atomic import check_writable, write_atomically
-from wingbeat.core.errors import ModelError, OutputError
+from wingbeat.core.errors import Cause, ModelError, OutputError
 from wingbeat.core.runtime import Network
 from wingbeat.core.signals import Floats
-from wingbeat.features.embedding import EmbeddingFrontEnd
+from wingbeat.features.embedder import Embedder
 from wingbeat.features.front_end import FrontEnd
+from wingbeat.features.transform import Transform
 from wingbeat.models.card import Card
-from wingbeat.models.manifest import EventRule, Manifest, NewerModelError, parse_manifest
+from wingbeat.models.manifest import (
+    EventRule,
+    Manifest,
+    NewerModelError,
+    normalise_json,
+    parse_manifest,
+)
+from wingbeat.models.training_fingerprints import TrainingFingerprints, unpack_training_fingerprints
 
-_MANIFEST, _GRAPH, _HEARD = "manifest.json", "model.onnx", "heard.json"
-_BACKBONE, _RANGE, _LESSONS = "backbone.onnx", "range.onnx", "lessons.npy"
-_LARGEST_BYTES = {_MANIFEST: 16 << 20, _HEARD: 256 << 20}
-_LARGEST_GRAPH_BYTES = 1 << 30
-_LARGEST_DEFLATED_BYTES = 4 << 20  # weights hardly shrink, and inflating them slows every start
-_DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError),
-    *(ValueError, OverflowError, ModelError),
+_MANIFEST = "manifest.json"
+_GRAPH = "model.onnx"
+_FINGERPRINTS = "heard.json"
+_BACKBONE = "backbone.onnx"
+_RANGE = "range.onnx"
+_EMBEDDINGS = "lessons.npy"
+_MAX_BYTES = {_MANIFEST: 16 << 20, _FINGERPRINTS: 256 << 20}
+_MAX_GRAPH_BYTES = 1 << 30
+_MAX_DEFLATED_BYTES = 4 << 20  # weights hardly shrink, and inflating them slows every start
+DAMAGE_ERRORS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    KeyError,
+    RuntimeError,
+    ValueError,
+    OverflowError,
+    ModelError,
 )
 
 
@@ -35,31 +55,25 @@ _DAMAGE = (
 class Model:
     """A front end, a network and the rule that turns its scores into events.
 
-    ``heard`` says what it was trained on; see `wingbeat.models.heard`. ``range_graph`` gives, for a
-    latitude, longitude and week, how likely each class is to be there. ``lessons`` are the
-    labelled embeddings that a head learnt from, so that it can be retrained without their audio.
+    ``range_graph`` gives, for a latitude, longitude and week, how likely each class is to be there.
+    ``training_embeddings`` are what a head learnt from, so that it can be retrained without their
+    audio. ``stored_manifest`` is the JSON in the file that the model was read from.
     """
 
     manifest: Manifest
     graph: bytes
     name: str = "model"
-    heard: bytes = b""
+    packed_fingerprints: bytes = b""
     range_graph: bytes = b""
-    lessons: bytes = b""
+    training_embeddings: bytes = b""
+    stored_manifest: bytes = b""
 
     def __repr__(self) -> str:
         return f"Model({self.name!r}, recipe={self.manifest.recipe!r}, labels={self.labels})"
 
-    def __reduce__(self) -> tuple[type["Model"], tuple[Manifest, bytes, str, bytes, bytes, bytes]]:
-        """A session cannot travel to a worker; it is made again there."""
-        return Model, (
-            self.manifest,
-            self.graph,
-            self.name,
-            self.heard,
-            self.range_graph,
-            self.lessons,
-        )
+    def __reduce__(self) -> tuple[type["Model"], tuple[Any, ...]]:
+        # An ONNX session cannot travel to a worker, so it is made again there.
+        return Model, tuple(getattr(self, field.name) for field in fields(self))
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -68,6 +82,16 @@ class Model:
     @property
     def front_end(self) -> FrontEnd:
         return self.manifest.front_end
+
+    @property
+    def transform(self) -> Transform | None:
+        """The front end, unless that is an embedder."""
+        return self.front_end if isinstance(self.front_end, Transform) else None
+
+    @property
+    def embedder(self) -> Embedder | None:
+        """The front end, if that is a pretrained network."""
+        return self.front_end if isinstance(self.front_end, Embedder) else None
 
     @property
     def rate_hz(self) -> int:
@@ -82,51 +106,96 @@ class Model:
         return self.manifest.card
 
     @cached_property
+    def training_fingerprints(self) -> TrainingFingerprints | None:
+        """What it was trained on, where that is known."""
+        if not self.packed_fingerprints:
+            return None
+        return unpack_training_fingerprints(self.packed_fingerprints)
+
+    @property
+    def manifest_json(self) -> bytes:
+        """The manifest as it was stored, unless it has been changed since."""
+        if self.stored_manifest and parse_manifest(self.stored_manifest) == self.manifest:
+            return self.stored_manifest
+        return self.manifest.to_json().encode()
+
+    @cached_property
     def digest(self) -> str:
-        """Tells this model from any other, whatever their files are called."""
-        return hashlib.sha256(self.manifest.to_json().encode() + self.graph).hexdigest()
+        """The SHA-256 of the stored manifest and network, by which results know their model."""
+        return hashlib.sha256(normalise_json(self.manifest_json) + self.graph).hexdigest()
 
     @cached_property
     def _network(self) -> Network:
         return Network(self.graph)
 
+    def score_samples(self, samples: Floats) -> Floats:
+        """Turn audio at the model's rate into ``[step, label]``."""
+        if self.embedder:
+            return self.score_embeddings(self.embedder.embed(samples))
+        assert self.transform
+        return self.score_power(self.transform.power(samples))
+
     def score_power(self, power: Floats) -> Floats:
-        """Turn the front end's ``[row, frame]`` into ``[step, label]``."""
-        steps = power.shape[1] // self.front_end.stride
-        scores = self._network(self.front_end.features(power[None]))
-        if scores.shape != (1, steps, len(self.labels)):
+        """Turn the transform's ``[row, frame]`` into ``[step, label]``."""
+        if self.embedder:  # BRIDGE
+            return self.score_embeddings(power.T)
+        assert self.transform
+        return self._score(self.transform.features(power[None]), self.transform.sounding(power))
+
+    def score_embeddings(self, embeddings: Floats) -> Floats:
+        """Turn the embedder's ``[window, dimension]`` into ``[window, label]``."""
+        assert self.embedder
+        sounding = np.asarray(embeddings.any(axis=1))
+        return self._score(np.ascontiguousarray(embeddings, np.float32), sounding)
+
+    def _score(self, features: Floats, sounding: NDArray[np.bool_]) -> Floats:
+        scores = self._network(features)
+        if scores.shape != (1, len(sounding), len(self.manifest.labels)):
             raise ModelError("its network does not fit its manifest")
-        values = _median_filtered(scores[0], self.manifest.median_steps)
-        return np.where(self.front_end.sounding(power)[:, None], values, np.float32(0))
+        values = _median_filter(scores[0], self.manifest.median_steps)
+        return np.where(sounding[:, None], values, np.float32(0))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model file. It appears whole or not at all."""
+        parts = {
+            _MANIFEST: self.manifest_json,
+            _GRAPH: self.graph,
+            _FINGERPRINTS: self.packed_fingerprints,
+            _BACKBONE: self.embedder.graph if self.embedder else b"",
+            _RANGE: self.range_graph,
+            _EMBEDDINGS: self.training_embeddings,
+        }
         with write_atomically(Path(path)) as file, zipfile.ZipFile(file, "w") as archive:
-            parts = {_MANIFEST: self.manifest.to_json().encode(), _GRAPH: self.graph}
-            backbone = getattr(self.front_end, "graph", b"")
-            optional = {
-                _HEARD: self.heard,
-                _BACKBONE: backbone,
-                _RANGE: self.range_graph,
-                _LESSONS: self.lessons,
-            }
-            for name, content in (parts | {k: own for k, own in optional.items() if own}).items():
-                is_small = len(content) < _LARGEST_DEFLATED_BYTES
+            for name, content in parts.items():
+                if not content:
+                    continue
+                is_small = len(content) < _MAX_DEFLATED_BYTES
                 method = zipfile.ZIP_DEFLATED if is_small else zipfile.ZIP_STORED
                 # A bare ZipInfo has a fixed date, so the same model gives the same bytes.
                 archive.writestr(zipfile.ZipInfo(name), content, method)
 
+    heard = property(lambda self: self.packed_fingerprints)  # BRIDGE
+    lessons = property(lambda self: self.training_embeddings)  # BRIDGE
 
-def _median_filtered(values: Floats, reach: int) -> Floats:
+
+def _bridged_init(self: Model, *args: Any, _init: Any = Model.__init__, **named: Any) -> None:
+    names = {"heard": "packed_fingerprints", "lessons": "training_embeddings"}  # BRIDGE
+    _init(self, *args, **{names.get(key, key): value for key, value in named.items()})
+
+
+Model.__init__ = _bridged_init  # type: ignore[method-assign]  # BRIDGE
+
+
+def _median_filter(values: Floats, reach: int) -> Floats:
     if not reach:
         return values
     padded = np.pad(values, ((reach, reach), (0, 0)), mode="symmetric")
-    columns = [np.median(sliding_window_view(own, 2 * reach + 1), axis=1) for own in padded.T]
-    return np.stack(columns, axis=1)
+    medians = [np.median(sliding_window_view(column, 2 * reach + 1), axis=1) for column in padded.T]
+    return np.stack(medians, axis=1)
 
 
 def check_model_path(path: Path) -> None:
-    """Refuse a place where a model could not be saved, or would replace anything but a model."""
+    """Refuse a path where a model could not be saved, or would replace anything but a model."""
     check_writable(path)
     if not path.is_file():
         return
@@ -141,26 +210,17 @@ def read_model(path: Path) -> Model:
     """Open a model file, and run it once so that damage shows now and not in mid-scan."""
     try:
         with zipfile.ZipFile(path) as archive:
-            manifest = read_manifest(archive)
-            heard, backbone, ranges, lessons = (
-                _read_part(archive, name) if name in archive.namelist() else b""
-                for name in (_HEARD, _BACKBONE, _RANGE, _LESSONS)
-            )
-            if isinstance(front := manifest.front_end, EmbeddingFrontEnd):
-                if hashlib.sha256(backbone).hexdigest() != front.sha256:
-                    raise ValueError("its backbone is not the one that it names")
-                manifest = replace(manifest, front_end=(front := replace(front, graph=backbone)))
-                front.power(np.arange(2, dtype=np.float32))
-            model = Model(manifest, _read_part(archive, _GRAPH), path.stem, heard, ranges, lessons)
-        if not np.isfinite(model.score_power(np.ones((front.rows, front.stride), "f4"))).all():
-            raise ModelError("its network gives no numbers")
+            model = _read_archive(archive, path.stem)
+        _try_out(model)
     except NewerModelError as error:
         raise NewerModelError(
             f"{path} was made by a newer Wingbeat: it {error}. Upgrade Wingbeat to use it."
         ) from error
     except OSError as error:
-        raise ModelError(f"{path} cannot be read: {error.strerror}. Check the name.") from error
-    except _DAMAGE as error:
+        raise ModelError(
+            f"{path} cannot be read: {error.strerror}. Check the name.", Cause.UNREACHABLE
+        ) from error
+    except DAMAGE_ERRORS as error:
         raise ModelError(
             f"{path} is damaged or is not a Wingbeat model ({error}). "
             "Copy it again, or train it again."
@@ -168,11 +228,52 @@ def read_model(path: Path) -> Model:
     return model
 
 
+def _read_archive(archive: zipfile.ZipFile, name: str) -> Model:
+    def optional_part(part: str) -> bytes:
+        return read_part(archive, part) if part in archive.namelist() else b""
+
+    stored_manifest = read_part(archive, _MANIFEST)
+    manifest = parse_manifest(stored_manifest)
+    if isinstance(manifest.front_end, Embedder):
+        embedder = attach_graph(manifest.front_end, optional_part(_BACKBONE))
+        manifest = replace(manifest, front_end=embedder)
+    return Model(
+        manifest,
+        read_part(archive, _GRAPH),
+        name,
+        packed_fingerprints=optional_part(_FINGERPRINTS),
+        range_graph=optional_part(_RANGE),
+        training_embeddings=optional_part(_EMBEDDINGS),
+        stored_manifest=stored_manifest,
+    )
+
+
+def _try_out(model: Model) -> None:
+    if model.embedder:
+        model.embedder.embed(np.arange(2, dtype=np.float32))
+        scores = model.score_embeddings(np.ones((1, model.embedder.dimensions), np.float32))
+    else:
+        assert model.transform
+        one_step = model.transform.rows, model.transform.stride
+        scores = model.score_power(np.ones(one_step, np.float32))
+    if not np.isfinite(scores).all():
+        raise ModelError("its network gives no numbers")
+
+
+def attach_graph(embedder: Embedder, graph: bytes) -> Embedder:
+    """Give the embedder with its stored graph. Raises ValueError if that is the wrong one."""
+    if hashlib.sha256(graph).hexdigest() != embedder.sha256:
+        raise ValueError("its backbone is not the one that it names")
+    return replace(embedder, graph=graph)
+
+
 def read_manifest(archive: zipfile.ZipFile) -> Manifest:
-    return parse_manifest(_read_part(archive, _MANIFEST))
+    return parse_manifest(read_part(archive, _MANIFEST))
 
 
-def _read_part(archive: zipfile.ZipFile, name: str) -> bytes:
-    if archive.getinfo(name).file_size > (most := _LARGEST_BYTES.get(name, _LARGEST_GRAPH_BYTES)):
-        raise ValueError(f"{name} is over {most >> 20} MB")
+def read_part(archive: zipfile.ZipFile, name: str) -> bytes:
+    """Read a file from a zip. Raises ValueError if it is too large to be what it claims."""
+    max_bytes = _MAX_BYTES.get(name, _MAX_GRAPH_BYTES)
+    if archive.getinfo(name).file_size > max_bytes:
+        raise ValueError(f"{name} is over {max_bytes >> 20} MB")
     return archive.read(name)

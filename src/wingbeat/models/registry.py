@@ -5,7 +5,6 @@ from os import PathLike
 from pathlib import Path
 
 from wingbeat.core.errors import ModelError
-from wingbeat.features.embedding import EmbeddingFrontEnd
 from wingbeat.models.backbone import Backbone, read_backbone
 from wingbeat.models.model import Model, read_model
 
@@ -67,8 +66,9 @@ def load_backbone(name: str) -> Backbone:
     if (path := installed_folder() / f"{name}{BACKBONE_SUFFIX}").exists():
         return read_backbone(path)
     model = read_model(path.with_suffix(MODEL_SUFFIX))
-    assert isinstance(model.front_end, EmbeddingFrontEnd)
-    return Backbone(model.front_end, model.card.licence, model.card.credits, model)
+    if model.embedder is None:
+        raise ModelError(f"{name} is damaged. Get it again with 'wingbeat models pull {name}'.")
+    return Backbone(model.embedder, model.card.licence, model.card.credits, model)
 
 
 def _names(folder: Path, suffix: str) -> list[str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from wingbeat.core.errors import ModelError
-from wingbeat.models.backbone import embedding_front_end
+from wingbeat.models.backbone import make_embedder
 from wingbeat.models.card import Card
 from wingbeat.models.graph import Graph
 from wingbeat.models.manifest import EventRule, Manifest
@@ -63,9 +63,9 @@ def convert(source: Path) -> Model:
     acoustic, ranges, names = (_find(source, part) for part in _PARTS)
     lite, labels = read_tflite(acoustic), names.decode().splitlines()
     weights, offsets = birdnet_graphs.species_weights(lite)
-    front_end = embedding_front_end(
+    front_end = make_embedder(
         "birdnet", birdnet_graphs.embedding_graph(lite), rate_hz=birdnet_graphs.RATE_HZ,
-        window=birdnet_graphs.WINDOW, size=weights.shape[1], high_hz=15000,
+        window_samples=birdnet_graphs.WINDOW, dimensions=weights.shape[1], high_hz=15000,
     )  # fmt: skip
     head = Graph()
     scores = head.add(

@@ -12,7 +12,7 @@ from onnx.utils import Extractor
 from wingbeat.core.errors import ModelError
 from wingbeat.core.runtime import Network
 from wingbeat.formats.text import read_text
-from wingbeat.models.backbone import Backbone, embedding_front_end
+from wingbeat.models.backbone import Backbone, make_embedder
 
 
 @dataclass(frozen=True)
@@ -66,14 +66,14 @@ def convert(description: Description, file: Path) -> Backbone:
         if name not in (names := [each.name for each in ends[kind]]):
             raise ModelError(f"{file} has no {kind} {name!r}, only: {', '.join(names)}.")
     try:
-        front_end = embedding_front_end(
-            own.name, b"", rate_hz=own.rate_hz, window=window, size=1,
+        front_end = make_embedder(
+            own.name, b"", rate_hz=own.rate_hz, window_samples=window, dimensions=1,
             high_hz=own.high_hz or own.rate_hz / 2, peak=own.peak,
         )  # fmt: skip
         graph = Extractor(model).extract_model([own.input], [own.output]).SerializeToString()
         probe = np.random.default_rng(0).normal(0, 0.05, (1, window)).astype(np.float32)
-        front_end = embedding_front_end(
-            own.name, graph, rate_hz=own.rate_hz, window=window, size=Network(graph)(probe).size,
+        front_end = make_embedder(
+            own.name, graph, rate_hz=own.rate_hz, window_samples=window, dimensions=Network(graph)(probe).size,
             high_hz=front_end.high_hz, peak=own.peak,
         )  # fmt: skip
     except (ValueError, ModelError) as error:
