@@ -19,8 +19,11 @@ from wingbeat import Model
 from wingbeat.audio.fingerprint import fingerprint
 from wingbeat.core.runtime import available_cores
 from wingbeat.models.card import Card, ClassReport
-from wingbeat.models.heard import pack_heard, unpack_heard
 from wingbeat.models.registry import BUILT_IN_FOLDER
+from wingbeat.models.training_fingerprints import (
+    pack_training_fingerprints,
+    unpack_training_fingerprints,
+)
 
 from .judge import (
     CLIPS,
@@ -90,7 +93,9 @@ def make_card(model: Model, unmet: Figures, quiet: Figures) -> Card:
 def real_only(heard: bytes) -> bytes:
     """Nobody will test on the generated audio, whose fingerprints would double the file."""
     prints = map(fingerprint, {each.file for each in real_labels(DATA)})
-    return pack_heard(prints, [], replace(unpack_heard(heard), fingerprints=[]))
+    return pack_training_fingerprints(
+        prints, [], replace(unpack_training_fingerprints(heard), fingerprints=[])
+    )
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from wingbeat import Annotation, Model
-from wingbeat.features.front_end import WaveletFrontEnd
+from wingbeat.features.transform import WaveletTransform
 from wingbeat.training.recipes.convnet.plan import Plan
 from wingbeat.training.recipes.registry import find_recipe
 from wingbeat.workflows.train import run_training
@@ -17,7 +17,7 @@ THRESHOLD = 0.75
 # The band ends below 3.4 kHz, where telephone audio does. It looks so little ahead that `listen`
 # knows an event for certain within 2 s.
 PLAN = Plan(
-    WaveletFrontEnd(
+    WaveletTransform(
         rate_hz=8000, low_hz=210, high_hz=3300, bands=80, hop=200, stride=4, floor_steps=22,
         ahead_steps=4, mu=3.0, sigma=0.125,
     ),

@@ -131,7 +131,7 @@ def test_elimination_keeps_the_telling_dimensions_and_pca_the_widest(rng):
         end = prepare(
             graph, Patches(features, classes, 2000), {"standardise": False, **settings}, rng
         )
-        return Network(graph.ending_at(end))(features)[..., 0]
+        return Network(graph.serialize_to(end))(features)[..., 0]
 
     assert prepared(reduction="rfe", dimensions=88).shape == (2000, 88)
     assert (prepared(reduction="rfe", dimensions=3) == features[:, [5, 150, 303], 0]).all()

@@ -7,7 +7,7 @@ from typing import Any
 
 from wingbeat.core.atomic import write_atomically
 from wingbeat.core.errors import OutputError
-from wingbeat.features.embedding import EmbeddingFrontEnd
+from wingbeat.features.embedder import Embedder
 from wingbeat.inference.packed_scores import score_floor
 from wingbeat.inference.species import Species
 from wingbeat.models.manifest import EventRule
@@ -37,7 +37,7 @@ class RunModel:
     def of(cls, model: Model) -> "RunModel":
         front = model.front_end
         band = front.step, front.rate_hz, front.low_hz, front.high_hz
-        size = front.bands if isinstance(front, EmbeddingFrontEnd) else 0
+        size = front.bands if isinstance(front, Embedder) else 0
         backbone = getattr(front, "sha256", None), size, bool(model.range_graph)
         return cls(model.name, model.digest, list(model.labels), *band, *backbone)
 

@@ -8,7 +8,7 @@ import numpy as np
 from wingbeat.core.events import BACKGROUND
 from wingbeat.core.runtime import single_threaded_blas
 from wingbeat.evaluation.study import Study
-from wingbeat.features.patches import PatchFrontEnd
+from wingbeat.features.patches import PatchTransform
 from wingbeat.inference.pipeline import tile_steps
 from wingbeat.metrics.scoring import Doubles
 from wingbeat.metrics.spectra import Spectra
@@ -23,7 +23,7 @@ Moments = dict[Entry, Doubles]
 """Times, in seconds, in each recording."""
 
 
-def viewing_front_ends(model: Model) -> dict[str, PatchFrontEnd]:
+def viewing_front_ends(model: Model) -> dict[str, PatchTransform]:
     """The paper's two pictures of sound, in patches as long as the model's steps."""
     views = {}
     for name in ("wavelet", "STFT"):
@@ -35,7 +35,7 @@ def viewing_front_ends(model: Model) -> dict[str, PatchFrontEnd]:
 
 
 def mean_spectra(
-    study: Study, front_end: PatchFrontEnd, train: list[Entry], moments: dict[str, Moments]
+    study: Study, front_end: PatchTransform, train: list[Entry], moments: dict[str, Moments]
 ) -> dict[str, Spectra]:
     """Give the classes that have both training patches and moments."""
     names = [*study.labels, BACKGROUND]

@@ -5,7 +5,7 @@ import numpy as np
 from wingbeat.core.signals import Audio, Floats
 from wingbeat.evaluation.class_spectra import Moments, viewing_front_ends
 from wingbeat.evaluation.study import Study
-from wingbeat.inference.api import score_quietly
+from wingbeat.inference.api import score_without_warnings
 from wingbeat.models.model import Model
 from wingbeat.training.datasets.examples import Example
 
@@ -32,7 +32,7 @@ def fires_on_steady_noise(study: Study, model: Model, label: str, moments: Momen
     for example in study.library.examples(entries, front_end).values():
         floor = _floor(example, label, front_end.stride)
         noise = Audio(_noise(floor, _NOISE_S * model.rate_hz, rng), model.rate_hz)
-        fired.append(np.median(score_quietly(noise, model).values[:, column]) >= threshold)
+        fired.append(np.median(score_without_warnings(noise, model).values[:, column]) >= threshold)
     return float(np.mean(fired))
 
 

@@ -18,13 +18,13 @@ from wingbeat.core.signals import Scores
 from wingbeat.core.wording import some
 from wingbeat.evaluation.protocol import Protocol, Split, make_splits
 from wingbeat.formats.text import label_key
-from wingbeat.inference.api import score_quietly
+from wingbeat.inference.api import score_without_warnings
 from wingbeat.inference.species import split_name
 from wingbeat.metrics.learning_curves import LearningCurves
 from wingbeat.metrics.predictions import Prediction, Truth, from_scores
-from wingbeat.models.heard import unpack_heard
 from wingbeat.models.manifest import EventRule
 from wingbeat.models.model import Model
+from wingbeat.models.training_fingerprints import unpack_training_fingerprints
 from wingbeat.training.datasets.corpus import UNNAMED, Data, LabelledRecording, read_corpus
 from wingbeat.training.datasets.dataset import Entry, Library
 from wingbeat.training.datasets.examples import score_example
@@ -146,7 +146,7 @@ class Study:
 
         def score(entry: Entry) -> Scores | AudioError:
             try:
-                return score_quietly(entry.recording.path, model, threads=threads)
+                return score_without_warnings(entry.recording.path, model, threads=threads)
             except AudioError as error:
                 return error
 
@@ -202,7 +202,7 @@ class Study:
                 "these recordings."
             )
             return set()
-        heard = unpack_heard(model.heard)
+        heard = unpack_training_fingerprints(model.heard)
         copies = find_copies([entry.fingerprint for entry in self.entries], heard.fingerprints)
         groups = {
             self._groups[entry]

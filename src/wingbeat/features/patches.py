@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 from wingbeat.core.signals import Floats, as_mono
 from wingbeat.features.contrast import window_sum
 from wingbeat.features.fourier import cut_frames, stft
-from wingbeat.features.transform import BumpBands, FourierBands, MelBands, Transform
 from wingbeat.features.measures import (
     ENERGY_BLOCKS,
     MEASURES,
@@ -18,6 +17,7 @@ from wingbeat.features.measures import (
     waveform_measures,
 )
 from wingbeat.features.mel import cepstrum, mel_filters
+from wingbeat.features.transform import BumpBands, FourierBands, MelBands, Transform
 
 _DYNAMIC_RANGE = 1e-8
 _DECIBELS = np.float32(10 / math.log(10))
@@ -26,7 +26,7 @@ _FRAMES_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
-class PatchFrontEnd(Transform):
+class PatchTransform(Transform):
     """Features are ``[step, dimension, frame]``, or one frame a step if ``average`` is set.
 
     Power is taken against its mean within ``floor_steps`` to each side, so that gain drops out,
@@ -78,13 +78,13 @@ class PatchFrontEnd(Transform):
 
 
 @dataclass(frozen=True)
-class BumpPatches(BumpBands, PatchFrontEnd):
+class BumpPatches(BumpBands, PatchTransform):
     name = "bump"
     version = 1
 
 
 @dataclass(frozen=True)
-class StftPatches(FourierBands, PatchFrontEnd):
+class StftPatches(FourierBands, PatchTransform):
     """The first ``bands`` bins of the short-time Fourier transform."""
 
     name = "stft"
@@ -104,7 +104,7 @@ class StftPatches(FourierBands, PatchFrontEnd):
 
 
 @dataclass(frozen=True)
-class MfccPatches(MelBands, PatchFrontEnd):
+class MfccPatches(MelBands, PatchTransform):
     name = "mfcc"
     version = 1
 

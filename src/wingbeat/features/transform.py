@@ -116,7 +116,7 @@ class Transform(FrontEnd):
 
 
 @dataclass(frozen=True)
-class ContrastFrontEnd(Transform):
+class ContrastTransform(Transform):
     """Features are ``[example, channel, band, frame]``; see `contrast`.
 
     The references come from ``floor_steps`` to each side, but from at most ``ahead_steps`` of
@@ -218,13 +218,13 @@ class MelBands(FourierBands):
 
 
 @dataclass(frozen=True)
-class WaveletFrontEnd(BumpBands, ContrastFrontEnd):
+class WaveletTransform(BumpBands, ContrastTransform):
     name = "wavelet"
     version = 1
 
 
 @dataclass(frozen=True)
-class MelFrontEnd(MelBands, ContrastFrontEnd):
+class MelTransform(MelBands, ContrastTransform):
     name = "mel"
     version = 1
 

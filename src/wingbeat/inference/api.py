@@ -69,7 +69,7 @@ def classify(path: AudioLike, model: ModelLike) -> Classification:
         return best_label(scores, allowed)
 
 
-def score_quietly(path: AudioLike, model: Model, *, threads: int = 1) -> Scores:
+def score_without_warnings(path: AudioLike, model: Model, *, threads: int = 1) -> Scores:
     """`score`, for callers that already know of the recording's notes."""
     with open_audio(path) as source:
         return join_scores(list(stream_scores(source, model, threads=threads)))

@@ -22,13 +22,13 @@ class Tile:
     """A stretch of audio and as much of its context as the recording has.
 
     The stretch starts at frame ``first_frame`` of the recording and ends at ``end_sample``.
-    ``own_frames`` picks it from the frames of ``samples``.
+    ``kept_frames`` picks it from the frames of ``samples``.
     """
 
     samples: Floats
     first_frame: int
     end_sample: int
-    own_frames: slice
+    kept_frames: slice
 
 
 def cut_tiles(blocks: Iterable[Floats], grid: Grid) -> Iterator[Tile]:

@@ -41,7 +41,7 @@ class Graph:
         constants = (np.asarray(each, np.float32) for each in (weights, offsets))
         return self.add("Gemm", values, *constants, transB=1)
 
-    def ending_at(self, result: str) -> bytes:
+    def serialize_to(self, result: str) -> bytes:
         start = helper.make_tensor_value_info(self.features, FLOAT, self._shape)
         end = helper.make_tensor_value_info(result, FLOAT, None)
         graph = helper.make_graph(self._nodes, "wingbeat", [start], [end], self._constants)

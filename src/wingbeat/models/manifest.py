@@ -7,12 +7,12 @@ from typing import Any
 import msgspec
 
 from wingbeat.core.errors import ModelError, WingbeatError
-from wingbeat.features.registry import find_front_end
 from wingbeat.features.front_end import FrontEnd
+from wingbeat.features.registry import find_front_end
 from wingbeat.models.card import Card
 
 FORMAT_VERSION = 1
-MOST_MEDIAN_STEPS = 1000
+MAX_MEDIAN_STEPS = 1000
 _MAX_TILE_VALUES = 1 << 25
 
 
@@ -72,7 +72,7 @@ class Manifest:
         values = steps * max(front_end.step, front_end.values_per_step)
         if self.tile_steps < 1 or self.network_steps < 0 or values > _MAX_TILE_VALUES:
             raise ValueError("its tile size is out of range")
-        if not 0 <= self.median_steps <= min(self.network_steps, MOST_MEDIAN_STEPS):
+        if not 0 <= self.median_steps <= min(self.network_steps, MAX_MEDIAN_STEPS):
             raise ValueError("its median filter is too long")
 
     def to_json(self) -> str:

@@ -16,11 +16,11 @@ from wingbeat.core.errors import AudioError, TrainingError
 from wingbeat.core.events import BACKGROUND
 from wingbeat.core.progress import Progress, no_progress
 from wingbeat.core.verdicts import UNSURE, Verdict
-from wingbeat.features.embedding import EmbeddingFrontEnd
-from wingbeat.inference.api import score_quietly
+from wingbeat.features.embedder import Embedder
+from wingbeat.inference.api import score_without_warnings
 from wingbeat.metrics.scoring import average_precision
-from wingbeat.models.heard import unpack_heard
 from wingbeat.models.model import Model
+from wingbeat.models.training_fingerprints import unpack_training_fingerprints
 from wingbeat.training.datasets.corpus import Data, read_corpus
 from wingbeat.training.recipes.registry import find_recipe
 from wingbeat.workflows.train import run_training
@@ -139,11 +139,7 @@ def retrain(
     labels = (
         [own for each in read_corpus(data).recordings for own in each.annotations] if data else []
     )
-    window_s = (
-        first.front_end.step_s
-        if isinstance(first.front_end, EmbeddingFrontEnd) and not recipe
-        else 0
-    )
+    window_s = first.front_end.step_s if isinstance(first.front_end, Embedder) and not recipe else 0
     with tempfile.TemporaryDirectory() as scratch:
         for path, audio, own in lesson_clips(collection, lessons, Path(scratch), window_s, notes):
             path.write_bytes(wav_bytes(audio))
@@ -164,7 +160,10 @@ def retrain(
 def _new_to(models: list[Model], verdicts: list[Verdict], collection: Collection) -> list[Verdict]:
     """People scan the very recordings that they trained on."""
     known = [
-        own for model in models if model.heard for own in unpack_heard(model.heard).fingerprints
+        own
+        for model in models
+        if model.heard
+        for own in unpack_training_fingerprints(model.heard).fingerprints
     ]
     prints = {}
     with tempfile.TemporaryDirectory() as scratch:
@@ -186,10 +185,10 @@ def _showing(
     tests: list[Verdict],
     notes: list[str],
 ) -> Showing | None:
-    window_s = model.front_end.step_s if isinstance(model.front_end, EmbeddingFrontEnd) else 0
+    window_s = model.front_end.step_s if isinstance(model.front_end, Embedder) else 0
     cases = []
     for verdict, start_s, audio in excerpts(collection, tests, window_s, notes):
-        scores = score_quietly(audio, model)
+        scores = score_without_warnings(audio, model)
         first, last = (
             round((own - start_s) / scores.step_s) for own in (verdict.start_s, verdict.end_s)
         )

@@ -14,16 +14,20 @@ from wingbeat.core.errors import TrainingError
 from wingbeat.core.events import BACKGROUND
 from wingbeat.core.progress import Progress, no_progress
 from wingbeat.features.front_end import FrontEnd
-from wingbeat.features.patches import PatchFrontEnd
+from wingbeat.features.patches import PatchTransform
 from wingbeat.inference.pipeline import tile_steps
 from wingbeat.metrics.learning_curves import LearningCurves
 from wingbeat.metrics.splits import hold_out, link
 from wingbeat.models.backbone import Backbone
 from wingbeat.models.card import Card
-from wingbeat.models.heard import Heard, pack_heard, unpack_heard
-from wingbeat.models.manifest import MOST_MEDIAN_STEPS, EventRule, Manifest
+from wingbeat.models.manifest import MAX_MEDIAN_STEPS, EventRule, Manifest
 from wingbeat.models.model import Model
 from wingbeat.models.registry import load_backbone
+from wingbeat.models.training_fingerprints import (
+    Heard,
+    pack_training_fingerprints,
+    unpack_training_fingerprints,
+)
 from wingbeat.training.card import describe
 from wingbeat.training.datasets.corpus import LabelledRecording
 from wingbeat.training.datasets.examples import Example, score_example
@@ -86,8 +90,8 @@ def design(recipe: Recipe, profiles: list[SoundProfile], plan: Plan | None = Non
             result = Design(
                 recipe, front_end, longest_gap_s(profiles, min(0.1, front_end.step_s * 4))
             )
-        if result.median_steps > MOST_MEDIAN_STEPS:
-            raise ValueError(f"the median filter spans over {2 * MOST_MEDIAN_STEPS:,} scores")
+        if result.median_steps > MAX_MEDIAN_STEPS:
+            raise ValueError(f"the median filter spans over {2 * MAX_MEDIAN_STEPS:,} scores")
         _manifest(result, [BACKGROUND], 0, Fitted(b""))
     except ValueError as error:
         raise TrainingError(
@@ -107,7 +111,7 @@ def learn(
     start_stage: Progress = no_progress,
 ) -> Learnt:
     """A ``threshold`` replaces those that validation would choose, which can save a fit."""
-    known = unpack_heard(design.before.heard) if design.before else Heard([], set())
+    known = unpack_training_fingerprints(design.before.heard) if design.before else Heard([], set())
     labels = sorted(
         {*(k for e in examples for k in e.labels), *(design.before.labels if design.before else ())}
     )
@@ -139,7 +143,7 @@ def learn(
         card=card,
     )
     names = filter(None, (example.recording.group for example in examples))
-    heard = pack_heard((example.fingerprint for example in examples), names, known)
+    heard = pack_training_fingerprints((example.fingerprint for example in examples), names, known)
     return Learnt(Model(manifest, final.graph, heard=heard, lessons=final.lessons), first.curves)
 
 
@@ -161,7 +165,7 @@ def _manifest(design: Design, labels: list[str], seed: int, fitted: Fitted) -> M
         seed,
         labels,
         design.front_end,
-        tile_steps(design.front_end, values_a_step=fitted.values_a_step),
+        tile_steps(design.front_end, values_per_step=fitted.values_per_step),
         fitted.reach_steps + design.median_steps,
         EventRule(thresholds, design.longest_gap_s, design.shortest_s),
         Card("", [], []),
@@ -193,7 +197,7 @@ def _learner(
         return HeadLearner(design.backbone, labels, design.recipe.settings, seed, design.before)
     from wingbeat.training.recipes.papers.learner import PatchLearner
 
-    assert isinstance(design.front_end, PatchFrontEnd)
+    assert isinstance(design.front_end, PatchTransform)
     return PatchLearner(
         design.recipe, design.front_end, labels, seed=seed, start_stage=start_stage, curves=curves
     )

@@ -76,7 +76,7 @@ def convert(source: Path) -> Model:
     genera = [re.split("[ _]", label)[0] for label in labels]
     everywhere, american = (np.isin(genera, own.split()) for own in (_EVERYWHERE, _AMERICAN))
     range_graph = birdnet_graphs.range_graph(read_tflite(ranges), everywhere, american)
-    return Model(manifest, head.ending_at(scores), "birdnet", range_graph=range_graph)
+    return Model(manifest, head.serialize_to(scores), "birdnet", range_graph=range_graph)
 
 
 def _card(classes: int) -> Card:

@@ -33,7 +33,7 @@ def embedding_graph(lite: LiteFile) -> bytes:
     first = lite.operators.index(lite.of_kind("CONV_2D")[0]) - 2  # a scale and a shift come first
     values = {lite.operators[first].inputs[0]: graph.add("Concat", *pictures, axis=1)}
     pooled = Translation(lite, graph, values, images=True).run(lite.operators[first:-1])
-    return graph.ending_at(graph.add("Flatten", pooled))
+    return graph.serialize_to(graph.add("Flatten", pooled))
 
 
 def species_weights(lite: LiteFile) -> tuple[np.ndarray, np.ndarray]:
@@ -52,7 +52,7 @@ def range_graph(lite: LiteFile, everywhere: np.ndarray, american: np.ndarray) ->
     likely = translation.run(lite.operators)
     west = graph.add("Less", graph.add("Gather", graph.features, [1], axis=1), np.float32(-30))
     certain = graph.add("Or", everywhere, graph.add("And", west, american))
-    return graph.ending_at(graph.add("Max", likely, graph.add("Cast", certain, to=FLOAT)))
+    return graph.serialize_to(graph.add("Max", likely, graph.add("Cast", certain, to=FLOAT)))
 
 
 def _picture(

@@ -17,10 +17,11 @@ from wingbeat.core.atomic import write_atomically
 from wingbeat.core.events import Detection
 from wingbeat.core.signals import Floats, Scores
 from wingbeat.core.wording import legible
-from wingbeat.features.embedding import EmbeddingFrontEnd
-from wingbeat.features.front_end import FrontEnd, WaveletFrontEnd
+from wingbeat.features.embedder import Embedder
+from wingbeat.features.front_end import FrontEnd
 from wingbeat.features.patches import StftPatches
-from wingbeat.inference.pipeline import model_tiles, own_power, score_tile
+from wingbeat.features.transform import WaveletTransform
+from wingbeat.inference.pipeline import kept_power, model_tiles, score_tile
 from wingbeat.models.model import Model
 from wingbeat.models.registry import ModelLike, load_model
 from wingbeat.reports.figures.canvas import COLOURS, LEVEL_WORDS, as_png, draw_power, new_figure
@@ -67,7 +68,7 @@ def _pages(
             if here := [first for first in firsts if tile.first_frame <= first < stop]:
                 power = front.power(tile.samples)
                 scores = score_tile(tile, power, model)
-                power = own_power(tile, power if view is front else view.power(tile.samples), view)
+                power = kept_power(tile, power if view is front else view.power(tile.samples), view)
             for first in here:
                 start = first - tile.first_frame
                 values = scores.values[start : start + steps]
@@ -80,12 +81,12 @@ def _pages(
 
 def _view(model: Model) -> FrontEnd:
     """Embeddings make no picture, so a scalogram on the same steps stands in."""
-    if not isinstance(front := model.front_end, EmbeddingFrontEnd):
+    if not isinstance(front := model.front_end, Embedder):
         return front
     frames = next(count for count in range(150, 0, -1) if front.step % count == 0)
     low_hz = max(front.low_hz, front.high_hz / 100)
     shape = 160, front.step // frames, frames, 0
-    return WaveletFrontEnd(front.rate_hz, low_hz, 0.95 * front.high_hz, *shape, mu=3.0, sigma=0.1)
+    return WaveletTransform(front.rate_hz, low_hz, 0.95 * front.high_hz, *shape, mu=3.0, sigma=0.1)
 
 
 def picture_names(files: list[Path]) -> list[Path]:

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from wingbeat.core.errors import WingbeatError
-from wingbeat.features.front_end import BumpBands
+from wingbeat.features.transform import BumpBands
 from wingbeat.features.wavelet import bump, reach_s
 from wingbeat.models.registry import ModelLike, load_model
 from wingbeat.reports.figures.canvas import COLOURS, log_ticks, new_figure, save_picture

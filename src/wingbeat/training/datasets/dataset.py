@@ -16,7 +16,7 @@ from wingbeat.core.parallel import map_in_threads
 from wingbeat.core.progress import Progress, no_progress
 from wingbeat.core.runtime import available_cores
 from wingbeat.core.signals import Floats
-from wingbeat.features.embedding import EmbeddingFrontEnd
+from wingbeat.features.embedder import Embedder
 from wingbeat.features.front_end import FrontEnd
 from wingbeat.formats.text import past_the_end
 from wingbeat.training.datasets.corpus import Corpus, LabelledRecording
@@ -83,7 +83,7 @@ class Library:
         """Give those that suit the front end, and but for a trial add the rest to the problems."""
         if self._shelf.transform != (transform := front_end.transform):
             self._shelf = _Shelf(transform)
-            if isinstance(transform, EmbeddingFrontEnd):
+            if isinstance(transform, Embedder):
                 self._shelf = self._embedded.setdefault(transform, self._shelf)
         shelf, started_s = self._shelf, time.perf_counter()
 

@@ -9,8 +9,9 @@ import numpy as np
 from wingbeat.audio.source import open_audio
 from wingbeat.core.errors import AudioError
 from wingbeat.core.signals import Floats, Scores
-from wingbeat.features.front_end import ContrastFrontEnd, FrontEnd
-from wingbeat.inference.pipeline import own_power, stream_tiles, tile_steps
+from wingbeat.features.front_end import FrontEnd
+from wingbeat.features.transform import ContrastTransform
+from wingbeat.inference.pipeline import kept_power, stream_tiles, tile_steps
 from wingbeat.metrics.frames import Flags, mark_steps
 from wingbeat.models.model import Model
 from wingbeat.training.datasets.corpus import UNNAMED, LabelledRecording
@@ -43,13 +44,13 @@ def read_power(path: Path, front_end: FrontEnd, *, longest_s: float = np.inf) ->
     pieces = []
     with open_audio(path) as source:
         for tile in stream_tiles(source, front_end, tile_steps(front_end), network_steps=0):
-            pieces.append(own_power(tile, front_end.power(tile.samples), front_end))
+            pieces.append(kept_power(tile, front_end.power(tile.samples), front_end))
             if tile.end_sample >= longest_s * front_end.rate_hz:
                 break
     power = np.concatenate(pieces, axis=1)
     if not power.any():
         raise AudioError(f"{path} is digital silence. Check the recorder.")
-    if isinstance(front_end, ContrastFrontEnd):  # its training mixes recordings
+    if isinstance(front_end, ContrastTransform):  # its training mixes recordings
         power /= power.mean(dtype=np.float64)
     return power
 

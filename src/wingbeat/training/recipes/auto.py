@@ -10,7 +10,7 @@ from wingbeat.core.errors import TrainingError
 from wingbeat.core.events import BACKGROUND
 from wingbeat.core.progress import Progress, no_progress
 from wingbeat.core.signals import Audio
-from wingbeat.inference.api import score_quietly
+from wingbeat.inference.api import score_without_warnings
 from wingbeat.metrics.frames import FRAME_S, count_frames, frame_scores, mark_steps
 from wingbeat.metrics.scoring import average_precision
 from wingbeat.metrics.splits import assign_folds
@@ -164,7 +164,7 @@ def _times_real_time(model: Model | None) -> float:
         np.random.default_rng(0).normal(0, 0.1, _TIMED_S * model.rate_hz).astype("f4"),
         model.rate_hz,
     )
-    score_quietly(audio, model)
+    score_without_warnings(audio, model)
     started_s = time.perf_counter()
-    score_quietly(audio, model)
+    score_without_warnings(audio, model)
     return float(f"{_TIMED_S / (time.perf_counter() - started_s):.2g}")

@@ -10,12 +10,12 @@ from wingbeat.training.datasets.examples import Example
 @dataclass(frozen=True)
 class Fitted:
     """A graph that looks ``reach_steps`` to each side, and whose widest layer has
-    ``values_a_step``. ``notes`` and ``limits`` go on the card. It may bring ``thresholds``.
+    ``values_per_step``. ``notes`` and ``limits`` go on the card. It may bring ``thresholds``.
     """
 
     graph: bytes
     reach_steps: int = 0
-    values_a_step: int = 1
+    values_per_step: int = 1
     notes: list[str] = field(default_factory=list)
     limits: list[str] = field(default_factory=list)
     curves: LearningCurves | None = None

@@ -5,8 +5,9 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
-from wingbeat.features.front_end import FrontEnd, MelFrontEnd, WaveletFrontEnd
+from wingbeat.features.front_end import FrontEnd
 from wingbeat.features.mel import mel_edges_hz
+from wingbeat.features.transform import MelTransform, WaveletTransform
 from wingbeat.training.datasets.profiles import SoundProfile
 from wingbeat.training.recipes.settings import Settings
 
@@ -77,7 +78,7 @@ def plan_wavelet(profiles: list[SoundProfile], settings: Settings) -> Plan:
     step_s = 0.1 / (_ULTRASOUND_SPEED if high_hz > _ULTRASOUND_HZ else 1)
     typical_steps = float(np.median([each.duration_s for each in profiles])) / step_s
     spacing = math.log(high_hz / low_hz) / (bands - 1)
-    front_end = WaveletFrontEnd(
+    front_end = WaveletTransform(
         rate_hz=rate_hz,
         low_hz=low_hz,
         high_hz=high_hz,
@@ -104,7 +105,7 @@ def plan_mel(profiles: list[SoundProfile], settings: Settings) -> Plan:
     # Any shorter, and the narrowest band could fall between two Fourier bins.
     shortest = math.ceil(math.log2(front.rate_hz / (edges_hz[2] - edges_hz[0])))
     window = 1 << max(round(math.log2(2 * front.hop)), shortest)
-    return replace(plan, front_end=MelFrontEnd(**shared, window=window))
+    return replace(plan, front_end=MelTransform(**shared, window=window))
 
 
 def longest_gap_s(profiles: list[SoundProfile], step_s: float) -> float:

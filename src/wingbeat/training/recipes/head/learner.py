@@ -85,7 +85,7 @@ class HeadLearner:
         chosen = _score(choose_values(windows, unseen, is_known)).tolist()
         return Fitted(
             graph,
-            values_a_step=max(len(centres), len(labels)),
+            values_per_step=max(len(centres), len(labels)),
             lessons=windows.packed(np.sort(order[:_MOST_CENTRES])),
             notes=[self._note(len(unit) - len(self._noise), knowledge)],
             thresholds={label: round(own, 2) for label, own in zip(labels, chosen, strict=True)},
@@ -156,4 +156,4 @@ def _export(centres: Floats, sharpness: float, fit: Fit, knowledge: Knowledge) -
     known = graph.add("Sigmoid", graph.dense(graph.features, knowledge.weights, knowledge.offsets))
     values = graph.add("Add", learnt, graph.add("Mul", known, fit.trust.astype(np.float32)))
     scores = graph.add("Sigmoid", graph.add("Mul", values, np.float32(_STEEPNESS)))
-    return graph.ending_at(graph.add("Unsqueeze", scores, [0]))
+    return graph.serialize_to(graph.add("Unsqueeze", scores, [0]))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from wingbeat.core.errors import ModelError
 from wingbeat.core.recording import Span
 from wingbeat.core.signals import Floats
-from wingbeat.features.embedding import EmbeddingFrontEnd
+from wingbeat.features.embedder import Embedder
 from wingbeat.models.model import Model
 from wingbeat.training.datasets.corpus import UNNAMED
 from wingbeat.training.datasets.examples import Example
@@ -57,7 +57,7 @@ def with_lessons(windows: Windows, labels: list[str], before: Model) -> Windows:
 def label_windows(
     examples: list[Example],
     labels: list[str],
-    front_end: EmbeddingFrontEnd,
+    front_end: Embedder,
     noise: Floats,
     seed: int,
 ) -> Windows:
@@ -87,7 +87,7 @@ def label_windows(
     return Windows(*(np.concatenate(own) for own in zip(*parts, strict=True)))
 
 
-def noise_embeddings(front_end: EmbeddingFrontEnd) -> Floats:
+def noise_embeddings(front_end: Embedder) -> Floats:
     """Hiss and rumble, so that even a model that was given no background has met some."""
     rng, hz = np.random.default_rng(0), np.fft.rfftfreq(front_end.hop, 1 / front_end.rate_hz)
     shapes = [(hz < top) / (hz + 50) ** slope for slope in _NOISE_SLOPES for top in _NOISE_TOPS_HZ]

@@ -7,7 +7,7 @@ from wingbeat.features.patches import (
     BumpPatches,
     HandcraftedPatches,
     MfccPatches,
-    PatchFrontEnd,
+    PatchTransform,
     StftPatches,
 )
 from wingbeat.training.datasets.profiles import SoundProfile
@@ -21,7 +21,7 @@ _LEVEL_REACH_FRAMES = 48  # 1.5 s at the paper's rate
 _MLP_RATE_HZ, _MLP_FRAME_S, _MLP_WINDOW_S = 22050, 0.04, 15.0
 
 
-def plan_patches(kind: str, profiles: list[SoundProfile], settings: Settings) -> PatchFrontEnd:
+def plan_patches(kind: str, profiles: list[SoundProfile], settings: Settings) -> PatchTransform:
     """Raises ValueError where the settings do not go together."""
     rate_hz = settings.get("rate_hz") or _rate_hz(profiles, settings)
     shared: dict[str, Any] = {

@@ -7,7 +7,7 @@ import numpy as np
 from wingbeat.core.errors import TrainingError
 from wingbeat.core.progress import Progress
 from wingbeat.core.runtime import Network
-from wingbeat.features.patches import PatchFrontEnd
+from wingbeat.features.patches import PatchTransform
 from wingbeat.models.graph import Graph, check_graph
 from wingbeat.training.datasets.examples import Example
 from wingbeat.training.recipes.papers import classical
@@ -25,7 +25,7 @@ class PatchLearner:
     def __init__(
         self,
         recipe: Recipe,
-        front_end: PatchFrontEnd,
+        front_end: PatchTransform,
         labels: list[str],
         *,
         seed: int,
@@ -45,7 +45,7 @@ class PatchLearner:
         count = self._check_classes(patches)
         graph = Graph()
         prepared = prepare(graph, patches, self._settings, rng)
-        preparation = Network(graph.ending_at(prepared))
+        preparation = Network(graph.serialize_to(prepared))
         lesson = Lesson(
             preparation(patches.features), patches.classes, count, None, self._seed,
             self._start_stage,
@@ -59,13 +59,13 @@ class PatchLearner:
 
         shares = self._classifier.export(graph, prepared)
         scores = graph.add("Slice", shares, [0], [len(self._labels)], [1])
-        exported = graph.ending_at(graph.add("Unsqueeze", scores, [0]))
+        exported = graph.serialize_to(graph.add("Unsqueeze", scores, [0]))
         probe = rng.permutation(len(patches.classes))[:_PROBE_PATCHES]
         expected = self._classifier.probabilities(preparation(patches.features[probe]))
         check_graph(exported, patches.features[probe], expected[:, : len(self._labels)])
         return Fitted(
             exported,
-            values_a_step=max(self._classifier.values_a_patch, patches.features[0].size),
+            values_per_step=max(self._classifier.values_a_patch, patches.features[0].size),
             notes=[self._note(patches)],
             limits=self._limits(count),
             curves=self._classifier.curves,

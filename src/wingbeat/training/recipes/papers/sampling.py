@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from wingbeat.core.errors import TrainingError
 from wingbeat.core.signals import Floats
-from wingbeat.features.patches import PatchFrontEnd
+from wingbeat.features.patches import PatchTransform
 from wingbeat.inference.pipeline import tile_steps
 from wingbeat.metrics.frames import Flags
 from wingbeat.training.datasets.examples import Example, stored_tiles
@@ -37,7 +37,7 @@ class Patches:
 def sample_patches(
     examples: list[Example],
     labels: list[str],
-    front_end: PatchFrontEnd,
+    front_end: PatchTransform,
     *,
     most: int,
     first_s: float,
@@ -64,7 +64,7 @@ def sample_patches(
 
 
 def list_patches(
-    example: Example, places: dict[str, int], front_end: PatchFrontEnd, first_s: float
+    example: Example, places: dict[str, int], front_end: PatchTransform, first_s: float
 ) -> Classes:
     """Give a row of steps and a row of classes. A patch with two labels is listed twice."""
     power = front_end.whole_steps(example.power)
@@ -82,7 +82,7 @@ def list_patches(
     return np.array([steps, np.array(list(marks))[rows]], np.int64)
 
 
-def _below_loud_moments_db(power: Floats, usable: Flags, front_end: PatchFrontEnd) -> Floats:
+def _below_loud_moments_db(power: Floats, usable: Flags, front_end: PatchTransform) -> Floats:
     cells = power[: front_end.bands].reshape(front_end.bands, -1, front_end.stride).mean(axis=2)
     # Against each band's own floor, so that wind and rumble do not pass for the call.
     floor = np.percentile(cells[:, usable], _FLOOR_PERCENTILE, axis=1) + 1e-4 * cells.mean()
@@ -103,7 +103,7 @@ def _subsample(classes: Classes, most: int, rng: np.random.Generator) -> NDArray
     return np.sort(np.concatenate(chosen))
 
 
-def _cut(example: Example, front_end: PatchFrontEnd, steps: Classes, into: Floats) -> None:
+def _cut(example: Example, front_end: PatchTransform, steps: Classes, into: Floats) -> None:
     tile = tile_steps(front_end)
     for first, power, own in stored_tiles(example, front_end, tile, network_steps=0):
         if (here := (steps >= first) & (steps < first + tile)).any():
