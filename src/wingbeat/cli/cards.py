@@ -16,10 +16,14 @@ def card_text(model: "Model") -> str:
     card, front = model.card, model.front_end
     rows = [_class_row(report, model.rule.thresholds[report.label]) for report in card.classes]
     reach_s = model.manifest.network_steps * front.step_s
-    method = "" if model.embedder else (
-        f"Recipe {model.manifest.recipe}: {front.bands} bands from {front.frequencies_hz[0]:,.0f} "
-        f"to {front.high_hz:,.0f} Hz, and a score every {front.step_s:.3g} s"
-        + (f" from {reach_s:.2g} s to each side." if reach_s else ".")
+    method = (
+        ""
+        if model.embedder
+        else (
+            f"Recipe {model.manifest.recipe}: {front.bands} bands from {front.frequencies_hz[0]:,.0f} "
+            f"to {front.high_hz:,.0f} Hz, and a score every {front.step_s:.3g} s"
+            + (f" from {reach_s:.2g} s to each side." if reach_s else ".")
+        )
     )
     if backbone := getattr(front, "backbone", None):
         method = f"It gives a score every {front.step_s:.3g} s, from the embeddings of {backbone}."
