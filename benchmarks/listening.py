@@ -15,31 +15,46 @@ from wingbeat.audio.resample import resample
 from wingbeat.core.runtime import single_threaded_blas
 from wingbeat.workflows.listening.detector import detect_live
 
-PIPE_RATE_HZ, PIPE_S, WARM_UP_S, BLOCK_S = 48000, 60, 5, 0.1
+PIPE_RATE_HZ = 48000
+PIPE_S = 60
+WARM_UP_S = 5
+BLOCK_S = 0.1
+
+
+def live_events(audio: wingbeat.Audio, model: wingbeat.Model) -> list:
+    """Give each detection with its delay after the event's end, in seconds."""
+    block_samples = round(BLOCK_S * audio.rate_hz)
+    heard_s = 0.0
+
+    def blocks():
+        nonlocal heard_s
+        for first in range(0, len(audio.samples), block_samples):
+            heard_s = (first + block_samples) / audio.rate_hz
+            yield audio.samples[first : first + block_samples]
+
+    with single_threaded_blas():
+        detections = detect_live(blocks(), model, model.rule)
+        return [(detection, heard_s - detection.end_s) for detection in detections]
 
 
 def agreement() -> dict[str, float]:
-    model, delays_s, equal, events, score_error = wingbeat.load_model(), [], 0, 0, 0.0
+    model = wingbeat.load_model()
+    file_events = 0
+    delays_s = []
+    score_errors = []
     for path in sorted((DATA / "mosquito" / "audio").glob("*.flac")):
-        audio, heard_s = wingbeat.read_audio(path), [0.0]
-        from_file = {(d.start_s, d.end_s): d.score for d in wingbeat.detect(audio, model)}
-
-        def blocks(audio: wingbeat.Audio = audio, heard_s: list[float] = heard_s) -> object:
-            for first in range(0, len(audio.samples), size := round(BLOCK_S * audio.rate_hz)):
-                heard_s[0] = (first + size) / audio.rate_hz
-                yield audio.samples[first : first + size]
-
-        events += len(from_file)
-        with single_threaded_blas():
-            for found in detect_live(blocks(), model, model.rule):
-                delays_s.append(heard_s[0] - found.end_s)
-                if (score := from_file.get((found.start_s, found.end_s))) is not None:
-                    equal, score_error = equal + 1, max(score_error, abs(score - found.score))
+        audio = wingbeat.read_audio(path)
+        scores = {(found.start_s, found.end_s): found.score for found in wingbeat.detect(audio, model)}
+        file_events += len(scores)
+        for found, delay_s in live_events(audio, model):
+            delays_s.append(delay_s)
+            if (found.start_s, found.end_s) in scores:
+                score_errors.append(abs(scores[found.start_s, found.end_s] - found.score))
     return {
-        "file_events": events,
+        "file_events": file_events,
         "live_events": len(delays_s),
-        "equal": equal,
-        "largest_score_difference": score_error,
+        "equal": len(score_errors),
+        "largest_score_difference": max(score_errors, default=0.0),
         "share_within_2_s": float(np.mean(np.array(delays_s) <= 2)),
         "median_delay_s": float(np.median(delays_s)),
         "longest_delay_s": max(delays_s),
@@ -47,7 +62,7 @@ def agreement() -> dict[str, float]:
 
 
 def core_share() -> float:
-    """Of the whole process, on a pipe that is fed in real time."""
+    """Measure the share of a core that the whole process takes, on a pipe that is fed in real time."""
     import psutil
 
     audio = wingbeat.read_audio(sorted((DATA / "mosquito" / "audio").glob("*.flac"))[30])
@@ -55,7 +70,8 @@ def core_share() -> float:
     samples = (np.resize(samples, (WARM_UP_S + PIPE_S) * PIPE_RATE_HZ) * 30000).astype("<i2")
     command = [sys.executable, "-m", "wingbeat", "listen", "-", "--rate", str(PIPE_RATE_HZ)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
-        started_s, used_s = time.monotonic(), []
+        started_s = time.monotonic()
+        used_s = []
         for index, block in enumerate(samples.reshape(-1, round(BLOCK_S * PIPE_RATE_HZ))):
             time.sleep(max(0, started_s + index * BLOCK_S - time.monotonic()))
             process.stdin.write(block.tobytes())

@@ -2,7 +2,7 @@
 
 import typer
 
-from wingbeat.cli.serve import Data
+from wingbeat.cli.serve import DataFolder
 from wingbeat.cli.terminal import say
 from wingbeat.web.hosted.startup import DEFAULT_DATA, open_data
 
@@ -10,7 +10,7 @@ app = typer.Typer(help="The accounts of a server.", no_args_is_help=True)
 
 
 @app.command()
-def reset(email: str, data: Data = DEFAULT_DATA) -> None:
+def reset(email: str, data: DataFolder = DEFAULT_DATA) -> None:
     """Print a one-time link at which this person chooses a new password."""
     open_data(data)
     from wingbeat.web.hosted.provisioning import password_link
@@ -19,7 +19,7 @@ def reset(email: str, data: Data = DEFAULT_DATA) -> None:
 
 
 @app.command()
-def close(email: str, data: Data = DEFAULT_DATA) -> None:
+def close(email: str, data: DataFolder = DEFAULT_DATA) -> None:
     """Shut this person out. 'account reset' lets them back in."""
     open_data(data)
     from wingbeat.web.hosted.provisioning import close_account

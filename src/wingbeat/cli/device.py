@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from wingbeat.cli.serve import Data
+from wingbeat.cli.serve import DataFolder
 from wingbeat.cli.terminal import columns
 from wingbeat.web.hosted.startup import DEFAULT_DATA, open_data
 
@@ -15,11 +15,11 @@ app = typer.Typer(help="The devices that send audio to a server.", no_args_is_he
 @app.command()
 def add(
     name: str,
-    project: Annotated[str, typer.Option(metavar="P", help="Made if it is missing.")],
+    project: Annotated[str, typer.Option(metavar="P", help="It is made if it is missing.")],
     site: Annotated[
-        str | None, typer.Option(metavar="S", help="Likewise. Default: the device's name.")
+        str | None, typer.Option(metavar="S", help="It is made too. Default: the device's name.")
     ] = None,
-    data: Data = DEFAULT_DATA,
+    data: DataFolder = DEFAULT_DATA,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Add a device, and print its mail address and a new token."""
@@ -27,7 +27,7 @@ def add(
     from wingbeat.web.hosted.provisioning import provide_device
 
     device, token = provide_device(name, project, site)
-    facts = {"address": device.address, "token": token}
+    credentials = {"address": device.address, "token": token}
     if device.mailbox_address:
-        facts["mailbox_address"] = device.mailbox_address
-    print(json.dumps(facts) if as_json else columns(list(facts.items())))
+        credentials["mailbox_address"] = device.mailbox_address
+    print(json.dumps(credentials) if as_json else columns(list(credentials.items())))

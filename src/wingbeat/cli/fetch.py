@@ -25,12 +25,10 @@ def xeno_canto(
     from wingbeat.workflows.fetching.xeno_canto import fetch_xeno_canto
 
     with working() as progress:
-        done = fetch_xeno_canto(species, output, most=most, query=query, progress=progress)
-    if done.recordings:
-        say(
-            columns([("species", "recordings"), *((k, str(n)) for k, n in done.recordings.items())])
-        )
-    last_words = f"Downloaded {counted(done.downloaded, 'recording')}."
-    if done.recordings:
-        last_words += f" Their licences are in {output / 'credits.csv'}; many forbid paid use."
-    finish(done.notes, done.problems, last_words)
+        result = fetch_xeno_canto(species, output, most=most, query=query, progress=progress)
+    summary = f"Downloaded {counted(result.downloaded, 'recording')}."
+    if result.recordings:
+        rows = [(name, str(count)) for name, count in result.recordings.items()]
+        say(columns([("species", "recordings"), *rows]))
+        summary += f" Their licences are in {output / 'credits.csv'}; many forbid paid use."
+    finish(result.notes, result.problems, summary)

@@ -20,7 +20,7 @@ def listen(
     rate: Annotated[
         int | None, typer.Option(metavar="HZ", help="Of a microphone, or of raw 16-bit samples.")
     ] = None,
-    channels: Annotated[int, typer.Option(min=1, help="Likewise.")] = 1,
+    channels: Annotated[int, typer.Option(min=1, help="How many channels the microphone or the raw samples have.")] = 1,
     clips: Annotated[Path | None, typer.Option(metavar="DIR", help="Save each event here.")] = None,
     forward: Annotated[
         str | None, typer.Option(metavar="TO", help="Send clips to a server's URL or mail address.")
@@ -34,16 +34,26 @@ def listen(
 ) -> None:
     """Detect live, and print each event soon after it ends."""
     from wingbeat.formats.results import DETECTION_COLUMNS, CsvRows, detection_row
-    from wingbeat.workflows.listening import listening
+    from wingbeat.workflows.listening.listen import listen as run_listen
     from wingbeat.workflows.listening.streams import Stream
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a service is stopped so
-    name, rows = Stream(source).name, CsvRows(sys.stdout, (*DETECTION_COLUMNS, "time", "clip"))
+    name = Stream(source).name
+    rows = CsvRows(sys.stdout, (*DETECTION_COLUMNS, "time", "clip"))
     sys.stdout.flush()
-    for heard in listening.listen(
-        source, model, threshold=threshold, rate_hz=rate, channels=channels, clips=clips,
-        forward=forward, smtp=smtp, outbox=outbox, say=say,
-    ):  # fmt: skip
-        time, clip = heard.time.isoformat(timespec="milliseconds"), str(heard.clip or "")
-        rows.write([(*detection_row(name, heard.detection), time, clip)])
+    events = run_listen(
+        source,
+        model,
+        threshold=threshold,
+        rate_hz=rate,
+        channels=channels,
+        clips=clips,
+        forward=forward,
+        smtp=smtp,
+        outbox=outbox,
+        say=say,
+    )
+    for event in events:
+        time = event.time.isoformat(timespec="milliseconds")
+        rows.write([(*detection_row(name, event.detection), time, str(event.clip or ""))])
         sys.stdout.flush()

@@ -8,7 +8,7 @@ import typer
 from wingbeat.cli.terminal import printable
 from wingbeat.web.hosted.startup import DEFAULT_DATA, open_data
 
-Data = Annotated[
+DataFolder = Annotated[
     Path,
     typer.Option(metavar="DIR", envvar="WINGBEAT_SERVER_DATA", help="The server's data folder."),
 ]
@@ -19,7 +19,7 @@ Workers = Annotated[
 
 
 def serve(
-    data: Data = DEFAULT_DATA,
+    data: DataFolder = DEFAULT_DATA,
     port: Annotated[int, typer.Option(min=0, max=65535, help="For the site and the API.")] = 8000,
     smtp_port: Annotated[int, typer.Option(min=0, max=65535, help="For devices' mail.")] = 2525,
     host: Annotated[str, typer.Option(help="The address that the site listens on.")] = "127.0.0.1",
@@ -35,7 +35,7 @@ def serve(
     serving.serve((host, port), (smtp_host or host, smtp_port), workers, _announce)
 
 
-def worker(data: Data = DEFAULT_DATA, workers: Workers = None) -> None:
+def worker(data: DataFolder = DEFAULT_DATA, workers: Workers = None) -> None:
     """Scan a server's recordings, on this machine or another."""
     open_data(data, migrate=False)
     from wingbeat.web.hosted import serving

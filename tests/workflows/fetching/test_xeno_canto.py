@@ -3,6 +3,7 @@
 import json
 import logging
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
@@ -11,6 +12,8 @@ from conftest import rows
 from synth import scene, write_wav
 
 import wingbeat
+from wingbeat.core.errors import CancelledError, Cause
+from wingbeat.core.progress import cancellable
 from wingbeat.workflows.fetching.xeno_canto_api import Api
 
 SPECIES = ["Parus major", "Turdus merula"]
@@ -51,22 +54,25 @@ def archive(tmp_path, rng):
             self.wfile.write(content)
 
     with HTTPServer(("127.0.0.1", 0), Archive) as server:
-        server.asked, server.busy_at = [], {2}
+        server.asked = []
+        server.busy_at = {2}
         server.url = f"http://127.0.0.1:{server.server_port}/api/3/recordings"
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
 
 
-def fetch(archive, folder, key="sesame", most=4):
-    return wingbeat.fetch_xeno_canto(SPECIES, folder, most=most, api=Api(key, archive.url, 0.001))
+def fetch(archive, folder, key="sesame", pause_s=0.001, **options):
+    api = Api(key, archive.url, pause_s)
+    return wingbeat.fetch_xeno_canto(SPECIES, folder, most=4, api=api, **options)
 
 
 @pytest.mark.filterwarnings("ignore:XC103")
 def test_a_training_folder_comes_with_credits_and_resumes(archive, tmp_path):
     archive.busy_at |= set(range(6, 11))
-    with pytest.raises(wingbeat.WingbeatError, match="carries on"):
+    with pytest.raises(wingbeat.WingbeatError, match="carries on") as error:
         fetch(archive, tmp_path / "xc")
+    assert error.value.cause is Cause.UNREACHABLE
     done = fetch(archive, tmp_path / "xc")
     assert done.recordings == dict.fromkeys(SPECIES, 4)
     assert done.downloaded == 7
@@ -81,10 +87,50 @@ def test_a_training_folder_comes_with_credits_and_resumes(archive, tmp_path):
     assert len(archive.asked) == before
 
 
+@pytest.mark.filterwarnings("ignore:XC103")
+def test_a_cancelled_job_keeps_and_lists_what_it_fetched(archive, tmp_path):
+    def advance(parts=1):
+        if parts:
+            raise CancelledError
+
+    with pytest.raises(CancelledError):
+        fetch(archive, tmp_path / "xc", progress=lambda *stage: advance)
+    assert [row["file"] for row in rows(tmp_path / "xc/labels.csv")] == ["Parus_major/XC101.wav"]
+    assert fetch(archive, tmp_path / "xc").downloaded == 7
+
+
+def test_a_job_can_be_cancelled_while_it_waits_for_its_turn(archive, tmp_path):
+    stop = threading.Event()
+    threading.Timer(0.5, stop.set).start()
+    started_s = time.monotonic()
+    with pytest.raises(CancelledError):
+        fetch(archive, tmp_path / "xc", pause_s=60, progress=cancellable(stop))
+    assert time.monotonic() - started_s < 30
+
+
+@pytest.mark.filterwarnings("ignore:XC103")
+def test_the_first_releases_folder_is_taken_up_and_a_damaged_entry_fetched_again(archive, tmp_path):
+    folder = tmp_path / "xc"
+    (folder / ".xeno-canto").mkdir(parents=True)
+    (folder / "Parus_major").mkdir()
+    (folder / "Parus_major/XC7.wav").write_bytes((tmp_path / "sound.wav").read_bytes())
+    (folder / ".xeno-canto/7.json").write_text(
+        '{"id": 7, "species": "Parus major", "recordist": "\\u00c9", "licence": "", "url": "", '
+        '"country": "", "type": "song", "also": ["Pica pica"], "download": "//host/7/download", '
+        '"file": "Parus_major/XC7.wav"}'
+    )
+    (folder / ".xeno-canto/101.json").write_text('{"id": 1')
+    assert fetch(archive, folder).downloaded == 7
+    first, second = rows(folder / "credits.csv")[:2]
+    assert (first["id"], first["recordist"], first["also"]) == ("XC7", "É", "Pica pica")
+    assert second["id"] == "XC101"
+
+
 def test_the_key_stays_out_of_errors_and_logs(archive, tmp_path, caplog):
     caplog.set_level(logging.INFO)
     with pytest.raises(wingbeat.WingbeatError, match="Check your key") as error:
         fetch(archive, tmp_path / "xc", key="hunter2")
+    assert error.value.cause is Cause.BAD_INPUT
     assert "api/3/recordings" in caplog.text
     assert "hunter2" not in str(error.value) + caplog.text
 
