@@ -54,7 +54,7 @@ if TYPE_CHECKING:
     from wingbeat.training.recipes.registry import list_recipes as list_recipes
     from wingbeat.training.recipes.registry import recipe_settings as recipe_settings
     from wingbeat.workflows.fetching.xeno_canto import fetch_xeno_canto as fetch_xeno_canto
-    from wingbeat.workflows.listening.listening import listen as listen
+    from wingbeat.workflows.listening.listen import listen as listen
     from wingbeat.workflows.train import train as train
 
 if not TYPE_CHECKING:
