@@ -44,7 +44,8 @@ def agreement() -> dict[str, float]:
     score_errors = []
     for path in sorted((DATA / "mosquito" / "audio").glob("*.flac")):
         audio = wingbeat.read_audio(path)
-        scores = {(found.start_s, found.end_s): found.score for found in wingbeat.detect(audio, model)}
+        from_file = wingbeat.detect(audio, model)
+        scores = {(found.start_s, found.end_s): found.score for found in from_file}
         file_events += len(scores)
         for found, delay_s in live_events(audio, model):
             delays_s.append(delay_s)

@@ -20,7 +20,9 @@ def listen(
     rate: Annotated[
         int | None, typer.Option(metavar="HZ", help="Of a microphone, or of raw 16-bit samples.")
     ] = None,
-    channels: Annotated[int, typer.Option(min=1, help="How many channels the microphone or the raw samples have.")] = 1,
+    channels: Annotated[
+        int, typer.Option(min=1, help="How many channels the microphone or the raw samples have.")
+    ] = 1,
     clips: Annotated[Path | None, typer.Option(metavar="DIR", help="Save each event here.")] = None,
     forward: Annotated[
         str | None, typer.Option(metavar="TO", help="Send clips to a server's URL or mail address.")

@@ -70,7 +70,9 @@ def test_an_event_comes_within_two_seconds_of_its_end():
 @pytest.mark.parametrize("header", [True, False])
 def test_a_pipe_prints_events_before_it_ends(start, tmp_path, header):
     options = ("--clips", "clips", *(() if header else ("--rate", 8000)))
-    process = start(*WINGBEAT, "listen", "-", *options, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    process = start(
+        *WINGBEAT, "listen", "-", *options, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    )
     process.stdin.write(EXAMPLE.read_bytes()[0 if header else 44 :][:150_000])
     process.stdin.flush()
     (row,) = rows((process.stdout.readline() + process.stdout.readline()).decode())

@@ -24,7 +24,17 @@ from wingbeat.formats.text import label_key, tidy
 from wingbeat.workflows.fetching.xeno_canto_api import Api, DownloadError
 
 _METADATA = ".xeno-canto"
-_CREDIT_COLUMNS = ("file", "id", "species", "recordist", "licence", "url", "country", "type", "also")
+_CREDIT_COLUMNS = (
+    "file",
+    "id",
+    "species",
+    "recordist",
+    "licence",
+    "url",
+    "country",
+    "type",
+    "also",
+)
 _MIN_SEARCHED = 100
 _MAX_SEARCHED = 2000
 _SEARCHED_PER_DOWNLOAD = 5
