@@ -9,26 +9,16 @@ if TYPE_CHECKING:
     from wingbeat.models.card import ClassReport
     from wingbeat.models.model import Model
 
+_WIDTH = 100
 _HEADER = ("class", "recordings", "threshold", "held out", "precision", "recall", "AP", "counting")
 
 
 def card_text(model: "Model") -> str:
-    card, front = model.card, model.front_end
+    card = model.card
+    parts = [textwrap.fill(f"{card.description} {_method(model)}", _WIDTH)]
     rows = [_class_row(report, model.rule.thresholds[report.label]) for report in card.classes]
-    reach_s = model.manifest.network_steps * front.step_s
-    method = (
-        ""
-        if model.embedder
-        else (
-            f"Recipe {model.manifest.recipe}: {front.bands} bands from {front.frequencies_hz[0]:,.0f} "
-            f"to {front.high_hz:,.0f} Hz, and a score every {front.step_s:.3g} s"
-            + (f" from {reach_s:.2g} s to each side." if reach_s else ".")
-        )
-    )
-    if backbone := getattr(front, "backbone", None):
-        method = f"It gives a score every {front.step_s:.3g} s, from the embeddings of {backbone}."
-    if changed := [f"{name} = {value}" for name, value in model.manifest.settings.items()]:
-        method += f" Changed settings: {', '.join(changed)}."
+    if rows:
+        parts.append(columns([_HEADER, *rows]))
     sections = {
         "Data": card.data,
         "On recordings it never saw": card.findings,
@@ -37,21 +27,46 @@ def card_text(model: "Model") -> str:
         "Credits": card.credits,
         "Licence": [card.licence],
     }
-    parts = [textwrap.fill(f"{card.description} {method}", 100)]
-    parts += [columns([_HEADER, *rows])] if rows else []
+    bullets = textwrap.TextWrapper(_WIDTH, initial_indent="- ", subsequent_indent="  ")
     for title, items in sections.items():
         if items:
-            lines = [
-                textwrap.fill(i, 100, initial_indent="- ", subsequent_indent="  ") for i in items
-            ]
-            parts.append("\n".join([title, *lines]))
+            parts.append("\n".join([title, *map(bullets.fill, items)]))
     return printable("\n\n".join(parts))
 
 
+def _method(model: "Model") -> str:
+    manifest = model.manifest
+    step_s = model.front_end.step_s
+    if model.embedder:
+        backbone = model.embedder.backbone
+        method = f"It gives a score every {step_s:.3g} s, from the embeddings of {backbone}."
+    else:
+        transform = model.transform
+        assert transform
+        reach_s = manifest.network_steps * step_s
+        reach = f" from {reach_s:.2g} s to each side" if reach_s else ""
+        band = f"from {transform.frequencies_hz[0]:,.0f} to {transform.high_hz:,.0f} Hz"
+        method = (
+            f"Recipe {manifest.recipe}: {transform.bands} bands {band}, "
+            f"and a score every {step_s:.3g} s{reach}."
+        )
+    if changed := [f"{name} = {value}" for name, value in manifest.settings.items()]:
+        method += f" Changed settings: {', '.join(changed)}."
+    return method
+
+
 def _class_row(report: "ClassReport", threshold: float) -> tuple[str, ...]:
-    figures = (report.precision, report.recall, report.average_precision)
     return (
-        *(report.label, str(report.recordings), f"{threshold:g}", str(report.held_out_recordings)),
-        *("-" if figure is None else f"{figure:.2f}" for figure in figures),
+        report.label,
+        str(report.recordings),
+        f"{threshold:g}",
+        str(report.held_out_recordings),
+        _figure(report.precision),
+        _figure(report.recall),
+        _figure(report.average_precision),
         report.unit if report.validated else "not validated",
     )
+
+
+def _figure(value: float | None) -> str:
+    return "-" if value is None else f"{value:.2f}"

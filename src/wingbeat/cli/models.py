@@ -37,10 +37,13 @@ def pull(
     from wingbeat.models.pretrained.installing import pull_model
 
     with progress_bars() as bars:
-        done = pull_model(name, source, progress=bars.stage)
-    uses = f"--recipe {done.name}" + (" or --model birdnet" if done.name == "birdnet" else "")
-    print(f"{done.name} {'was already' if done.was_there else 'is now'} installed, as {done.path}.")
-    print(f"Licence: {done.licence}\nUse it with {uses}.")
+        installed = pull_model(name, source, progress=bars.stage)
+    state = "was already" if installed.was_there else "is now"
+    options = f"--recipe {installed.name}"
+    if installed.name == "birdnet":
+        options += " or --model birdnet"
+    print(f"{installed.name} {state} installed, as {installed.path}.")
+    print(f"Licence: {installed.licence}\nUse it with {options}.")
 
 
 @app.command()

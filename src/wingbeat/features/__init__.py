@@ -1,1 +1,1 @@
-"""Front ends: from samples to what a classifier sees."""
+"""Front ends, which turn samples into what a classifier sees: transforms and embedders."""

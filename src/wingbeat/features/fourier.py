@@ -25,8 +25,8 @@ def stft(samples: ArrayLike, *, window: int = 512, hop: int = 256) -> Floats:
     """
     frames = cut_frames(as_mono(samples), window, hop)
     power = np.empty((window // 2 + 1, len(frames)), np.float32)
-    for place, batch in power_batches(frames):
-        power[:, place] = batch.T
+    for columns, batch in power_batches(frames):
+        power[:, columns] = batch.T
     return power
 
 
@@ -39,11 +39,12 @@ def cut_frames(samples: Floats, window: int, hop: int) -> Floats:
 
 
 def power_batches(frames: Floats) -> Iterator[tuple[slice, Floats]]:
-    """Yield the power of a few frames at a time, as ``[frame, bin]``, with their place."""
+    """Yield the power of a few frames at a time, as ``[frame, bin]``, with their indexes."""
     window = frames.shape[1]
     # NumPy stays in single precision only when it is asked to scale, so the window undoes that.
     hann = (np.hanning(window + 1)[:-1] * window).astype(np.float32)
-    count = max(16, _SAMPLES_AT_ONCE // window // 16 * 16)
-    for first in range(0, len(frames), count):
-        place = slice(first, first + count)
-        yield place, np.square(np.abs(np.fft.rfft(frames[place] * hann, norm="forward")))
+    batch_frames = max(16, _SAMPLES_AT_ONCE // window // 16 * 16)
+    for first in range(0, len(frames), batch_frames):
+        indexes = slice(first, first + batch_frames)
+        spectra = np.fft.rfft(frames[indexes] * hann, norm="forward")
+        yield indexes, np.square(np.abs(spectra))

@@ -5,8 +5,14 @@ import numpy as np
 from wingbeat.core.signals import Floats
 
 MEASURES = (
-    *("entropy", "energy entropy", "zero-crossing rate"),
-    *("spectral entropy", "flux", "roll-off", "centroid", "spread"),
+    "entropy",
+    "energy entropy",
+    "zero-crossing rate",
+    "spectral entropy",
+    "flux",
+    "roll-off",
+    "centroid",
+    "spread",
 )
 ENERGY_BLOCKS = 8
 
@@ -39,13 +45,13 @@ def spectrum_measures(power: Floats) -> Floats:
     Flux is the squared change, since the frame before, of magnitudes that sum to 1. Roll-off,
     centroid and spread are shares of the whole band; the first weighs power, the others magnitude.
     """
-    places = np.arange(len(power), dtype=np.float32) / len(power)
-    shape = _shares(np.sqrt(power))
-    flux = np.square(np.diff(shape, axis=1, prepend=shape[:, :1])).sum(axis=0)
-    below = np.cumsum(power, axis=0)
-    roll_off = (below < _ROLL_OFF_SHARE * below[-1]).mean(axis=0, dtype=np.float32)
-    centroid = places @ shape
-    spread = np.sqrt((np.square(places[:, None] - centroid) * shape).sum(axis=0))
+    frequencies = np.arange(len(power), dtype=np.float32) / len(power)
+    magnitudes = _shares(np.sqrt(power))
+    flux = np.square(np.diff(magnitudes, axis=1, prepend=magnitudes[:, :1])).sum(axis=0)
+    cumulative = np.cumsum(power, axis=0)
+    roll_off = (cumulative < _ROLL_OFF_SHARE * cumulative[-1]).mean(axis=0, dtype=np.float32)
+    centroid = frequencies @ magnitudes
+    spread = np.sqrt((np.square(frequencies[:, None] - centroid) * magnitudes).sum(axis=0))
     return np.stack([_entropy(power), flux, roll_off, centroid, spread])
 
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from wingbeat.core.signals import Floats, as_mono
 from wingbeat.features.fourier import cut_frames, power_batches
 
-_LEAST_POWER = 1e-10
+_MIN_POWER = 1e-10
 _BANDS_AT_ONCE = 16
 
 
@@ -34,20 +34,21 @@ def mfcc(
     """
     if not 1 <= coefficients <= bands:
         raise ValueError(f"coefficients must be from 1 to bands ({bands}); got {coefficients}")
+    audio = as_mono(samples)
     power = mel_power(
-        as_mono(samples), rate_hz, low_hz=0, high_hz=rate_hz / 2, bands=bands, window=window,
-        hop=hop,
-    )  # fmt: skip
-    return cepstrum(10 * np.log10(np.maximum(power, _LEAST_POWER, out=power)), coefficients)
+        audio, rate_hz, low_hz=0, high_hz=rate_hz / 2, bands=bands, window=window, hop=hop
+    )
+    np.maximum(power, _MIN_POWER, out=power)
+    return cepstrum(10 * np.log10(power), coefficients)
 
 
 def cepstrum(levels: Floats, coefficients: int) -> Floats:
     """Turn ``[band, frame]`` into ``[coefficient, frame]``."""
-    return _cosines(len(levels), coefficients) @ levels
+    return _cosine_basis(len(levels), coefficients) @ levels
 
 
 def mel_edges_hz(low_hz: float, high_hz: float, bands: int) -> NDArray[np.float64]:
-    """Band ``i`` rises from edge ``i``, peaks at ``i + 1`` and ends at ``i + 2``."""
+    """Give the edges. Band ``i`` rises from edge ``i``, peaks at the next and ends at ``i + 2``."""
     edges: NDArray[np.float64] = np.geomspace(700 + low_hz, 700 + high_hz, bands + 2) - 700
     return edges
 
@@ -64,11 +65,11 @@ def mel_power(
 ) -> Floats:
     """Give ``[band, frame]``, frame ``t`` under a Hann window centred on sample ``t * hop``."""
     frames = cut_frames(samples, window, hop)
-    blocks = _blocks(rate_hz, low_hz, high_hz, bands, window)
+    blocks = _filter_blocks(rate_hz, low_hz, high_hz, bands, window)
     power = np.empty((bands, len(frames)), np.float32)
-    for place, batch in power_batches(frames):
+    for columns, batch in power_batches(frames):
         for rows, bins, weights in blocks:
-            np.matmul(weights, batch[:, bins].T, out=power[rows, place])
+            np.matmul(weights, batch[:, bins].T, out=power[rows, columns])
     return power
 
 
@@ -82,11 +83,12 @@ def mel_filters(rate_hz: int, low_hz: float, high_hz: float, bands: int, window:
 
 
 @lru_cache(maxsize=4)
-def _blocks(
+def _filter_blocks(
     rate_hz: int, low_hz: float, high_hz: float, bands: int, window: int
 ) -> list[tuple[slice, slice, Floats]]:
-    """The filters are mostly zeros, so neighbouring bands are applied to their own bins only."""
-    weights, blocks = mel_filters(rate_hz, low_hz, high_hz, bands, window), []
+    """Cut the filters, which are mostly zeros, into blocks of bands and the bins that they use."""
+    weights = mel_filters(rate_hz, low_hz, high_hz, bands, window)
+    blocks = []
     for first in range(0, bands, _BANDS_AT_ONCE):
         rows = slice(first, first + _BANDS_AT_ONCE)
         used = weights[rows].sum(axis=0) > 0
@@ -96,7 +98,7 @@ def _blocks(
 
 
 @lru_cache(maxsize=4)
-def _cosines(bands: int, coefficients: int) -> Floats:
+def _cosine_basis(bands: int, coefficients: int) -> Floats:
     angles = np.pi / bands * np.outer(np.arange(coefficients), np.arange(bands) + 0.5)
     basis = np.cos(angles) * np.sqrt(2 / bands)
     basis[0] /= np.sqrt(2)

@@ -21,13 +21,14 @@ from wingbeat.features.transform import BumpBands, FourierBands, MelBands, Trans
 
 _DYNAMIC_RANGE = 1e-8
 _DECIBELS = np.float32(10 / math.log(10))
-_HANDCRAFTED_MEL_BANDS, _HANDCRAFTED_MFCCS = 26, 13
+_HANDCRAFTED_MEL_BANDS = 26
+_HANDCRAFTED_MFCCS = 13
 _FRAMES_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
 class PatchTransform(Transform):
-    """Features are ``[step, dimension, frame]``, or one frame a step if ``average`` is set.
+    """Gives features as ``[step, dimension, frame]``, or one frame a step if ``average`` is set.
 
     Power is taken against its mean within ``floor_steps`` to each side, so that gain drops out,
     unless ``keep_level`` is set. Spectra are in decibels, or without ``logarithm`` magnitudes.
@@ -44,7 +45,7 @@ class PatchTransform(Transform):
         )
 
     def power(self, samples: Floats) -> Floats:
-        return self.whole_steps(self._frames(samples, silence_frames=1))
+        return self.whole_steps(self._power_with_silences(samples, silence_frames=1))
 
     def whole_steps(self, power: Floats) -> Floats:
         # Mirroring judges a sliver at the end together with the sound just before it.
@@ -57,13 +58,15 @@ class PatchTransform(Transform):
     def features(self, power: Floats) -> Floats:
         rows = self.frame_features(power[0])
         patches = rows.reshape(len(rows), -1, self.stride).transpose(1, 0, 2)
-        return np.ascontiguousarray(patches.mean(2, keepdims=True) if self.average else patches)
+        if self.average:
+            patches = patches.mean(axis=2, keepdims=True)
+        return np.ascontiguousarray(patches)
 
     def frame_features(self, power: Floats) -> Floats:
         """Turn ``[row, frame]`` into ``[dimension, frame]``."""
-        return self._scaled(self._levelled(power))
+        return self._scaled(self._normalised(power))
 
-    def _levelled(self, power: Floats) -> Floats:
+    def _normalised(self, power: Floats) -> Floats:
         by_frame = power.mean(axis=0, dtype=np.float64).reshape(-1, self.stride)
         reach = self.floor_steps, self.floor_steps
         total = window_sum(by_frame.sum(axis=1), *reach)
@@ -120,7 +123,7 @@ class MfccPatches(MelBands, PatchTransform):
         return replace(super().canonical, coefficients=1)
 
     def frame_features(self, power: Floats) -> Floats:
-        return cepstrum(_decibels(self._levelled(power)), self.coefficients)
+        return cepstrum(_decibels(self._normalised(power)), self.coefficients)
 
 
 @dataclass(frozen=True)
@@ -144,13 +147,14 @@ class HandcraftedPatches(StftPatches):
         return super()._reach_samples + self.hop  # flux looks one frame back
 
     def _band_power(self, samples: Floats) -> Floats:
-        power, frames = super()._band_power(samples), cut_frames(samples, self.window, self.hop)
-        starts = range(0, len(frames), _FRAMES_AT_ONCE)
-        waveform = np.hstack([waveform_measures(frames[i : i + _FRAMES_AT_ONCE]) for i in starts])
+        power = super()._band_power(samples)
+        frames = cut_frames(samples, self.window, self.hop)
+        batches = np.split(frames, range(_FRAMES_AT_ONCE, len(frames), _FRAMES_AT_ONCE))
+        waveform = np.hstack([waveform_measures(batch) for batch in batches])
         return np.vstack([power, waveform, spectrum_measures(power)])
 
     def frame_features(self, power: Floats) -> Floats:
-        spectrum = self._levelled(power[: self.bands])
+        spectrum = self._normalised(power[: self.bands])
         filters = mel_filters(
             self.rate_hz, 0, self.rate_hz / 2, _HANDCRAFTED_MEL_BANDS, self.window
         )
@@ -171,11 +175,20 @@ def handcrafted(samples: ArrayLike, rate_hz: int, *, window: int = 512, hop: int
     >>> handcrafted(np.random.default_rng(0).normal(size=8000), 8000).shape
     (304, 32)
     """
-    front_end = HandcraftedPatches(
-        rate_hz=rate_hz, low_hz=1, high_hz=rate_hz / 2, bands=window // 2, hop=hop, stride=1,
-        floor_steps=0, logarithm=True, keep_level=True, average=False, window=window,
-    )  # fmt: skip
-    return front_end.frame_features(front_end._band_power(as_mono(samples)))
+    transform = HandcraftedPatches(
+        rate_hz=rate_hz,
+        low_hz=1,
+        high_hz=rate_hz / 2,
+        bands=window // 2,
+        hop=hop,
+        stride=1,
+        floor_steps=0,
+        logarithm=True,
+        keep_level=True,
+        average=False,
+        window=window,
+    )
+    return transform.frame_features(transform._band_power(as_mono(samples)))
 
 
 def _decibels(power: Floats) -> Floats:

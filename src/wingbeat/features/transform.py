@@ -16,6 +16,7 @@ from wingbeat.features.mel import mel_edges_hz, mel_power
 from wingbeat.features.wavelet import check_reach, reach_s, scalogram
 
 _SMOOTHING_OCTAVES = 0.3
+_OFFSET_PROBES = 4096
 _SILENCE_PROBES = 64
 
 
@@ -105,10 +106,11 @@ class Transform(FrontEnd):
     def from_settings(cls, settings: dict[str, Any]) -> Self:
         return msgspec.convert(settings, cls)
 
-    def _frames(self, samples: Floats, *, silence_frames: int) -> Floats:
+    def _power_with_silences(self, samples: Floats, *, silence_frames: int) -> Floats:
         """Give the power, with zeros for each run of so many frames in which nothing changes."""
         # An offset would end in a click at each edge of the recording.
-        offset = samples[:: max(1, len(samples) // 4096) | 1].mean()
+        odd_spacing = (len(samples) // _OFFSET_PROBES) | 1
+        offset = samples[::odd_spacing].mean()
         power = self._band_power(samples - offset)
         for run in _constant_runs(samples, silence_frames * self.hop):
             power[:, run * silence_frames : (run + 1) * silence_frames] = 0
@@ -117,7 +119,7 @@ class Transform(FrontEnd):
 
 @dataclass(frozen=True)
 class ContrastTransform(Transform):
-    """Features are ``[example, channel, band, frame]``; see `contrast`.
+    """Gives features as ``[example, channel, band, frame]``; see `contrast`.
 
     The references come from ``floor_steps`` to each side, but from at most ``ahead_steps`` of
     the future, so that a live stream need not wait.
@@ -131,7 +133,7 @@ class ContrastTransform(Transform):
             raise ValueError("the floor window is out of range")
 
     def power(self, samples: Floats) -> Floats:
-        return self.whole_steps(self._frames(samples, silence_frames=self.stride))
+        return self.whole_steps(self._power_with_silences(samples, silence_frames=self.stride))
 
     def whole_steps(self, power: Floats) -> Floats:
         missing = -power.shape[1] % self.stride

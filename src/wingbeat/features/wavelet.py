@@ -25,12 +25,12 @@ _BEAT_SHARE = 0.7
 _GUARD = 1.4
 # NumPy's FFT uses vector instructions only across this many transforms or more.
 _BLOCKS_AT_ONCE = 4
-_FITTED_UP_TO = 6  # coefficients a frame; with more, the plain window is accurate
-_MARGINS_A_BLOCK = 30  # longer blocks waste less on overlap, until they outgrow the cache
+_MAX_FITTED = 6  # coefficients per frame; with more, the plain window is accurate
+_MARGINS_PER_BLOCK = 30  # longer blocks waste less on overlap, until they outgrow the cache
 _RUN_FRAMES = 4  # pooled in one row of a matrix product, which is slow on thinner matrices
-_GROUP_VALUES = 1 << 16  # coefficients a block in one batched FFT
-_SHORTEST_FULL_BLOCK = 1 << 15  # samples; below this, Python's overhead shows
-_LONGEST_REACH_SAMPLES = 1 << 23
+_GROUP_VALUES = 1 << 16  # coefficients per block in one batched FFT
+_MIN_FULL_BLOCK = 1 << 15  # samples; below this, Python's overhead shows
+_MAX_REACH_SAMPLES = 1 << 23
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,27 +89,26 @@ def scalogram(
         raise ValueError(f"sigma must lie between 0 and mu; got sigma={sigma}, mu={mu}")
     if hop < 1 or hop != int(hop):
         raise ValueError(f"hop must be a whole number of samples, 1 or more; got {hop}")
-    if centres_hz.ndim != 1 or not (
-        centres_hz.size and centres_hz.min() > 0 and centres_hz.max() <= rate_hz / 2
-    ):
+    in_range = (centres_hz > 0) & (centres_hz <= rate_hz / 2)
+    if centres_hz.ndim != 1 or not centres_hz.size or not in_range.all():
         raise ValueError(f"frequencies_hz must list values above 0 and up to {rate_hz / 2:g} Hz")
     power = _transform(audio, tuple(centres_hz / rate_hz), sigma / mu, int(hop))
     return Scalogram(power, centres_hz, rate_hz, int(hop))
 
 
 def reach_s(frequency_hz: float, *, mu: float, sigma: float) -> float:
-    """How far, to each side, a sound is felt by the wavelet at ``frequency_hz``."""
+    """Give how far, to each side, a sound affects the wavelet at ``frequency_hz``."""
     return _REACH_PERIODS / (2 * frequency_hz * sigma / mu)
 
 
 def check_reach(samples: float) -> None:
-    if samples > _LONGEST_REACH_SAMPLES:
+    if samples > _MAX_REACH_SAMPLES:
         raise ValueError("the lowest wavelet is too long; raise its frequency or sigma")
 
 
 @dataclass(frozen=True, eq=False)
-class _Group:
-    """Scales that share an inverse FFT length, with ``per_frame`` coefficients a frame."""
+class _ScaleGroup:
+    """Scales that share an inverse FFT length, with ``per_frame`` coefficients per frame."""
 
     rows: NDArray[np.intp]
     first_bins: list[int]
@@ -120,16 +119,17 @@ class _Group:
 
 
 def _transform(audio: Floats, centres: tuple[float, ...], half_width: float, hop: int) -> Floats:
-    """Cut overlapping blocks and keep the middle of each. ``centres`` are in cycles a sample."""
-    check_reach(reach := reach_s(min(centres), mu=1, sigma=half_width))
+    """Cut overlapping blocks and keep the middle of each. ``centres`` are in cycles per sample."""
+    reach_samples = reach_s(min(centres), mu=1, sigma=half_width)
+    check_reach(reach_samples)
     keep_freed_memory()
-    frames = -(-len(audio) // hop)
-    margin = math.ceil(reach / hop) + 1
+    frames = math.ceil(len(audio) / hop)
+    margin = math.ceil(reach_samples / hop) + 1
     block_frames, count = _blocking(frames, margin, hop)
     kept = block_frames - 2 * margin
     groups = _plan(centres, half_width, hop, block_frames)
 
-    batches = -(-frames // (count * kept))
+    batches = math.ceil(frames / (count * kept))
     power = np.empty((len(centres), batches, count, kept), np.float32)
     for batch in range(batches):
         first = batch * count * kept
@@ -145,10 +145,11 @@ def _transform(audio: Floats, centres: tuple[float, ...], half_width: float, hop
 def _blocking(frames: int, margin: int, hop: int) -> tuple[int, int]:
     """Choose the frames in a block and the blocks in a batch, so that batches come out even."""
     count = _BLOCKS_AT_ONCE if frames > 2 * _BLOCKS_AT_ONCE * margin else 1
-    roomiest = max(_MARGINS_A_BLOCK * margin, _SHORTEST_FULL_BLOCK // hop)
-    batches = max(1, -(-frames // (count * roomiest)))
-    least = max(1, -(-frames // (count * batches))) + 2 * margin
-    return _RUN_FRAMES * _fast_length(-(-least // _RUN_FRAMES), odd_factors=(3, 5, 9)), count
+    max_kept = max(_MARGINS_PER_BLOCK * margin, _MIN_FULL_BLOCK // hop)
+    batches = max(1, math.ceil(frames / (count * max_kept)))
+    min_frames = max(1, math.ceil(frames / (count * batches))) + 2 * margin
+    runs = _fast_length(math.ceil(min_frames / _RUN_FRAMES), odd_factors=(3, 5, 9))
+    return _RUN_FRAMES * runs, count
 
 
 def _padded(audio: Floats, start: int, stop: int) -> Floats:
@@ -160,12 +161,14 @@ def _padded(audio: Floats, start: int, stop: int) -> Floats:
     return span
 
 
-def _pool(spectra: NDArray[np.complexfloating], group: _Group, frames: int) -> Floats:
+def _pool(spectra: NDArray[np.complexfloating], group: _ScaleGroup, frames: int) -> Floats:
     """Give power as ``[scale, block, frame]``."""
-    scales, bins = len(group.rows), group.gains.shape[1] // 2
+    scales = len(group.rows)
+    bins = group.gains.shape[1] // 2
     length = frames * group.per_frame
     slices = np.empty((scales, len(spectra), length), np.complex64)
-    parts, real_spectra = slices.view(np.float32), spectra.view(np.float32)
+    parts = slices.view(np.float32)
+    real_spectra = spectra.view(np.float32)
     head = 2 * min(bins, length)
     parts[..., head:] = 0
     for part, gains, first in zip(parts, group.gains, group.first_bins, strict=True):
@@ -183,7 +186,10 @@ def _pool(spectra: NDArray[np.complexfloating], group: _Group, frames: int) -> F
 
 
 @lru_cache(maxsize=32)
-def _plan(centres: tuple[float, ...], half_width: float, hop: int, frames: int) -> list[_Group]:
+def _plan(
+    centres: tuple[float, ...], half_width: float, hop: int, frames: int
+) -> list[_ScaleGroup]:
+    """Group the scales by how many coefficients they need for each frame of a block."""
     length = frames * hop
     centre_bins = np.array(centres) * length
     widths = np.minimum(np.ceil(2 * half_width * centre_bins).astype(int) + 1, length // 2 + 1)
@@ -193,34 +199,38 @@ def _plan(centres: tuple[float, ...], half_width: float, hop: int, frames: int) 
     groups = []
     # NumPy's unique and median would load its masked arrays, which takes longer than a clip.
     for count in sorted(set(per_frame.tolist())):
-        same = np.flatnonzero(per_frame == count)
-        for rows in np.array_split(
-            same, min(len(same), -(-len(same) * count * frames // _GROUP_VALUES))
-        ):
+        alike = np.flatnonzero(per_frame == count)
+        batches = min(len(alike), math.ceil(len(alike) * count * frames / _GROUP_VALUES))
+        for rows in np.array_split(alike, batches):
             bins = int(widths[rows].max())
             lowest = np.ceil(centre_bins[rows] * (1 - half_width)).astype(np.intp)
             first_bins = np.minimum(lowest, length // 2 + 1 - bins)
             relative = (first_bins[:, None] + np.arange(bins)) / centre_bins[rows, None]
             # The inverse FFT divides by its length, so the gains give that back.
-            gains = bump((relative - 1) / half_width) * count * frames
-            falling, rising = _twice(
-                _hann_halves(count, hop, statistics.median(widths[rows].tolist()) / frames)
-            )
-            same_frame, next_frame = (np.eye(_RUN_FRAMES, k=k, dtype=np.float32) for k in (0, 1))
-            pooling = np.kron(same_frame, falling[:, None]) + np.kron(next_frame, rising[:, None])
-            groups.append(_Group(rows, first_bins.tolist(), _twice(gains), count, pooling, rising))
+            gains = _twice(bump((relative - 1) / half_width) * count * frames)
+            width = statistics.median(widths[rows].tolist()) / frames
+            pooling, look_back = _pooling_weights(count, hop, width)
+            groups.append(_ScaleGroup(rows, first_bins.tolist(), gains, count, pooling, look_back))
     return groups
 
 
+def _pooling_weights(per_frame: int, hop: int, width: float) -> tuple[Floats, Floats]:
+    """Give a `_ScaleGroup`'s ``pooling`` and ``look_back``."""
+    falling, rising = _twice(_hann_halves(per_frame, hop, width))
+    same_frame = np.kron(np.eye(_RUN_FRAMES, dtype=np.float32), falling[:, None])
+    next_frame = np.kron(np.eye(_RUN_FRAMES, k=1, dtype=np.float32), rising[:, None])
+    return same_frame + next_frame, rising
+
+
 def _hann_halves(per_frame: int, hop: int, width: float) -> NDArray[np.float64]:
-    """Weights that do the Hann window's work on ``per_frame`` coefficients a frame.
+    """Give weights that do the Hann window's work on ``per_frame`` coefficients per frame.
 
     Sampling the window so coarsely misjudges deep fades. So fit its response instead, at the
     beat rates that a wavelet of this ``width``, in frame rates, produces.
     """
     taps = np.arange(per_frame) / per_frame
     falling = np.cos(np.pi / 2 * taps) ** 2 / per_frame
-    if per_frame <= _FITTED_UP_TO and per_frame < hop:
+    if per_frame <= _MAX_FITTED and per_frame < hop:
         beats = np.linspace(0, width, 64)
         shape = bump(np.linspace(-1, 1, 64)) ** 2
         strength = np.sqrt(np.correlate(shape, shape, "full")[63:])
@@ -234,7 +244,7 @@ def _hann_halves(per_frame: int, hop: int, width: float) -> NDArray[np.float64]:
 
 
 def bump(x: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The wavelet's gain at ``x`` half-widths from its centre."""
+    """Give the wavelet's gain at ``x`` half-widths from its centre."""
     gains = np.exp(1 - 1 / np.maximum(1 - x**2, 1e-2))
     return np.where(gains > 1e-9, gains, 0)  # denormal numbers would slow the FFT
 
@@ -243,6 +253,6 @@ def _twice(values: NDArray[np.float64]) -> Floats:
     return np.repeat(values, 2, axis=1).astype(np.float32)
 
 
-def _fast_length(least: int, *, odd_factors: tuple[int, ...]) -> int:
-    """The first length from ``least`` that is a power of two times a small odd number."""
-    return min(odd << (-(-int(least) // odd) - 1).bit_length() for odd in (1, *odd_factors))
+def _fast_length(min_length: int, *, odd_factors: tuple[int, ...]) -> int:
+    """Give the first length from ``min_length`` that is a power of two times a small odd number."""
+    return min(odd << (math.ceil(min_length / odd) - 1).bit_length() for odd in (1, *odd_factors))

@@ -19,6 +19,7 @@ from wingbeat.models.registry import ModelLike, load_model
 def score(path: AudioLike, model: ModelLike | None = None) -> Scores:
     """Score every frame of a recording, a file or an `Audio`, for each of the model's labels."""
     with _scanning(path, load_model(model), Species()) as (scores, _):
+        # A long recording's embeddings would fill the memory.
         return join_scores([replace(piece, embeddings=None) for piece in scores])
 
 
@@ -54,10 +55,8 @@ def detect(
     []
     """
     loaded = load_model(model)
-    rule, chosen = (
-        loaded.rule.with_threshold(threshold),
-        choose_species(loaded, species, range_threshold),
-    )
+    rule = loaded.rule.with_threshold(threshold)
+    chosen = choose_species(loaded, species, range_threshold)
     with _scanning(path, loaded, chosen) as (scores, allowed):
         return sorted(keep_allowed(find_events(scores, rule), allowed))
 
@@ -70,7 +69,7 @@ def classify(path: AudioLike, model: ModelLike) -> Classification:
 
 
 def score_without_warnings(path: AudioLike, model: Model, *, threads: int = 1) -> Scores:
-    """`score`, for callers that already know of the recording's notes."""
+    """Do as `score` does, for callers that already know of the recording's notes."""
     with open_audio(path) as source:
         return join_scores(list(stream_scores(source, model, threads=threads)))
 

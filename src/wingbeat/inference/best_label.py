@@ -24,7 +24,8 @@ class LabelTally:
 
     def __init__(self) -> None:
         self._labels: tuple[str, ...] = ()
-        self._evidence = self._peaks = np.zeros(1)
+        self._evidence = np.zeros(1)
+        self._peaks = np.zeros(1)
 
     def add(self, scores: Scores) -> None:
         values = scores.values.astype(np.float64)
@@ -39,8 +40,10 @@ class LabelTally:
         return list(self._evidence / max(self._evidence.sum(), 1e-300))
 
     def best(self, allowed: Collection[str] | None = None) -> Classification:
-        barred = allowed is not None and [label not in allowed for label in self._labels]
-        column = int(np.where(barred, -1, self._evidence).argmax())
+        evidence = self._evidence
+        if allowed is not None:
+            evidence = np.where([label in allowed for label in self._labels], evidence, -1)
+        column = int(evidence.argmax())
         return Classification(self._labels[column], float(self._peaks[column]))
 
 

@@ -34,50 +34,55 @@ def find_events(pieces: Iterable[Scores], rule: EventRule) -> Iterator[Detection
 
 
 class EventFinder:
-    """`find_events`, a piece at a time."""
+    """Does the work of `find_events`, a piece at a time."""
 
     def __init__(self, rule: EventRule) -> None:
         self._rule = rule
-        self._growing: dict[int, _Run] = {}
+        self._open_runs: dict[int, _Run] = {}
         self._latest: Scores | None = None
 
     def copy(self) -> "EventFinder":
-        twin = EventFinder(self._rule)
-        twin._growing = {column: replace(run) for column, run in self._growing.items()}
-        return twin
+        finder = EventFinder(self._rule)
+        finder._open_runs = {column: replace(run) for column, run in self._open_runs.items()}
+        return finder
 
     def add(self, scores: Scores) -> Iterator[Detection]:
-        rule, growing, self._latest = self._rule, self._growing, scores
+        self._latest = scores
+        rule = self._rule
         edges = np.array([min(rule.thresholds[label], EDGE_SCORE) for label in scores.labels])
-        longest_gap = round(rule.longest_gap_s / scores.step_s)
+        max_gap = round(rule.longest_gap_s / scores.step_s)
         for column in np.flatnonzero((scores.values >= edges).any(axis=0)).tolist():
             for run in _runs(scores.values[:, column], edges[column], scores.first_frame):
-                last = growing.get(column)
-                if last and run.start - last.stop <= longest_gap:
-                    last.stop, last.peak = run.stop, max(last.peak, run.peak)
+                last = self._open_runs.get(column)
+                if last and run.start - last.stop <= max_gap:
+                    last.stop = run.stop
+                    last.peak = max(last.peak, run.peak)
                     continue
                 if last:
-                    yield from _if_it_counts(last, column, scores, rule)
-                growing[column] = run
+                    yield from _as_detection(last, column, scores, rule)
+                self._open_runs[column] = run
         now = scores.first_frame + len(scores.values)
-        for column in [column for column, run in growing.items() if now - run.stop > longest_gap]:
-            yield from _if_it_counts(growing.pop(column), column, scores, rule)
+        ended = [column for column, run in self._open_runs.items() if now - run.stop > max_gap]
+        for column in ended:
+            yield from _as_detection(self._open_runs.pop(column), column, scores, rule)
 
     def finish(self) -> Iterator[Detection]:
-        for column, run in self._growing.items():
+        for column, run in self._open_runs.items():
             assert self._latest is not None
-            yield from _if_it_counts(run, column, self._latest, self._rule)
+            yield from _as_detection(run, column, self._latest, self._rule)
 
 
 def _runs(values: Floats, edge: np.float64, first_frame: int) -> Iterator[_Run]:
     changes = np.flatnonzero(np.diff(values >= edge, prepend=False, append=False))
-    starts, stops = changes[::2], changes[1::2]
+    starts = changes[::2]
+    stops = changes[1::2]
     peaks = np.maximum.reduceat(values, starts)
     for start, stop, peak in zip(starts.tolist(), stops.tolist(), peaks.tolist(), strict=True):
         yield _Run(first_frame + start, first_frame + stop, peak)
 
 
-def _if_it_counts(run: _Run, column: int, scores: Scores, rule: EventRule) -> Iterator[Detection]:
+def _as_detection(run: _Run, column: int, scores: Scores, rule: EventRule) -> Iterator[Detection]:
+    """Yield the run as a detection if the rule accepts it."""
     label = scores.labels[column]
     long_enough = run.stop - run.start >= round(rule.shortest_s / scores.step_s)
     if long_enough and run.peak >= rule.thresholds[label]:

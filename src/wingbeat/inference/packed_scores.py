@@ -4,6 +4,7 @@ They are rounded down to half of the fourth decimal. A threshold of up to four d
 gives exactly the rows that a new scan would.
 """
 
+import math
 import struct
 import zlib
 from collections.abc import Collection, Iterator, Sequence
@@ -14,20 +15,22 @@ from numpy.typing import NDArray
 from wingbeat.core.signals import Scores
 
 _LEVELS = 20_000
-_HEAD = struct.Struct("<QQII")  # first frame, end sample, columns kept, bytes
-_MANY_LABELS, _FLOOR_FOR_MANY = 100, 0.01
+_HEADER = struct.Struct("<QQII")  # first frame, end sample, columns kept, bytes
+_MANY_LABELS = 100
+_FLOOR_FOR_MANY = 0.01
 
 
 def score_floor(labels: Sequence[str]) -> float:
-    """With very many classes, scores under this count as zeros, which take no room."""
+    """Give the score under which zeros are stored, to save room where classes are very many."""
     return _FLOOR_FOR_MANY if len(labels) > _MANY_LABELS else 0.0
 
 
 class ScorePacker:
-    """Without a floor, it keeps nothing."""
+    """Packs a recording's scores piece by piece. Without a floor, it keeps nothing."""
 
     def __init__(self, floor: float | None) -> None:
-        self._floor, self._parts = floor, list[bytes]()
+        self._floor = floor
+        self._parts: list[bytes] = []
 
     def add(self, scores: Scores) -> None:
         if self._floor is None:
@@ -39,8 +42,8 @@ class ScorePacker:
         levels[levels < round(self._floor * _LEVELS)] = 0
         # High bytes change slowly, and compress well once they stand together.
         packed = zlib.compress(levels.view(np.uint8).reshape(-1, 2).T.tobytes(), 1)
-        head = _HEAD.pack(scores.first_frame, scores.end_sample, len(columns), len(packed))
-        self._parts += [head, columns.tobytes(), packed]
+        header = _HEADER.pack(scores.first_frame, scores.end_sample, len(columns), len(packed))
+        self._parts += [header, columns.tobytes(), packed]
 
     def packed(self) -> bytes:
         return b"".join(self._parts)
@@ -54,26 +57,30 @@ def unpack_scores(
     only: Collection[int] | None = None,
 ) -> Iterator[Scores]:
     """Give the columns in ``only``, or else those that have any score."""
-    if not (pieces := list(_pieces(packed))):
+    pieces = list(_pieces(packed))
+    if not pieces:
         return
-    wanted = np.unique(
-        np.concatenate([own for _, _, own, _ in pieces]) if only is None else list(only)
-    )
+    if only is None:
+        wanted = np.unique(np.concatenate([columns for _, _, columns, _ in pieces]))
+    else:
+        wanted = np.unique(list(only))
     names = tuple(labels[column] for column in wanted)
     for first_frame, end_sample, columns, content in pieces:
-        values = np.zeros((-(-end_sample // hop) - first_frame, len(wanted)), np.float32)
-        if (rows := np.flatnonzero(np.isin(columns, wanted, assume_unique=True))).size:
+        values = np.zeros((math.ceil(end_sample / hop) - first_frame, len(wanted)), np.float32)
+        rows = np.flatnonzero(np.isin(columns, wanted, assume_unique=True))
+        if rows.size:
             planes = np.frombuffer(zlib.decompress(content), np.uint8).reshape(2, len(columns), -1)
             levels = planes[1, rows].astype(np.uint16) << 8 | planes[0, rows]
-            own = np.where(levels > 0, np.minimum((levels + 0.5) / _LEVELS, 1), 0)
-            values[:, np.searchsorted(wanted, columns[rows])] = own.T
+            scores = np.where(levels > 0, np.minimum((levels + 0.5) / _LEVELS, 1), 0)
+            values[:, np.searchsorted(wanted, columns[rows])] = scores.T
         yield Scores(values, names, hop, rate_hz, end_sample, first_frame)
 
 
 def _pieces(packed: bytes) -> Iterator[tuple[int, int, NDArray[np.uint32], bytes]]:
-    place = 0
-    while place < len(packed):
-        first_frame, end_sample, count, size = _HEAD.unpack_from(packed, place)
-        columns = np.frombuffer(packed, "<u4", count, place + _HEAD.size)
-        place += _HEAD.size + columns.nbytes + size
-        yield first_frame, end_sample, columns, packed[place - size : place]
+    offset = 0
+    while offset < len(packed):
+        first_frame, end_sample, count, size = _HEADER.unpack_from(packed, offset)
+        columns = np.frombuffer(packed, "<u4", count, offset + _HEADER.size)
+        offset += _HEADER.size + columns.nbytes
+        yield first_frame, end_sample, columns, packed[offset : offset + size]
+        offset += size

@@ -10,9 +10,9 @@ from wingbeat.core.errors import AudioError
 from wingbeat.core.parallel import map_in_threads
 from wingbeat.core.runtime import single_threaded_blas
 from wingbeat.core.signals import Floats, Scores
-from wingbeat.features.transform import Transform
 from wingbeat.features.front_end import FrontEnd
-from wingbeat.inference.tiles import Grid, Tile, cut_tiles
+from wingbeat.features.transform import Transform
+from wingbeat.inference.tiles import Tile, TileGrid, cut_tiles
 from wingbeat.models.model import Model
 
 _MAX_TILE_SAMPLES = 3_000_000
@@ -79,7 +79,7 @@ def stream_tiles(
 ) -> Iterator[Tile]:
     """Cut a recording into tiles with all the context that the front end and network need."""
     check_band(source, front_end)
-    grid = Grid(front_end.step, steps, front_end.context_steps + network_steps)
+    grid = TileGrid(front_end.step, steps, front_end.context_steps + network_steps)
     tile = None
     for tile in cut_tiles(resample(source, from_hz=source.rate_hz, to_hz=front_end.rate_hz), grid):
         yield tile

@@ -25,7 +25,7 @@ Allowed = frozenset[str] | None
 
 @dataclass(frozen=True)
 class Species:
-    """A list wins over the range model, which a threshold of 0 turns off."""
+    """A choice of classes. A list wins over the range model, which a threshold of 0 turns off."""
 
     listed: list[str] | None = None
     range_threshold: float = 0.0
@@ -37,11 +37,11 @@ class Species:
             return frozenset(self.listed)
         if not (self.range_threshold and position):
             return None
-        week = start and 4 * (start.month - 1) + min(4, (start.day - 1) // 7 + 1)
-        # A recorder's own position wanders by metres, and the range model is far coarser.
-        return _in_range(
-            model(), round(position[0], 3), round(position[1], 3), week, self.range_threshold
-        )
+        week = _birdnet_week(start) if start else None
+        # A recorder's position wanders by metres, and the range model is far coarser.
+        latitude = round(position[0], 3)
+        longitude = round(position[1], 3)
+        return _in_range(model(), latitude, longitude, week, self.range_threshold)
 
 
 def choose_species(
@@ -50,17 +50,16 @@ def choose_species(
     if range_threshold is not None and not 0 <= range_threshold < 1:
         raise WingbeatError("The range threshold must be from 0, which turns it off, to under 1.")
     if species:
-        names = [species] if isinstance(species, str | Path) else species
-        return Species(
-            match_labels([n for each in names for n in _listed_in(each)], model.labels, model.name)
-        )
+        entries = [species] if isinstance(species, str | Path) else species
+        names = [name for entry in entries for name in _read_names(entry)]
+        return Species(match_labels(names, model.labels, model.name))
     if not model.range_graph:
         return Species()
     return Species(None, RANGE_THRESHOLD if range_threshold is None else range_threshold)
 
 
 def keep_allowed(detections: Iterable[Detection], allowed: Allowed) -> list[Detection]:
-    return [each for each in detections if allowed is None or each.label in allowed]
+    return [detection for detection in detections if allowed is None or detection.label in allowed]
 
 
 def split_name(label: str) -> tuple[str, str]:
@@ -81,35 +80,50 @@ def labels_by_name(labels: Sequence[str]) -> dict[str, str]:
 
 
 def match_labels(names: Sequence[str], labels: Sequence[str], owner: str) -> list[str]:
-    """A list from BirdNET in another language is matched by its scientific names."""
+    """Give the labels that ``names`` stand for. ``owner`` has the labels, and is named in errors.
+
+    A list from BirdNET in another language is matched by its scientific names.
+    """
+    if not names:
+        raise WingbeatError("The list of species is empty. Write one name on each line.")
     known = labels_by_name(labels)
-    found = {n: known.get(label_key(n)) or known.get(label_key(split_name(n)[0])) for n in names}
-    if unknown := [repr(name) for name, label in found.items() if not label]:
+    matched = set()
+    unknown = []
+    for name in dict.fromkeys(names):
+        scientific_name, _ = split_name(name)
+        if label := known.get(label_key(name)) or known.get(label_key(scientific_name)):
+            matched.add(label)
+        else:
+            unknown.append(repr(name))
+    if unknown:
         raise WingbeatError(f"{owner} has no class {some(unknown)}. It has {some(labels)}.")
-    if not found:
-        raise WingbeatError("The list of species is empty. Write one name a line.")
-    return sorted(set(filter(None, found.values())))
+    return sorted(matched)
 
 
-def _listed_in(name: str | Path) -> list[str]:
-    if Path(name).suffix.lower() not in (".txt", ".csv"):
-        return [str(name)]
-    lines = (unquote(line.strip(" ,;\t")) for line in read_text(Path(name)).splitlines())
+def _read_names(name_or_file: str | Path) -> list[str]:
+    path = Path(name_or_file)
+    if path.suffix.lower() not in (".txt", ".csv"):
+        return [str(name_or_file)]
+    lines = (unquote(line.strip(" ,;\t")) for line in read_text(path).splitlines())
     return [
         line for line in lines if line and not line.startswith("#") and label_key(line) != "species"
     ]
+
+
+def _birdnet_week(date: datetime) -> int:
+    """Give the week from 1 to 48. Every month has four."""
+    return 4 * (date.month - 1) + min(4, (date.day - 1) // 7 + 1)
 
 
 @lru_cache(maxsize=4096)
 def _in_range(
     model: Model, latitude: float, longitude: float, week: int | None, threshold: float
 ) -> frozenset[str]:
-    """Without a date, a species that is there in any week."""
-    asked = np.array(
-        [(latitude, longitude, own) for own in ([week] if week else range(1, 49))], "f4"
-    )
-    likely = _range_network(model.range_graph)(asked).max(axis=0) >= threshold
-    return frozenset(model.manifest.labels[place] for place in np.flatnonzero(likely))
+    """Give the classes that are likely there in that week, or without one in any week."""
+    weeks = [week] if week else range(1, 49)
+    queries = np.array([(latitude, longitude, number) for number in weeks], np.float32)
+    likely = _range_network(model.range_graph)(queries).max(axis=0) >= threshold
+    return frozenset(model.manifest.labels[index] for index in np.flatnonzero(likely))
 
 
 @lru_cache(maxsize=2)

@@ -1,5 +1,6 @@
 """Cutting a stream into overlapping tiles on a fixed grid."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ from wingbeat.core.signals import Floats
 
 
 @dataclass(frozen=True)
-class Grid:
+class TileGrid:
     """Tiles of ``tile_frames`` frames of ``hop`` samples, with context on each side."""
 
     hop: int
@@ -31,21 +32,25 @@ class Tile:
     kept_frames: slice
 
 
-def cut_tiles(blocks: Iterable[Floats], grid: Grid) -> Iterator[Tile]:
+def cut_tiles(blocks: Iterable[Floats], grid: TileGrid) -> Iterator[Tile]:
     """Yield each tile as soon as its context has arrived. Block sizes change nothing."""
-    step, context = grid.tile_frames * grid.hop, grid.context_frames * grid.hop
+    step = grid.tile_frames * grid.hop
+    context = grid.context_frames * grid.hop
     held: list[Floats] = []
-    held_from = arrived = start = 0
+    held_from = 0  # these three count samples from the start of the recording
+    arrived = 0
+    start = 0
 
     def cut() -> Tile:
         nonlocal held, held_from, start
         samples = held[0] if len(held) == 1 else np.concatenate(held)
         end = min(start + step, arrived)
-        own = slice((start - held_from) // grid.hop, -(-(end - held_from) // grid.hop))
-        tile = Tile(samples[: end + context - held_from], start // grid.hop, end, own)
+        kept = slice((start - held_from) // grid.hop, math.ceil((end - held_from) / grid.hop))
+        tile = Tile(samples[: end + context - held_from], start // grid.hop, end, kept)
         start += step
         keep_from = max(0, start - context)
-        held, held_from = [samples[keep_from - held_from :]], keep_from
+        held = [samples[keep_from - held_from :]]
+        held_from = keep_from
         return tile
 
     for block in blocks:

@@ -26,8 +26,10 @@ class ClassReport:
 
 @dataclass(frozen=True)
 class Card:
-    """``findings`` are held-out figures in words, beyond those in ``classes``. ``choice`` says
-    what the recipe was compared with.
+    """A model card.
+
+    ``findings`` are held-out figures in words, beyond those in ``classes``. ``choice`` says what
+    the recipe was compared with.
     """
 
     description: str

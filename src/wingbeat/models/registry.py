@@ -11,7 +11,8 @@ from wingbeat.models.model import Model, read_model
 DEFAULT_MODEL = "mosquito"
 BUILT_IN_FOLDER = Path(__file__).parent / "builtin"
 PULLABLE = ("birdnet", "perch")
-MODEL_SUFFIX, BACKBONE_SUFFIX = ".wingbeat", ".backbone"
+MODEL_SUFFIX = ".wingbeat"
+BACKBONE_SUFFIX = ".backbone"
 ModelLike = Model | str | PathLike[str]
 
 
@@ -24,16 +25,22 @@ def installed_folder() -> Path:
 
 
 def list_models() -> list[str]:
-    """The names that `load_model` accepts."""
+    """List the names that `load_model` accepts."""
     return [*_names(BUILT_IN_FOLDER, MODEL_SUFFIX), *_names(installed_folder(), MODEL_SUFFIX)]
 
 
 def list_backbones() -> list[str]:
-    """The pretrained networks that are installed. Each is also the name of a recipe."""
-    folder = installed_folder()
-    return sorted(
-        {*_names(folder, BACKBONE_SUFFIX), *{"birdnet"} & {*_names(folder, MODEL_SUFFIX)}}
-    )
+    """List the pretrained networks that are installed. Each is also the name of a recipe."""
+    names = set(_names(installed_folder(), BACKBONE_SUFFIX))
+    if backbone_path("birdnet").exists():
+        names.add("birdnet")
+    return sorted(names)
+
+
+def backbone_path(name: str) -> Path:
+    """Give where a backbone is installed. BirdNET is a whole model too."""
+    suffix = MODEL_SUFFIX if name == "birdnet" else BACKBONE_SUFFIX
+    return installed_folder() / f"{name}{suffix}"
 
 
 def load_model(model: ModelLike | None = None) -> Model:
@@ -63,9 +70,10 @@ def load_model(model: ModelLike | None = None) -> Model:
 def load_backbone(name: str) -> Backbone:
     if name not in list_backbones():
         raise _not_installed(name)
-    if (path := installed_folder() / f"{name}{BACKBONE_SUFFIX}").exists():
+    path = backbone_path(name)
+    if path.suffix == BACKBONE_SUFFIX:
         return read_backbone(path)
-    model = read_model(path.with_suffix(MODEL_SUFFIX))
+    model = read_model(path)
     if model.embedder is None:
         raise ModelError(f"{name} is damaged. Get it again with 'wingbeat models pull {name}'.")
     return Backbone(model.embedder, model.card.licence, model.card.credits, model)

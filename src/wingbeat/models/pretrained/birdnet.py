@@ -46,8 +46,9 @@ _PARTS = {
         ["b50b77b7c3dfe40cd637e8cccdca0173a0a4ddee8867b830ff3c1a566f477f16"],
     ),
 }
-_LARGEST_BYTES = 64 << 20
-_THRESHOLD, _TILE_STEPS = 0.25, 10
+_MAX_BYTES = 64 << 20
+_THRESHOLD = 0.25
+_TILE_STEPS = 10
 # The range model knows only birds, and would rule these out everywhere. By their first word:
 _EVERYWHERE = "Apis Canis Dog Engine Environmental Fireworks Gun Human Noise Power Siren"
 _AMERICAN = (
@@ -59,23 +60,28 @@ _AMERICAN = (
 
 
 def convert(source: Path) -> Model:
-    """``source`` is the makers' zip, or a folder that holds it or its files at any depth."""
-    acoustic, ranges, names = (_find(source, part) for part in _PARTS)
-    lite, labels = read_tflite(acoustic), names.decode().splitlines()
-    weights, offsets = birdnet_graphs.species_weights(lite)
-    front_end = make_embedder(
-        "birdnet", birdnet_graphs.embedding_graph(lite), rate_hz=birdnet_graphs.RATE_HZ,
-        window_samples=birdnet_graphs.WINDOW, dimensions=weights.shape[1], high_hz=15000,
-    )  # fmt: skip
-    head = Graph()
-    scores = head.add(
-        "Unsqueeze", head.add("Sigmoid", head.dense(head.features, weights, offsets)), [0]
+    """Make a model from the makers' zip, or a folder that holds it or its files at any depth."""
+    acoustic_file, range_file, label_file = (_find_part(source, part) for part in _PARTS)
+    network = read_tflite(acoustic_file)
+    labels = label_file.decode().splitlines()
+    weights, offsets = birdnet_graphs.species_weights(network)
+    embedder = make_embedder(
+        "birdnet",
+        birdnet_graphs.embedding_graph(network),
+        rate_hz=birdnet_graphs.RATE_HZ,
+        window_samples=birdnet_graphs.WINDOW,
+        dimensions=weights.shape[1],
+        high_hz=15000,
     )
+    head = Graph()
+    logits = head.dense(head.features, weights, offsets)
+    scores = head.add("Unsqueeze", head.add("Sigmoid", logits), [0])
     rule = EventRule(dict.fromkeys(labels, _THRESHOLD))
-    manifest = Manifest("birdnet", 0, labels, front_end, _TILE_STEPS, 0, rule, _card(len(labels)))
+    manifest = Manifest("birdnet", 0, labels, embedder, _TILE_STEPS, 0, rule, _card(len(labels)))
     genera = [re.split("[ _]", label)[0] for label in labels]
-    everywhere, american = (np.isin(genera, own.split()) for own in (_EVERYWHERE, _AMERICAN))
-    range_graph = birdnet_graphs.range_graph(read_tflite(ranges), everywhere, american)
+    everywhere = np.isin(genera, _EVERYWHERE.split())
+    american = np.isin(genera, _AMERICAN.split())
+    range_graph = birdnet_graphs.range_graph(read_tflite(range_file), everywhere, american)
     return Model(manifest, head.serialize_to(scores), "birdnet", range_graph=range_graph)
 
 
@@ -95,32 +101,31 @@ def _card(classes: int) -> Card:
     )
 
 
-def _find(source: Path, part: str) -> bytes:
+def _find_part(source: Path, part: str) -> bytes:
     pattern, digests = _PARTS[part]
-    wrong = None
+    damaged_name = None
     try:
-        for name, content in _named(source, re.compile(pattern, re.IGNORECASE)):
-            wrong = name
+        for name, content in _matching_files(source, re.compile(pattern, re.IGNORECASE)):
+            damaged_name = name
             if part.endswith(".txt"):
                 content = content.replace(b"\r\n", b"\n")
             if hashlib.sha256(content).hexdigest() in digests:
                 return content
     except (OSError, zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise ModelError(f"{source} cannot be read ({error}). Fetch {URL} again.") from error
-    if wrong:
-        raise ModelError(f"{wrong} is damaged, or is not BirdNET 2.4's. Fetch {URL} again.")
+    if damaged_name:
+        raise ModelError(f"{damaged_name} is damaged, or is not BirdNET 2.4's. Fetch {URL} again.")
     raise ModelError(f"{source} lacks BirdNET's {part}. Put {URL} there, as it is or unpacked.")
 
 
-def _named(source: Path, pattern: re.Pattern[str]) -> Iterator[tuple[str, bytes]]:
+def _matching_files(source: Path, pattern: re.Pattern[str]) -> Iterator[tuple[str, bytes]]:
     for path in sorted(source.rglob("*")) if source.is_dir() else [source]:
+        is_zip = path.suffix.lower() in (".zip", ".whl")
         if pattern.fullmatch(path.name) and not path.name.startswith("._"):
             with path.open("rb") as file:
-                yield str(path), file.read(_LARGEST_BYTES)
-        elif path.suffix.lower() in (".zip", ".whl") and (
-            path == source or "birdnet" in path.name.lower()
-        ):
+                yield str(path), file.read(_MAX_BYTES)
+        elif is_zip and (path == source or "birdnet" in path.name.lower()):
             with zipfile.ZipFile(path) as archive:
                 for name in archive.namelist():
                     if pattern.fullmatch(name.rpartition("/")[2]):
-                        yield f"{name} in {path}", archive.open(name).read(_LARGEST_BYTES)
+                        yield f"{name} in {path}", archive.open(name).read(_MAX_BYTES)

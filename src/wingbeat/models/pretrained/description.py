@@ -2,9 +2,11 @@
 
 import re
 import tomllib
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Annotated
 
+import msgspec
 import numpy as np
 import onnx
 from onnx.utils import Extractor
@@ -15,70 +17,75 @@ from wingbeat.formats.text import read_text
 from wingbeat.models.backbone import Backbone, make_embedder
 
 
-@dataclass(frozen=True)
-class Description:
-    """``file`` lies beside the description, or comes from ``url``. A ``peak`` asks for each window
-    to be centred and scaled to it. ``high_hz`` is the highest frequency that the model hears.
+class Description(msgspec.Struct, frozen=True):
+    """How to use an ONNX file, which lies beside the description or comes from ``url``.
+
+    A ``peak`` asks for each window to be centred and scaled to it. ``high_hz`` is the highest
+    frequency that the model hears.
     """
 
     name: str
     file: str
-    rate_hz: int
-    window_s: float
+    rate_hz: Annotated[int, msgspec.Meta(gt=0, le=2_000_000)]
+    window_s: Annotated[float, msgspec.Meta(gt=0, le=3600)]
     input: str
     output: str
     licence: str
-    peak: float = 0.0
+    peak: Annotated[float, msgspec.Meta(ge=0, le=1e9)] = 0.0
     high_hz: float = 0.0
     credit: str = ""
     url: str = ""
 
 
 def read_description(path: Path) -> Description:
-    kinds = Description.__annotations__
+    known = Description.__struct_fields__
     try:
-        given = tomllib.loads(read_text(path))
-        for key, value in given.items():
-            if key not in kinds:
+        settings = tomllib.loads(read_text(path))
+        for key in settings:
+            if key not in known:
                 raise ValueError(f"there is no setting {key!r}")
-            if type(value) is not kinds[key] and (type(value), kinds[key]) != (int, float):
-                raise ValueError(f"{key} must be {'text' if kinds[key] is str else 'a number'}")
-        if lacking := [key for key in kinds if key not in given and not hasattr(Description, key)]:
-            raise ValueError(f"it lacks {', '.join(lacking)}")
-        if not re.fullmatch(r"[a-z][a-z0-9-]{0,39}", given["name"]):
+        description = msgspec.convert(settings, Description)
+        if not re.fullmatch(r"[a-z][a-z0-9-]{0,39}", description.name):
             raise ValueError("its name must be lower-case letters, digits and hyphens")
     except (ValueError, RecursionError) as error:
         raise ModelError(
-            f"{path} is no description of a model: {error}. The settings are: {', '.join(kinds)}."
+            f"{path} does not describe a model: {error}. The settings are: {', '.join(known)}."
         ) from error
-    return Description(**given)
+    return description
 
 
 def convert(description: Description, file: Path) -> Backbone:
-    """Keep only what leads to the embedding, and try it once."""
-    own, window = description, round(description.window_s * description.rate_hz)
+    """Keep only the part of the network that leads to the embedding, and try it once."""
     try:
         model = onnx.load(file)
     except Exception as error:  # a damaged file fails in many ways
         raise ModelError(f"{file} cannot be read as ONNX ({error}). Fetch it again.") from error
-    ends = {"input": model.graph.input, "output": model.graph.output}
-    for kind, name in (("input", own.input), ("output", own.output)):
-        if name not in (names := [each.name for each in ends[kind]]):
+    for kind, name, tensors in (
+        ("input", description.input, model.graph.input),
+        ("output", description.output, model.graph.output),
+    ):
+        names = [tensor.name for tensor in tensors]
+        if name not in names:
             raise ModelError(f"{file} has no {kind} {name!r}, only: {', '.join(names)}.")
+    window_samples = round(description.window_s * description.rate_hz)
+    embedder_for = partial(
+        make_embedder,
+        description.name,
+        rate_hz=description.rate_hz,
+        window_samples=window_samples,
+        high_hz=description.high_hz or description.rate_hz / 2,
+        peak=description.peak,
+    )
     try:
-        front_end = make_embedder(
-            own.name, b"", rate_hz=own.rate_hz, window_samples=window, dimensions=1,
-            high_hz=own.high_hz or own.rate_hz / 2, peak=own.peak,
-        )  # fmt: skip
-        graph = Extractor(model).extract_model([own.input], [own.output]).SerializeToString()
-        probe = np.random.default_rng(0).normal(0, 0.05, (1, window)).astype(np.float32)
-        front_end = make_embedder(
-            own.name, graph, rate_hz=own.rate_hz, window_samples=window, dimensions=Network(graph)(probe).size,
-            high_hz=front_end.high_hz, peak=own.peak,
-        )  # fmt: skip
+        embedder_for(b"", dimensions=1)  # checks the window before a probe of that size is made
+        extracted = Extractor(model).extract_model([description.input], [description.output])
+        graph = extracted.SerializeToString()
+        probe = np.random.default_rng(0).normal(0, 0.05, (1, window_samples)).astype(np.float32)
+        embedder = embedder_for(graph, dimensions=Network(graph)(probe).size)
     except (ValueError, ModelError) as error:
         raise ModelError(
-            f"{file} does not take [1, {window}] samples as described: {error}. Check rate_hz and "
-            "window_s."
+            f"{file} does not take [1, {window_samples}] samples as described: {error}. "
+            "Check rate_hz and window_s."
         ) from error
-    return Backbone(front_end, own.licence, [own.credit] if own.credit else [])
+    credits = [description.credit] if description.credit else []
+    return Backbone(embedder, description.licence, credits)

@@ -1,37 +1,41 @@
 """Downloading one large file."""
 
+import math
 from pathlib import Path
 
 import httpx
 
 from wingbeat.core.atomic import cannot_write
-from wingbeat.core.errors import ModelError
+from wingbeat.core.errors import Cause, ModelError
 from wingbeat.core.progress import Progress
 
-_LARGEST_BYTES, _PIECE_BYTES, _TIMEOUT_S = 2 << 30, 1 << 20, 30
+_MAX_BYTES = 2 << 30
+_PIECE_BYTES = 1 << 20
+_TIMEOUT_S = 30
 
 
-def download(url: str, path: Path, name: str, progress: Progress) -> None:
-    """``name`` is the model's, for the advice on how to do without a network."""
+def download(url: str, path: Path, model_name: str, progress: Progress) -> None:
+    """Save ``url`` as ``path``. An error says how to install the model without a network."""
     try:
-        with httpx.stream("GET", url, follow_redirects=True, timeout=_TIMEOUT_S) as answer:
-            answer.raise_for_status()
-            size = answer.headers.get("Content-Length", "")
-            advance = progress(
-                "Downloading", 1 + (int(size) if size.isdecimal() else 0) // _PIECE_BYTES
-            )
+        with httpx.stream("GET", url, follow_redirects=True, timeout=_TIMEOUT_S) as response:
+            if not response.is_success:
+                raise httpx.HTTPError(f"status {response.status_code}")
+            length = response.headers.get("Content-Length", "")
+            pieces = math.ceil(int(length) / _PIECE_BYTES) if length.isdecimal() else 1
+            advance = progress("Downloading", pieces)
             with path.open("wb") as file:
-                for piece in answer.iter_bytes(_PIECE_BYTES):
-                    if file.write(piece) + file.tell() > _LARGEST_BYTES:
-                        raise httpx.DecodingError("it is far too large")
+                for piece in response.iter_bytes(_PIECE_BYTES):
+                    file.write(piece)
+                    if file.tell() > _MAX_BYTES:
+                        raise httpx.HTTPError("it is far too large")
                     advance()
-    except httpx.HTTPError as error:
-        refused = isinstance(error, httpx.HTTPStatusError)
-        cause = f"status {answer.status_code}" if refused else str(error) or type(error).__name__
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        reason = str(error) or type(error).__name__
         raise ModelError(
-            f"The download failed ({cause}), and nothing was installed. Try again, or fetch\n"
+            f"The download failed ({reason}), and nothing was installed. Try again, or fetch\n"
             f"  {url}\non any machine, put it in a folder DIR, and run: "
-            f"wingbeat models pull {name} --from DIR"
+            f"wingbeat models pull {model_name} --from DIR",
+            Cause.UNREACHABLE,
         ) from error
     except OSError as error:
         raise cannot_write(path, error.strerror or str(error)) from error

@@ -2,9 +2,10 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -12,10 +13,14 @@ from wingbeat.core.atomic import check_writable
 from wingbeat.core.errors import ModelError
 from wingbeat.core.progress import Progress, no_progress
 from wingbeat.models import registry
+from wingbeat.models.backbone import Backbone
+from wingbeat.models.model import Model
 from wingbeat.models.pretrained import birdnet, description
 from wingbeat.models.pretrained.download import download
 
-_TAKEN_NAMES = ("auto", "wavelet", "mel", "birdnet", "mfcc-mlp")
+_PERCH = Path(__file__).with_name("perch.toml")
+_RECIPE_NAMES = ("auto", "wavelet", "mel", "birdnet", "mfcc-mlp")
+_RECIPE_PREFIXES = ("cnn-", "svm-", "rf-", "nb-")
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,17 @@ class Installed:
     was_there: bool = False
 
 
+@dataclass(frozen=True)
+class _Source:
+    """A model that can be installed from its ``local`` files, or without those from ``url``."""
+
+    name: str
+    licence: str
+    local: Path | None
+    url: str
+    convert: Callable[[Path], Model | Backbone]
+
+
 def pull_model(
     name: str | PathLike[str],
     source: str | PathLike[str] | None = None,
@@ -34,45 +50,53 @@ def pull_model(
 ) -> Installed:
     """Install "birdnet", "perch", or the embedding model that a TOML file describes.
 
-    ``source`` is a folder that holds the model's files, in place of a download.
+    ``source`` is a folder that holds the model's files, in place of a download. If ``progress``
+    cancels the job, nothing is installed.
     """
-    folder, key = registry.installed_folder(), str(name).strip().lower()
-    if source and not Path(source).exists():
+    key = str(name).strip().lower()
+    local = Path(source) if source else None
+    if local and not local.exists():
         raise ModelError(f"{source} is not there. Give the folder that holds the model's files.")
     if key in registry.PULLABLE:
         with suppress(ModelError):  # one that is damaged is installed again
             licence = registry.load_backbone(key).licence
-            return Installed(key, next(folder.glob(f"{key}.*")), licence, was_there=True)
+            return Installed(key, registry.backbone_path(key), licence, was_there=True)
     elif not Path(name).is_file():
         raise ModelError(
             f"There is no model {str(name)!r} to pull. Choose {' or '.join(registry.PULLABLE)}, or "
             "give a TOML file that describes an ONNX model."
         )
-    check_writable(folder / "model")
     if key == "birdnet":
-        url = os.environ.get("WINGBEAT_BIRDNET_URL", birdnet.URL)
-        with _at_hand(Path(source) if source else None, url, key, progress) as files:
-            birdnet.convert(files).save(path := folder / f"birdnet{registry.MODEL_SUFFIX}")
-        return Installed(key, path, birdnet.LICENCE)
-    toml = Path(__file__).with_name("perch.toml") if key == "perch" else Path(name)
-    own = description.read_description(toml)
-    if own.name in _TAKEN_NAMES or own.name.startswith(("cnn-", "svm-", "rf-", "nb-")):
-        raise ModelError(f"{own.name} is already a recipe's name. Choose another in {toml}.")
-    file = (
-        Path(source) if source and Path(source).is_file() else Path(source or toml.parent, own.file)
-    )
-    is_local = source or file.exists() or not own.url
-    with _at_hand(file if is_local else None, own.url, str(name), progress) as onnx_file:
-        backbone = description.convert(own, onnx_file)
-    backbone.save(path := folder / f"{own.name}{registry.BACKBONE_SUFFIX}")
-    return Installed(own.name, path, own.licence)
-
-
-@contextmanager
-def _at_hand(local: Path | None, url: str, name: str, progress: Progress) -> Iterator[Path]:
-    if local:
-        yield local
-        return
+        origin = _birdnet_source(local)
+    else:
+        origin = _described_source(_PERCH if key == "perch" else Path(name), local)
+    path = registry.backbone_path(origin.name)
+    check_writable(path)
     with tempfile.TemporaryDirectory() as scratch:
-        download(url, path := Path(scratch, "download" + Path(url).suffix), name, progress)
-        yield path
+        files = origin.local
+        if files is None:
+            files = Path(scratch, "download" + Path(origin.url).suffix)
+            download(origin.url, files, str(name), progress)
+        advance = progress("Converting", 1)
+        converted = origin.convert(files)
+        advance()
+    converted.save(path)
+    return Installed(origin.name, path, origin.licence)
+
+
+def _birdnet_source(local: Path | None) -> _Source:
+    url = os.environ.get("WINGBEAT_BIRDNET_URL", birdnet.URL)
+    return _Source("birdnet", birdnet.LICENCE, local, url, birdnet.convert)
+
+
+def _described_source(toml: Path, local: Path | None) -> _Source:
+    described = description.read_description(toml)
+    if described.name in _RECIPE_NAMES or described.name.startswith(_RECIPE_PREFIXES):
+        raise ModelError(f"{described.name} is already a recipe's name. Choose another in {toml}.")
+    beside = toml.parent / described.file
+    if local and local.is_dir():
+        local /= described.file
+    elif not local and (beside.exists() or not described.url):
+        local = beside
+    convert = partial(description.convert, described)
+    return _Source(described.name, described.licence, local, described.url, convert)

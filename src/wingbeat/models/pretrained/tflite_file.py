@@ -17,7 +17,7 @@ _OPTIONS = {number: name for name, number in vars(tflite.BuiltinOptions).items()
 
 @dataclass(frozen=True)
 class Operator:
-    """``inputs`` and ``output`` number tensors. ``options`` is the schema's table for its kind."""
+    """One operation on numbered tensors. ``options`` is the schema's table for its kind."""
 
     kind: str
     inputs: list[int]
@@ -26,31 +26,37 @@ class Operator:
 
 
 @dataclass(frozen=True)
-class LiteFile:
+class TfliteFile:
     operators: list[Operator]
     constants: dict[int, np.ndarray]
     input: int
 
     def of_kind(self, kind: str) -> list[Operator]:
-        return [each for each in self.operators if each.kind == kind]
+        return [operator for operator in self.operators if operator.kind == kind]
 
-    def maker_of(self, tensor: int) -> Operator:
-        return next(each for each in self.operators if each.output == tensor)
+    def producer_of(self, tensor: int) -> Operator:
+        return next(operator for operator in self.operators if operator.output == tensor)
 
 
-def read_tflite(content: bytes) -> LiteFile:
+def read_tflite(content: bytes) -> TfliteFile:
     model = tflite.Model.GetRootAsModel(content, 0)
-    graph, constants, operators = model.Subgraphs(0), {}, []
+    graph = model.Subgraphs(0)
+    constants = {}
     for number in range(graph.TensorsLength()):
         tensor = graph.Tensors(number)
-        if (stored := model.Buffers(tensor.Buffer())).DataLength() and tensor.Type() in _TYPES:
+        buffer = model.Buffers(tensor.Buffer())
+        if buffer.DataLength() and tensor.Type() in _TYPES:
             shape = [tensor.Shape(axis) for axis in range(tensor.ShapeLength())]
-            constants[number] = stored.DataAsNumpy().view(_TYPES[tensor.Type()]).reshape(shape)
-    for number in range(graph.OperatorsLength()):
-        own, options = graph.Operators(number), None
-        if table := own.BuiltinOptions():
-            options = getattr(tflite, _OPTIONS[own.BuiltinOptionsType()])()
-            options.Init(table.Bytes, table.Pos)
-        kind = tflite.opcode2name(model.OperatorCodes(own.OpcodeIndex()).BuiltinCode())
-        operators.append(Operator(kind, own.InputsAsNumpy().tolist(), own.Outputs(0), options))
-    return LiteFile(operators, constants, graph.Inputs(0))
+            constants[number] = buffer.DataAsNumpy().view(_TYPES[tensor.Type()]).reshape(shape)
+    stored = (graph.Operators(number) for number in range(graph.OperatorsLength()))
+    operators = [_read_operator(model, operator) for operator in stored]
+    return TfliteFile(operators, constants, graph.Inputs(0))
+
+
+def _read_operator(model: Any, operator: Any) -> Operator:
+    options = None
+    if table := operator.BuiltinOptions():
+        options = getattr(tflite, _OPTIONS[operator.BuiltinOptionsType()])()
+        options.Init(table.Bytes, table.Pos)
+    kind = tflite.opcode2name(model.OperatorCodes(operator.OpcodeIndex()).BuiltinCode())
+    return Operator(kind, operator.InputsAsNumpy().tolist(), operator.Outputs(0), options)

@@ -1,13 +1,13 @@
 """TensorFlow Lite operators as ONNX ones. Images go from channels last to channels first."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import tflite
 
 from wingbeat.models.graph import FLOAT, Graph
-from wingbeat.models.pretrained.tflite_file import LiteFile, Operator
+from wingbeat.models.pretrained.tflite_file import Operator, TfliteFile
 
 _ONE_TO_ONE = {
     "ADD": "Add",
@@ -20,86 +20,86 @@ _ONE_TO_ONE = {
     "LESS": "Less",
     "SELECT_V2": "Where",
     "SELECT": "Where",
+    "RESHAPE": "Reshape",
 }
+_ACTIVATIONS = {tflite.ActivationFunctionType.RELU: "Relu"}
 _SIZES = ("SHAPE", "PACK")  # they only serve reshapes, which know their sizes here
 
 
 class Translation:
-    """``values`` names the ONNX result for each tensor. Raises KeyError on what it cannot do."""
+    """Adds operators to a graph. ``values`` names the ONNX result of each tensor so far."""
 
     def __init__(
-        self, lite: LiteFile, graph: Graph, values: dict[int, str], *, images: bool
+        self, network: TfliteFile, graph: Graph, values: dict[int, str], *, images: bool
     ) -> None:
-        self._constants, self._graph, self._images = lite.constants, graph, images
-        self.values = values
+        self._constants = network.constants
+        self._add = graph.add
+        self._values = values
+        self._images = images
 
     def run(self, operators: Iterable[Operator]) -> str:
-        """Give the last one's result."""
-        special: dict[str, Callable[[Operator], str]] = {
-            "CONV_2D": self._convolution,
-            "DEPTHWISE_CONV_2D": self._convolution,
-            "AVERAGE_POOL_2D": self._pool,
-            "MAX_POOL_2D": self._pool,
-            "PAD": self._pad,
-            "MEAN": lambda own: self._graph.add("GlobalAveragePool", self._input(own)),
-            "RESHAPE": self._reshape,
-            "CONCATENATION": lambda own: self._graph.add("Concat", *self._inputs(own), axis=1),
-            "DEQUANTIZE": lambda own: self._graph.add("Cast", self._input(own), to=FLOAT),
-            "EXPAND_DIMS": lambda own: self._graph.add("Unsqueeze", self._input(own), [1]),
-            "STRIDED_SLICE": self._column,
-            "FULLY_CONNECTED": lambda own: self._graph.add("Gemm", *self._inputs(own), transB=1),
-        }
-        for own in operators:
-            if own.kind in _SIZES or (self._images and own.kind == "STRIDED_SLICE"):
+        """Translate them, and give the last result. Raises KeyError on an unknown operator."""
+        for operator in operators:
+            if operator.kind in _SIZES or (self._images and operator.kind == "STRIDED_SLICE"):
                 continue
-            if own.kind in special:
-                result = special[own.kind](own)
-            else:
-                result = self._graph.add(_ONE_TO_ONE[own.kind], *self._inputs(own))
-            self.values[own.output] = result = self._activated(result, own.options)
+            result = self._activate(self._translate(operator), operator.options)
+            self._values[operator.output] = result
         return result
 
-    def _input(self, own: Operator, place: int = 0) -> Any:
-        if (number := own.inputs[place]) in self.values:
-            return self.values[number]
-        constant = self._constants[number]
+    def _translate(self, operator: Operator) -> str:
+        first = self._value(operator.inputs[0])
+        match operator.kind:
+            case "CONV_2D" | "DEPTHWISE_CONV_2D":
+                return self._convolve(first, operator)
+            case "AVERAGE_POOL_2D":
+                return self._pool("AveragePool", first, operator.options)
+            case "MAX_POOL_2D":
+                return self._pool("MaxPool", first, operator.options)
+            case "PAD":
+                edges = self._constants[operator.inputs[1]][[0, 3, 1, 2]]
+                return self._add("Pad", first, edges.T.ravel())
+            case "MEAN":
+                return self._add("GlobalAveragePool", first)
+            case "RESHAPE" if self._images:
+                return str(first)  # a pooled image has kept its axes
+            case "CONCATENATION":
+                return self._add("Concat", *self._inputs(operator), axis=1)
+            case "DEQUANTIZE":
+                return self._add("Cast", first, to=FLOAT)
+            case "EXPAND_DIMS":
+                return self._add("Unsqueeze", first, [1])
+            case "STRIDED_SLICE":
+                column = np.array(self._constants[operator.inputs[1]][1])
+                return self._add("Gather", first, column, axis=1)
+            case "FULLY_CONNECTED":
+                return self._add("Gemm", *self._inputs(operator), transB=1)
+        return self._add(_ONE_TO_ONE[operator.kind], *self._inputs(operator))
+
+    def _value(self, tensor: int) -> Any:
+        if tensor in self._values:
+            return self._values[tensor]
+        constant = self._constants[tensor]
         return constant.reshape(-1, 1, 1) if self._images else constant
 
-    def _inputs(self, own: Operator) -> list[Any]:
-        return [self._input(own, place) for place, number in enumerate(own.inputs) if number >= 0]
+    def _inputs(self, operator: Operator) -> list[Any]:
+        return [self._value(tensor) for tensor in operator.inputs if tensor >= 0]
 
-    def _activated(self, result: str, options: Any) -> str:
-        if not (kind := getattr(options, "FusedActivationFunction", int)()):
+    def _activate(self, result: str, options: Any) -> str:
+        if not hasattr(options, "FusedActivationFunction") or not options.FusedActivationFunction():
             return result
-        return self._graph.add({tflite.ActivationFunctionType.RELU: "Relu"}[kind], result)
+        return self._add(_ACTIVATIONS[options.FusedActivationFunction()], result)
 
-    def _convolution(self, own: Operator) -> str:
-        weights, offsets = (self._constants[number] for number in own.inputs[1:])
-        depthwise = own.kind != "CONV_2D"
+    def _convolve(self, image: str, operator: Operator) -> str:
+        weights, offsets = (self._constants[tensor] for tensor in operator.inputs[1:])
+        depthwise = operator.kind != "CONV_2D"
         weights = weights.transpose((3, 0, 1, 2) if depthwise else (0, 3, 1, 2))
         groups = len(weights) if depthwise else 1
-        return self._graph.add(
-            "Conv", self._input(own), weights, offsets, group=groups, **_sliding(own.options)
-        )
+        sliding = _sliding(operator.options)
+        return self._add("Conv", image, weights, offsets, group=groups, **sliding)
 
-    def _pool(self, own: Operator) -> str:
-        kind = "MaxPool" if own.kind == "MAX_POOL_2D" else "AveragePool"
-        shape = [own.options.FilterHeight(), own.options.FilterWidth()]
-        return self._graph.add(kind, self._input(own), kernel_shape=shape, **_sliding(own.options))
-
-    def _pad(self, own: Operator) -> str:
-        edges = self._constants[own.inputs[1]][[0, 3, 1, 2]]
-        return self._graph.add("Pad", self._input(own), edges.T.ravel())
-
-    def _reshape(self, own: Operator) -> str:
-        # A pooled image has kept its axes.
-        if self._images:
-            return self.values[own.inputs[0]]
-        return self._graph.add("Reshape", *self._inputs(own))
-
-    def _column(self, own: Operator) -> str:
-        column = np.array(self._constants[own.inputs[1]][1])
-        return self._graph.add("Gather", self._input(own), column, axis=1)
+    def _pool(self, kind: str, image: str, options: Any) -> str:
+        shape = [options.FilterHeight(), options.FilterWidth()]
+        return self._add(kind, image, kernel_shape=shape, **_sliding(options))
 
 
 def _sliding(options: Any) -> dict[str, Any]:
