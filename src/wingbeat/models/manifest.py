@@ -13,6 +13,7 @@ from wingbeat.models.card import Card
 
 FORMAT_VERSION = 1
 MAX_MEDIAN_STEPS = 1000
+_MAX_JSON_DEPTH = 8
 _MAX_TILE_VALUES = 1 << 25
 
 
@@ -101,7 +102,9 @@ def parse_manifest(stored: bytes) -> Manifest:
     version = msgspec.json.decode(stored, type=_Format).format_version
     if version > FORMAT_VERSION:
         raise NewerModelError(f"has format {version}, and this release reads {FORMAT_VERSION}")
-    return msgspec.json.decode(stored, type=Manifest, dec_hook=_parse_front_end)
+    manifest = msgspec.json.decode(stored, type=Manifest, dec_hook=_parse_front_end)
+    _normalised_content(stored)  # unknown fields are part of the digest, so they must be sound too
+    return manifest
 
 
 def _parse_front_end(_: type, settings: Any) -> FrontEnd:
@@ -118,14 +121,28 @@ def normalise_json(stored: bytes) -> bytes:
     A file can say ``1`` where the digest has always been taken of ``1.0``. Run folders and servers
     know their models by digest, so nothing here may change, or depend on `Manifest`'s fields.
     """
-    content = json.loads(stored)
+    return _dump(_normalised_content(stored)).encode()
+
+
+def _normalised_content(stored: bytes) -> dict[str, Any]:
+    content: dict[str, Any] = msgspec.json.decode(stored)
+    _check_depth(content, _MAX_JSON_DEPTH)
     thresholds = content["rule"]["thresholds"]
     _make_floats(thresholds, *thresholds)
     _make_floats(content["rule"], "longest_gap_s", "shortest_s")
     _make_floats(content["front_end"], "low_hz", "high_hz", "mu", "sigma", "peak")
     for report in content["card"]["classes"]:
         _make_floats(report, "precision", "recall", "average_precision")
-    return _dump(content).encode()
+    return content
+
+
+def _check_depth(value: Any, levels_left: int) -> None:
+    if not levels_left:
+        raise ValueError("its manifest is nested too deeply")
+    children = value.values() if isinstance(value, dict) else value
+    for child in children:
+        if isinstance(child, dict | list):
+            _check_depth(child, levels_left - 1)
 
 
 def _make_floats(content: dict[str, Any], *keys: str) -> None:

@@ -1,5 +1,6 @@
 """A trained model, and its file: a zip of a JSON manifest and ONNX graphs."""
 
+import errno
 import hashlib
 import zipfile
 import zlib
@@ -216,11 +217,12 @@ def read_model(path: Path) -> Model:
         raise NewerModelError(
             f"{path} was made by a newer Wingbeat: it {error}. Upgrade Wingbeat to use it."
         ) from error
-    except OSError as error:
-        raise ModelError(
-            f"{path} cannot be read: {error.strerror}. Check the name.", Cause.UNREACHABLE
-        ) from error
-    except DAMAGE_ERRORS as error:
+    except (OSError, *DAMAGE_ERRORS) as error:
+        # A damaged zip gives an OSError too, by pointing outside itself.
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise ModelError(
+                f"{path} cannot be read: {error.strerror}. Check the name.", Cause.UNREACHABLE
+            ) from error
         raise ModelError(
             f"{path} is damaged or is not a Wingbeat model ({error}). "
             "Copy it again, or train it again."

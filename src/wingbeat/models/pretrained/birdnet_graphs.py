@@ -33,9 +33,8 @@ def embedding_graph(network: TfliteFile) -> bytes:
     sound = moving, backward, rest
     layers = zip(*map(network.of_kind, ("RFFT2D", "FULLY_CONNECTED", "POW")), strict=False)
     spectrograms = [_spectrogram(graph, network, sound, *operators) for operators in layers]
-    first = (
-        network.operators.index(network.of_kind("CONV_2D")[0]) - 2
-    )  # a scale and a shift come first
+    # A scale and a shift come before the first convolution.
+    first = network.operators.index(network.of_kind("CONV_2D")[0]) - 2
     values = {network.operators[first].inputs[0]: graph.add("Concat", *spectrograms, axis=1)}
     pooled = Translation(network, graph, values, images=True).run(network.operators[first:-1])
     return graph.serialize_to(graph.add("Flatten", pooled))
