@@ -1,4 +1,4 @@
-"""Cutting stretches out of a stream, and saving them as WAV."""
+"""Cutting clips out of a stream, and saving them as WAV."""
 
 import struct
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,54 +7,58 @@ import numpy as np
 
 from wingbeat.audio.provenance import Provenance
 from wingbeat.audio.recorders import guano_chunk
+from wingbeat.core.recording import Span
 from wingbeat.core.signals import Audio, Floats
 
 MARGIN_S = 0.5
-LONGEST_CLIP_S = 60.0
+MAX_CLIP_S = 60.0
 
 
-def clip_span_s(start_s: float, end_s: float) -> tuple[float, float]:
-    """The stretch that is kept of an event."""
+def clip_span_s(start_s: float, end_s: float) -> Span:
+    """Give the span of an event's clip, which has a margin on each side."""
     first_s = max(0.0, start_s - MARGIN_S)
-    return first_s, min(end_s + MARGIN_S, first_s + LONGEST_CLIP_S)
+    return first_s, min(end_s + MARGIN_S, first_s + MAX_CLIP_S)
 
 
 def cut_spans(
-    blocks: Iterable[Floats],
-    rate_hz: int,
-    spans_s: Sequence[tuple[float, float]],
-    *,
-    first: int = 0,
+    blocks: Iterable[Floats], rate_hz: int, spans_s: Sequence[Span], *, first_sample: int = 0
 ) -> Iterator[tuple[int, Audio]]:
-    """Yield each span's place and as much of its audio as there is, in one pass.
+    """Yield each span's index and as much of its audio as there is, in one pass.
 
-    ``first`` is the sample at which the blocks start.
+    The blocks start at ``first_sample`` of the recording.
     """
     bounds = [(round(start_s * rate_hz), round(end_s * rate_hz)) for start_s, end_s in spans_s]
     waiting = sorted(range(len(bounds)), key=bounds.__getitem__, reverse=True)
-    growing: dict[int, list[Floats]] = {}
+    started: dict[int, list[Floats]] = {}
+    block_start = first_sample
     for block in blocks:
-        while waiting and bounds[waiting[-1]][0] < first + len(block):
-            growing[waiting.pop()] = []
-        for place in list(growing):
-            start, end = bounds[place]
-            growing[place].append(block[max(0, start - first) : end - first])
-            if end <= first + len(block):
-                yield place, Audio(np.concatenate(growing.pop(place)), rate_hz)
-        first += len(block)
-        if not (waiting or growing):
+        block_end = block_start + len(block)
+        while waiting and bounds[waiting[-1]][0] < block_end:
+            started[waiting.pop()] = []
+        for index in list(started):
+            start, end = bounds[index]
+            started[index].append(block[max(0, start - block_start) : end - block_start])
+            if end <= block_end:
+                yield index, Audio(np.concatenate(started.pop(index)), rate_hz)
+        if not (waiting or started):
             return
-    yield from ((place, Audio(np.concatenate(own), rate_hz)) for place, own in growing.items())
-    yield from ((place, Audio(np.empty(0, np.float32), rate_hz)) for place in waiting)
+        block_start = block_end
+    for index, pieces in started.items():
+        yield index, Audio(np.concatenate(pieces), rate_hz)
+    for index in waiting:
+        yield index, Audio(np.empty(0, np.float32), rate_hz)
 
 
 def wav_bytes(audio: Audio, provenance: Provenance | None = None) -> bytes:
     """Give 16-bit WAV, turned down if it would clip, with what is known of it as GUANO."""
     scale = 32768 / max(1.0, float(np.abs(audio.samples).max(initial=0)))
     samples = np.round(audio.samples * scale).clip(-32768, 32767).astype("<i2")
-    form = struct.pack("<HHIIHH", 1, 1, audio.rate_hz, 2 * audio.rate_hz, 2, 16)
-    chunks = {b"fmt ": form, b"data": samples.tobytes()}
+    chunks = _chunk(b"fmt ", struct.pack("<HHIIHH", 1, 1, audio.rate_hz, 2 * audio.rate_hz, 2, 16))
+    chunks += _chunk(b"data", samples.tobytes())
     if provenance and provenance != Provenance():
-        chunks[b"guan"] = guano_chunk(provenance)
-    body = b"".join(name + struct.pack("<I", len(own)) + own for name, own in chunks.items())
-    return b"RIFF" + struct.pack("<I", 4 + len(body)) + b"WAVE" + body
+        chunks += _chunk(b"guan", guano_chunk(provenance))
+    return _chunk(b"RIFF", b"WAVE" + chunks)
+
+
+def _chunk(name: bytes, content: bytes) -> bytes:
+    return name + struct.pack("<I", len(content)) + content

@@ -1,9 +1,9 @@
 """Every other container and codec, through FFmpeg."""
 
 from collections.abc import Callable, Iterator, Mapping
+from itertools import groupby
 from os import PathLike
 from pathlib import Path
-from types import TracebackType
 from typing import BinaryIO, Self
 
 import av
@@ -14,8 +14,8 @@ from wingbeat.core.signals import Floats
 
 _BLOCK_FRAMES = 1 << 16
 # Timestamps jitter by less than this; a larger jump is audio that is missing.
-_SMALLEST_GAP_S = 0.05
-_LONGEST_GAP_S = 3600.0
+_MIN_GAP_S = 0.05
+_MAX_GAP_S = 3600.0
 # Only containers that hold their own sound: a playlist could point at other files or hosts.
 _OPTIONS = {
     "protocol_whitelist": "file",
@@ -25,22 +25,25 @@ _OPTIONS = {
 
 
 class Decoder:
-    """The first sound track of a file or a stream. ``otherwise`` is the cause if none opens."""
+    """The first sound track of a file or a stream.
+
+    ``refusal`` follows ``name`` in the message if nothing opens. ``live`` holds FFmpeg's options
+    for a stream, whose ``location`` may be an address.
+    """
 
     def __init__(
         self,
-        where: str | PathLike[str] | BinaryIO,
+        location: str | PathLike[str] | BinaryIO,
         name: str,
-        otherwise: str,
+        refusal: str,
         *,
         live: Mapping[str, str] | None = None,
     ) -> None:
-        """With ``live``, FFmpeg's options for a stream, ``where`` is its address."""
-        if live is None and isinstance(where, str | PathLike):
-            where = f"file:{Path(where).absolute()}"
+        if live is None and isinstance(location, str | PathLike):
+            location = f"file:{Path(location).absolute()}"
         try:
             self._container = av.open(
-                where,  # type: ignore[arg-type, unused-ignore]
+                location,  # type: ignore[arg-type, unused-ignore]
                 "r",
                 container_options={**_OPTIONS, **(live or {})},
                 metadata_errors="ignore",
@@ -49,7 +52,7 @@ class Decoder:
             # FFmpeg gives some damaged files an OSError too, so only a stream's counts as one.
             is_unreachable = live is not None and isinstance(error, OSError)
             cause = Cause.UNREACHABLE if is_unreachable else Cause.BAD_INPUT
-            raise AudioError(f"{name} {otherwise}.", cause) from error
+            raise AudioError(f"{name} {refusal}.", cause) from error
         tracks = self._container.streams.audio
         if not tracks or tracks[0].codec_context is None:
             self._container.close()
@@ -57,80 +60,70 @@ class Decoder:
         self._track = tracks[0]
         # A phone stores its pauses as packets that FFmpeg does not decode.
         self._has_pauses = self._track.codec_context.name.startswith("amr")
-        self._ahead: list[av.AudioFrame] = []
+        self._decoded_ahead: list[av.AudioFrame] = []
         self._block_frames = _BLOCK_FRAMES if live is None else None
         self.rate_hz: int = self._track.rate
         self.channels: int = self._track.channels
         self.duration_s = (self._container.duration or 0) / av.time_base
         self.tags: dict[str, str] = {**self._container.metadata, **self._track.metadata}
         # Other containers only estimate their length.
-        counts_frames = self._container.format.name in ("flac", "aiff", "caf")
-        self.promised_frames = self.duration_s * self.rate_hz * counts_frames
+        has_exact_length = self._container.format.name in ("flac", "aiff", "caf")
+        self.promised_frames = self.duration_s * self.rate_hz if has_exact_length else 0
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *exception: object) -> None:
         self._container.close()
 
     def skip_to(self, seconds: float) -> int:
-        """Give the sample at which `blocks` will start: 0 where seeking would not be exact."""
+        """Seek, and give the sample at which `blocks` will start: 0 if seeking is not exact."""
         if self._container.format.name != "flac" or not self._track.time_base:
             return 0
         try:
             self._container.seek(int(seconds / self._track.time_base), stream=self._track)
-            self._ahead = [next(self._container.decode(self._track))]
+            self._decoded_ahead = [next(self._container.decode(self._track))]
         except (av.FFmpegError, StopIteration):
             self._container.seek(0)
             return 0
-        return round((self._ahead[0].time or 0) * self.rate_hz)
+        return round((self._decoded_ahead[0].time or 0) * self.rate_hz)
 
     def blocks(
         self, note: Callable[[str], None], on_gap: Callable[[float], None]
     ) -> Iterator[Floats]:
         """Yield the samples in blocks of ``[channel, sample]``."""
-        self._note, self._on_gap = note, on_gap
-        converter, form = None, None
-        for frame in self._frames_with_gaps():
-            # Joined streams can change rate or layout midway, and a converter takes only one.
-            new_form = frame and (frame.format.name, frame.layout.name, frame.sample_rate)
-            if converter and new_form != form:
-                yield from self._to_blocks(converter.resample(None))
-            if frame is None:
-                return
-            if converter is None or new_form != form:
-                converter = av.AudioResampler("flt", None, self.rate_hz, self._block_frames)
-                form = new_form
-            frame.pts = None
-            yield from self._to_blocks(converter.resample(frame))
+        self._note = note
+        self._on_gap = on_gap
+        # Joined streams can change rate or layout midway, and a converter takes only one.
+        for _, frames in groupby(self._frames_with_gaps(), key=_frame_format):
+            converter = av.AudioResampler("flt", None, self.rate_hz, self._block_frames)
+            for frame in frames:
+                frame.pts = None
+                yield from map(_to_block, converter.resample(frame))
+            yield from map(_to_block, converter.resample(None))
 
-    @staticmethod
-    def _to_blocks(frames: list[av.AudioFrame]) -> Iterator[Floats]:
-        for frame in frames:
-            samples = frame.to_ndarray().astype(np.float32, copy=False)
-            yield samples.reshape(frame.samples, -1).T
-
-    def _frames_with_gaps(self) -> Iterator[av.AudioFrame | None]:
-        """Yield frames, with silence where packets were lost so that times hold; then None."""
-        expected_s, lost_s, last = None, 0.0, None
+    def _frames_with_gaps(self) -> Iterator[av.AudioFrame]:
+        """Yield frames, with silence where packets were lost so that times hold."""
+        expected_s: float | None = None
+        lost_s = 0.0
+        last_frame = None
         for frame in self._frames():
             if isinstance(frame, float):
                 lost_s += frame
                 continue
             start_s = (expected_s or 0) + lost_s if frame.time is None else frame.time
             gap_s = lost_s if expected_s is None else start_s - expected_s
-            if gap_s > (0 if lost_s else _SMALLEST_GAP_S):
-                yield from self._fill(gap_s, like=frame)
-            expected_s, lost_s, last = start_s + frame.samples / frame.sample_rate, 0.0, frame
+            if gap_s > (0 if lost_s else _MIN_GAP_S):
+                yield from self._fill_gap(gap_s, like=frame)
+            expected_s = start_s + frame.samples / frame.sample_rate
+            lost_s = 0.0
+            last_frame = frame
             yield frame
-        if last and lost_s:
-            yield from self._fill(lost_s, like=last)
-        yield None
+        if last_frame and lost_s:
+            yield from self._fill_gap(lost_s, like=last_frame)
 
-    def _fill(self, gap_s: float, *, like: av.AudioFrame) -> Iterator[av.AudioFrame]:
-        if gap_s > _LONGEST_GAP_S:
+    def _fill_gap(self, gap_s: float, *, like: av.AudioFrame) -> Iterator[av.AudioFrame]:
+        if gap_s > _MAX_GAP_S:
             self._note("has a jump in its clock, so later times may be early")
         else:
             if not self._has_pauses:
@@ -140,7 +133,7 @@ class Decoder:
 
     def _frames(self) -> Iterator[av.AudioFrame | float]:
         """Yield each decoded frame, and the seconds of each packet that would not decode."""
-        yield from self._ahead
+        yield from self._decoded_ahead
         try:
             for packet in self._container.demux(self._track):
                 try:
@@ -151,6 +144,15 @@ class Decoder:
                     yield float((packet.duration or 0) * (self._track.time_base or 0))
         except av.FFmpegError:
             self._note("is damaged, and was read up to the damage")
+
+
+def _frame_format(frame: av.AudioFrame) -> tuple[str, str, int]:
+    return frame.format.name, frame.layout.name, frame.sample_rate
+
+
+def _to_block(frame: av.AudioFrame) -> Floats:
+    samples = frame.to_ndarray().astype(np.float32, copy=False)
+    return samples.reshape(frame.samples, -1).T
 
 
 def _silence(samples: int, *, like: av.AudioFrame) -> Iterator[av.AudioFrame]:

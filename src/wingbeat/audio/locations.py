@@ -13,13 +13,13 @@ _REMOTE_BLOCK_BYTES = 8 << 20
 
 
 def is_url(location: object) -> bool:
-    """Only text is ever taken for one, so no path from a table can reach the network."""
+    """Tell a URL from a path. Only text can be one, so no path from a table reaches a host."""
     return isinstance(location, str) and bool(_URL.match(location))
 
 
 def file_system(url: str) -> tuple[Any, str]:
     """Give the fsspec file system of a URL, and the path in it."""
-    if "@" in urlsplit(url).netloc and ":" in urlsplit(url).netloc.rpartition("@")[0]:
+    if urlsplit(url).password is not None:
         raise AudioError(
             "A password in a URL would be written into the results. Give it through the "
             "environment, or fsspec's configuration."
@@ -37,7 +37,7 @@ def file_system(url: str) -> tuple[Any, str]:
 
 
 def open_location(location: str | os.PathLike[str]) -> BinaryIO:
-    """Raises OSError or AudioError."""
+    """Open a path or a URL for reading. Raises OSError or AudioError."""
     if is_url(location):
         system, path = file_system(str(location))
         try:

@@ -1,66 +1,70 @@
 """What AudioMoth, GUANO, Song Meter and broadcast-WAV headers say."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import reduce
 
-from wingbeat.audio.provenance import Provenance, parse_timestamp, stated
+from wingbeat.audio.provenance import Provenance, parse_timestamp, plausible_provenance
 from wingbeat.audio.riff import subchunks
 from wingbeat.core.recording import Position
 
-_MOTH_TIME = re.compile(
+_AUDIOMOTH_TIME = re.compile(
     r"Recorded at (\d\d:\d\d:\d\d) (\d\d)/(\d\d)/(\d{4})(?: \((UTC[^)]{0,8})\))? (?:by|during)"
 )
-_MOTH_DEVICE = re.compile(r"AudioMoth ([0-9A-F]{16})")
-_WAMD_SERIAL, _WAMD_TIME, _WAMD_POSITION, _WAMD_EXPANSION = 2, 5, 6, 15
+_AUDIOMOTH_DEVICE = re.compile(r"AudioMoth ([0-9A-F]{16})")
+_WAMD_SERIAL = 2
+_WAMD_TIME = 5
+_WAMD_POSITION = 6
+_WAMD_EXPANSION = 15
 _DEGREES = re.compile(r"([+-]?\d+(?:\.\d+)?)[ ,]*([NSEW]?)")
-_BEXT_DATE, _BEXT_TIME = slice(320, 330), slice(330, 338)
-_MOST_EXPANSION = 1000
+_MAX_EXPANSION = 1000
 
 
 @dataclass(frozen=True)
 class Header:
-    """A time-expanded file plays ``expansion`` times slower than life."""
+    """What a recorder wrote in a file. A time-expanded one plays ``expansion`` times slower."""
 
     provenance: Provenance
     is_audiomoth: bool = False
     expansion: int = 1
-    real_rate_hz: int | None = None
+    stated_rate_hz: int = 0
 
-    def rate_in_life(self, stored_hz: int) -> int:
+    def real_rate_hz(self, stored_hz: int) -> int:
+        """Give the sample rate at which the sound was recorded."""
         if self.expansion == 1:
             return stored_hz
+        scaled_hz = stored_hz * self.expansion
         # The stored rate may have been rounded, or already put right by an editor.
-        real_hz, scaled_hz = self.real_rate_hz or 0, stored_hz * self.expansion
-        return real_hz if real_hz == stored_hz or abs(real_hz - scaled_hz) < 100 else scaled_hz
+        if self.stated_rate_hz == stored_hz or abs(self.stated_rate_hz - scaled_hz) < 100:
+            return self.stated_rate_hz
+        return scaled_hz
 
 
 def from_chunks(chunks: Mapping[bytes, bytes]) -> Header:
+    """Read the chunks of a WAV file."""
     info = subchunks(chunks.get(b"INFO", b"")[4:], "<4sI", padded=True)
+    comment = _text(info.get(b"ICMT")) + " " + _text(info.get(b"IART"))
     wamd = subchunks(chunks.get(b"wamd", b""), "<HI", padded=False)
-    words = _text(info.get(b"ICMT", b"")) + " " + _text(info.get(b"IART", b""))
-    song_meter = stated(
-        parse_timestamp(_text(wamd.get(_WAMD_TIME, b""))),
-        _text(wamd.get(_WAMD_SERIAL, b"")),
-        _position(_text(wamd.get(_WAMD_POSITION, b"")).partition(",")[2]),
+    song_meter = plausible_provenance(
+        parse_timestamp(_text(wamd.get(_WAMD_TIME))),
+        _text(wamd.get(_WAMD_SERIAL)),
+        _position(_text(wamd.get(_WAMD_POSITION)).partition(",")[2]),
     )
     expansion = int.from_bytes(wamd.get(_WAMD_EXPANSION, b"")[:2], "little")
-    others = [song_meter, _broadcast(chunks.get(b"bext", b""))]
-    return _combine(words, _guano(_text(chunks.get(b"guan", b""))), others, expansion)
+    broadcast = plausible_provenance(_broadcast_time(chunks.get(b"bext", b"")))
+    return _header(comment, _text(chunks.get(b"guan")), [song_meter, broadcast], expansion)
 
 
 def from_tags(tags: Mapping[str, str]) -> Header:
-    """Converting a card to FLAC usually carries the recorder's comment along."""
-    words = "\n".join(tags.values())
-    return _combine(
-        words, _guano(words[words.find("GUANO|") :]) if "GUANO|" in words else {}, [], 0
-    )
+    """Read another container's tags. Converting to FLAC usually keeps a recorder's comment."""
+    comment = "\n".join(tags.values())
+    _, guano_mark, guano_fields = comment.partition("GUANO|")
+    return _header(comment, guano_mark + guano_fields)
 
 
 def guano_chunk(provenance: Provenance) -> bytes:
-    """The content of a ``guan`` chunk, which `from_chunks` and other programs read."""
+    """Give the content of a ``guan`` chunk, which `from_chunks` and other programs read."""
     fields = {
         "GUANO|Version": "1.0",
         "Timestamp": provenance.start and provenance.start.isoformat(),
@@ -69,51 +73,56 @@ def guano_chunk(provenance: Provenance) -> bytes:
     }
     text = "\n".join(f"{name}: {value}" for name, value in fields.items() if value)
     content = text.encode(errors="replace")
-    return content + b"\n" * (len(content) % 2)
+    return content + b"\n" if len(content) % 2 else content
 
 
-def _combine(words: str, guano: dict[str, str], others: list[Provenance], expansion: int) -> Header:
-    device = _MOTH_DEVICE.search(words)
-    moth = stated(_audiomoth_time(words), device and device[1])
-    start, place = parse_timestamp(guano.get("timestamp", "")), guano.get("loc position", "")
-    sources = [stated(start, guano.get("serial"), _position(place)), moth, *others]
-    expansion = _whole(guano.get("te", "")) or expansion
+def _header(
+    comment: str, guano_text: str, fallbacks: Sequence[Provenance] = (), expansion: int = 1
+) -> Header:
+    """Take each value from GUANO, or else an AudioMoth's comment, or else the fallbacks."""
+    lines = (line.partition(":") for line in guano_text.splitlines())
+    guano = {name.strip().lower(): value.strip() for name, _, value in lines}
+    provenance = plausible_provenance(
+        parse_timestamp(guano.get("timestamp", "")),
+        guano.get("serial"),
+        _position(guano.get("loc position", "")),
+    )
+    device = _AUDIOMOTH_DEVICE.search(comment)
+    audiomoth = plausible_provenance(_audiomoth_time(comment), device and device[1])
+    for fallback in (audiomoth, *fallbacks):
+        provenance = provenance.filled_from(fallback)
+    expansion = _whole_number(guano.get("te", "")) or expansion
     return Header(
-        reduce(Provenance.filled_from, sources),
-        bool(device or moth.start or guano.get("model") == "AudioMoth"),
-        expansion if 1 <= expansion <= _MOST_EXPANSION else 1,
-        _whole(guano.get("samplerate", "")),
+        provenance,
+        is_audiomoth=bool(device or audiomoth.start or guano.get("model") == "AudioMoth"),
+        expansion=expansion if 1 <= expansion <= _MAX_EXPANSION else 1,
+        stated_rate_hz=_whole_number(guano.get("samplerate", "")),
     )
 
 
-def _audiomoth_time(words: str) -> datetime | None:
-    if not (parts := _MOTH_TIME.search(words)):
+def _audiomoth_time(comment: str) -> datetime | None:
+    if not (match := _AUDIOMOTH_TIME.search(comment)):
         return None
-    clock, day, month, year, zone = parts.groups()
+    clock, day, month, year, zone = match.groups()
     return parse_timestamp(f"{year}-{month}-{day} {clock}{zone or 'Z'}")  # the first knew only UTC
 
 
-def _broadcast(content: bytes) -> Provenance:
-    return stated(parse_timestamp(f"{_text(content[_BEXT_DATE])} {_text(content[_BEXT_TIME])}"))
-
-
-def _guano(text: str) -> dict[str, str]:
-    pairs = (line.partition(":") for line in text.splitlines())
-    return {name.strip().lower(): value.strip() for name, _, value in pairs}
+def _broadcast_time(bext: bytes) -> datetime | None:
+    return parse_timestamp(f"{_text(bext[320:330])} {_text(bext[330:338])}")
 
 
 def _position(text: str) -> Position | None:
-    found = [
-        float(size) * (-1 if side in ("S", "W") else 1)
-        for size, side in _DEGREES.findall(text[:200])
-    ]
-    return (found[0], found[1]) if len(found) > 1 else None
+    angles = []
+    for degrees, hemisphere in _DEGREES.findall(text[:200]):
+        angles.append(-float(degrees) if hemisphere in ("S", "W") else float(degrees))
+    return (angles[0], angles[1]) if len(angles) > 1 else None
 
 
-def _whole(text: str) -> int | None:
-    digits = re.fullmatch(r"(\d{1,9})(?:\.0*)?", text)
-    return int(digits[1]) if digits else None
+def _whole_number(text: str) -> int:
+    """Give 0 for anything else."""
+    match = re.fullmatch(r"(\d{1,9})(?:\.0*)?", text)
+    return int(match[1]) if match else 0
 
 
-def _text(raw: bytes) -> str:
-    return raw.partition(b"\0")[0].decode(errors="replace")
+def _text(raw: bytes | None) -> str:
+    return raw.partition(b"\0")[0].decode(errors="replace") if raw else ""

@@ -4,7 +4,7 @@ import re
 
 HEAD_BYTES = 512
 
-_SUFFIXES = {
+_SIGNATURES = {
     ".wav": rb"(RIFF|RF64|BW64)....WAVE",
     ".w64": rb"riff\.\x91",
     ".flac": rb"fLaC",
@@ -24,12 +24,15 @@ _SUFFIXES = {
 
 
 def audio_suffix(head: bytes) -> str | None:
-    """The usual suffix of the sound or video container that starts so."""
-    return next((own for own, start in _SUFFIXES.items() if re.match(start, head, re.DOTALL)), None)
+    """Give the usual suffix of the sound or video container that starts so."""
+    for suffix, signature in _SIGNATURES.items():
+        if re.match(signature, head, re.DOTALL):
+            return suffix
+    return None
 
 
 def why_not_audio(head: bytes) -> str:
-    """The cause and remedy for a file that no decoder opens."""
+    """Give the cause and remedy for a file that no decoder opens."""
     if not head.strip(b"\0\xff"):
         return "holds only blank bytes, so the recorder never wrote it. Leave it out"
     if re.match(rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml)", head):

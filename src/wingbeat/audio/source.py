@@ -13,24 +13,27 @@ import numpy as np
 from wingbeat.audio import recorders, wav
 from wingbeat.audio.channels import mix_down
 from wingbeat.audio.clips import cut_spans
-from wingbeat.audio.health import DEAD, Health
+from wingbeat.audio.health import DEAD, HealthMonitor
 from wingbeat.audio.locations import is_url, open_location
 from wingbeat.audio.provenance import Provenance, from_name
 from wingbeat.audio.riff import read_riff
 from wingbeat.audio.sniffing import HEAD_BYTES, why_not_audio
 from wingbeat.core.errors import AudioError, Cause, WingbeatWarning
+from wingbeat.core.recording import Span
 from wingbeat.core.signals import Audio, Floats
 
-LOWEST_RATE_HZ = 100
-HIGHEST_RATE_HZ = 2_000_000
-MOST_CHANNELS = 256
-LONGEST_DAYS = 100
+_MIN_RATE_HZ = 100
+_MAX_RATE_HZ = 2_000_000
+_MAX_CHANNELS = 256
+_MAX_DAYS = 100
 
 AudioLike = str | PathLike[str] | Audio
 
-_RUN_UP_S, _LEAST_SKIP_S = 1.0, 5.0
-_ENDS_EARLY_S = 0.05
-_ENDS_EARLY_CODED_S = 0.3
+_BLOCK_SAMPLES = 1 << 17
+_RUN_UP_S = 1.0
+_MIN_SKIP_S = 5.0
+_WAV_END_TOLERANCE_S = 0.05
+_CODED_END_TOLERANCE_S = 0.3
 
 
 @dataclass
@@ -38,9 +41,8 @@ class AudioSource:
     """A recording that can be read once, from start to end.
 
     ``expected_s`` comes from the header and serves only to plan work. ``provenance`` is
-    ``header_facts`` filled in from the name. ``samples_read``,
-    ``unrecorded_s``, ``troubles`` (see `Health`) and ``notes``, what the user should hear about
-    the file, are complete once it has been read.
+    ``header_facts`` filled in from the file's name. ``samples_read``, ``unrecorded_s``,
+    ``troubles`` (see `HealthMonitor`) and ``notes`` for the user are complete once it is read.
     """
 
     name: str
@@ -56,14 +58,14 @@ class AudioSource:
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        if not LOWEST_RATE_HZ <= self.rate_hz <= HIGHEST_RATE_HZ:
+        if not _MIN_RATE_HZ <= self.rate_hz <= _MAX_RATE_HZ:
             raise AudioError(
                 f"{self.name} claims a sample rate of {self.rate_hz} Hz, outside "
-                f"{LOWEST_RATE_HZ} to {HIGHEST_RATE_HZ:,} Hz. Its header is probably damaged."
+                f"{_MIN_RATE_HZ} to {_MAX_RATE_HZ:,} Hz. Its header is probably damaged."
             )
-        if self.channels > MOST_CHANNELS:
+        if self.channels > _MAX_CHANNELS:
             raise AudioError(
-                f"{self.name} has {self.channels} channels. Split it into {MOST_CHANNELS} or fewer."
+                f"{self.name} has {self.channels} channels. Split it into {_MAX_CHANNELS} or fewer."
             )
 
     def __iter__(self) -> Iterator[Floats]:
@@ -78,7 +80,7 @@ class AudioSource:
 
     @property
     def duration_s(self) -> float:
-        """How much has been read so far."""
+        """The length of what has been read so far."""
         return self.samples_read / self.rate_hz
 
     def note(self, text: str) -> None:
@@ -88,7 +90,7 @@ class AudioSource:
     def add_gap(self, seconds: float) -> None:
         """Count a stretch that was never recorded, and that is read as silence."""
         self.unrecorded_s += seconds
-        check_length(self.name, self.duration_s + seconds)
+        _check_length(self.name, self.duration_s + seconds)
 
     def warn(self) -> None:
         """Pass the notes on to a Python caller."""
@@ -100,15 +102,17 @@ class AudioSource:
         self.blocks = self._mixed(blocks)
 
     def _mixed(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
-        def inverted() -> None:
+        def note_inverted() -> None:
             self.note("has channels that cancel each other, so one was turned over")
 
-        health = Health()
-        yield from mix_down(health.watch(blocks), self.rate_hz, inverted)
-        for trouble, words in health.findings().items() if self.samples_read else ():
+        monitor = HealthMonitor()
+        yield from mix_down(monitor.watch(blocks), self.rate_hz, note_inverted)
+        if not self.samples_read:
+            return
+        for trouble, note in monitor.troubles().items():
             if trouble != DEAD or not self.unrecorded_s:  # nothing may have set its trigger off
                 self.troubles.append(trouble)
-                self.note(words)
+                self.note(note)
 
 
 @contextmanager
@@ -124,12 +128,13 @@ def open_audio(
     if isinstance(audio, Audio):
         yield _from_memory(audio)
         return
+    name = name or fspath(audio)
     with ExitStack() as stack:
         try:
             file = stack.enter_context(open_location(audio))
-            source = _from_file(file, audio, name or fspath(audio), stack, from_s, gapless)
+            source = _from_file(file, audio, name, stack, from_s, gapless)
         except OSError as error:
-            raise _unreadable(name or fspath(audio), error) from error
+            raise _unreadable(name, error) from error
         yield source
 
 
@@ -148,23 +153,23 @@ def read_excerpt(path: str | PathLike[str], start_s: float, length_s: float) -> 
 
 def read_spans(
     path: str | PathLike[str],
-    spans_s: Sequence[tuple[float, float]],
+    spans_s: Sequence[Span],
     *,
     name: str | None = None,
     gapless: bool = False,
 ) -> Iterator[tuple[int, Audio]]:
-    """Yield each span's place and its audio. The options are `open_audio`'s."""
+    """Yield each span's index and its audio. The options are `open_audio`'s."""
     with open_audio(path, name=name, from_s=min(spans_s)[0], gapless=gapless) as source:
-        yield from cut_spans(source, source.rate_hz, spans_s, first=source.samples_read)
+        yield from cut_spans(source, source.rate_hz, spans_s, first_sample=source.samples_read)
 
 
-def check_length(name: str, seconds: float) -> None:
-    if seconds > LONGEST_DAYS * 86400:
-        raise AudioError(f"{name} is over {LONGEST_DAYS} days long. Split it, or check its header.")
+def _check_length(name: str, seconds: float) -> None:
+    if seconds > _MAX_DAYS * 86400:
+        raise AudioError(f"{name} is over {_MAX_DAYS} days long. Split it, or check its header.")
 
 
 def finite(blocks: Iterable[Floats], source: AudioSource) -> Iterator[Floats]:
-    """One NaN would spread through a Fourier transform and hide a whole tile."""
+    """Turn NaN and infinity into silence. One would spread through a whole tile's transform."""
     for block in blocks:
         if np.isfinite(block).all():
             yield block
@@ -178,7 +183,8 @@ def _from_memory(audio: Audio) -> AudioSource:
     if samples.ndim != 1:
         raise AudioError(f"The audio has shape {samples.shape}. Give one channel, as a 1-D array.")
     source = AudioSource("The audio", audio.rate_hz, [], audio.duration_s if audio.rate_hz else 0)
-    source.blocks = finite(np.split(samples, range(1 << 17, len(samples), 1 << 17)), source)
+    blocks = np.split(samples, range(_BLOCK_SAMPLES, len(samples), _BLOCK_SAMPLES))
+    source.blocks = finite(blocks, source)
     return source
 
 
@@ -190,52 +196,57 @@ def _from_file(
     from_s: float,
     gapless: bool,
 ) -> AudioSource:
-    if not (head := file.read(HEAD_BYTES)):
+    head = file.read(HEAD_BYTES)
+    if not head:
         raise AudioError(f"{name} is an empty file. Copy it again, or leave it out.")
-    riff, stem = read_riff(file), PurePath(location).stem
+    stem = PurePath(location).stem
+    riff = read_riff(file)
     header = recorders.from_chunks(riff.chunks) if riff else None
-    if riff and header and (layout := wav.describe(riff)):
-        rate_hz = header.rate_in_life(layout.rate_hz)
-        source = AudioSource(name, rate_hz, [], channels=layout.channels)
-        source.expected_s = layout.frames / rate_hz
-        check_length(name, source.expected_s)
+    layout = wav.describe(riff) if riff else None
+    if riff and header and layout:
+        source = AudioSource(name, header.real_rate_hz(layout.rate_hz), [], 0, layout.channels)
+        source.expected_s = layout.frames / source.rate_hz
+        _check_length(name, source.expected_s)
         if not riff.is_streamed:
             _note_missing_end(source, layout)
         may_have_gaps = header.is_audiomoth or stem.endswith("T")
         if from_s and (gapless or not may_have_gaps):
-            source.samples_read = max(0, min(int(from_s * rate_hz), layout.frames - 1))
-            layout, may_have_gaps = layout.without_first(source.samples_read), False
-        blocks = wav.read_blocks(
-            file,
-            layout,
-            (lambda frames: source.add_gap(frames / rate_hz)) if may_have_gaps else None,
-        )
-        source.take(finite(blocks, source) if layout.is_float else blocks)
+            source.samples_read = max(0, min(int(from_s * source.rate_hz), layout.frames - 1))
+            layout = layout.without_first(source.samples_read)
+            may_have_gaps = False
+        _take_wav(source, file, layout, may_have_gaps)
     else:
         from wingbeat.audio.decode import Decoder  # FFmpeg is slow to load, and WAV needs none
 
         file.seek(0)
-        opened = Decoder(file if is_url(location) else location, name, why_not_audio(head))
-        decoder, header = stack.enter_context(opened), header or recorders.from_tags(opened.tags)
-        rate_hz = header.rate_in_life(decoder.rate_hz)
-        expected_s = decoder.duration_s / header.expansion
-        source = AudioSource(name, rate_hz, [], expected_s, decoder.channels)
-        promised_s = decoder.promised_frames / rate_hz
-        if from_s > _LEAST_SKIP_S and header.expansion == 1:
+        decoder = Decoder(file if is_url(location) else location, name, why_not_audio(head))
+        stack.enter_context(decoder)
+        header = header or recorders.from_tags(decoder.tags)
+        source = AudioSource(name, header.real_rate_hz(decoder.rate_hz), [], 0, decoder.channels)
+        source.expected_s = decoder.duration_s / header.expansion
+        if from_s > _MIN_SKIP_S and header.expansion == 1:
             source.samples_read = decoder.skip_to(from_s - _RUN_UP_S)
-        blocks = decoder.blocks(source.note, source.add_gap)
-        source.take(finite(blocks, source))
-        source.blocks = _checking_end(source.blocks, source, promised_s)
+        source.take(finite(decoder.blocks(source.note, source.add_gap), source))
+        promised_s = decoder.promised_frames / source.rate_hz
+        source.blocks = _noting_early_end(source.blocks, source, promised_s)
     source.header_facts = header.provenance
     source.provenance = header.provenance.filled_from(from_name(stem))
     return source
 
 
-def _checking_end(
+def _take_wav(source: AudioSource, file: BinaryIO, layout: wav.WavLayout, has_gaps: bool) -> None:
+    def add_gap(frames: int) -> None:
+        source.add_gap(frames / source.rate_hz)
+
+    blocks = wav.read_blocks(file, layout, add_gap if has_gaps else None)
+    source.take(finite(blocks, source) if layout.is_float else blocks)
+
+
+def _noting_early_end(
     blocks: Iterable[Floats], source: AudioSource, promised_s: float
 ) -> Iterator[Floats]:
     yield from blocks
-    if promised_s > source.duration_s + _ENDS_EARLY_CODED_S:
+    if promised_s > source.duration_s + _CODED_END_TOLERANCE_S:
         source.note(_ends_early(source.duration_s, promised_s))
 
 
@@ -243,7 +254,7 @@ def _note_missing_end(source: AudioSource, layout: wav.WavLayout) -> None:
     promised_s = (layout.promised_frames or 0) / source.rate_hz
     if layout.promised_frames is None:
         source.note("has an unfinished header, and was read to the end of the file")
-    elif promised_s > source.expected_s + _ENDS_EARLY_S:
+    elif promised_s > source.expected_s + _WAV_END_TOLERANCE_S:
         source.note(_ends_early(source.expected_s, promised_s))
 
 

@@ -11,54 +11,61 @@ from wingbeat.audio.resample import resample
 from wingbeat.core.runtime import Network
 from wingbeat.core.signals import Audio, Floats
 
-_RATE_HZ, _FRAME, _CONTEXT = 16000, 512, 64
-_LEVEL = 0.1
-_SURE, _LIKELY = 0.5, 0.15
-_PAD_S, _FADE_S = 0.35, 0.01
+_RATE_HZ = 16000
+_FRAME = 512
+_CONTEXT = 64
+_RMS_LEVEL = 0.1
+_SURE = 0.5
+_LIKELY = 0.15
+_PAD_FRAMES = round(0.35 * _RATE_HZ / _FRAME)
+_FADE_S = 0.01
 
 
 def mute_speech(audio: Audio) -> tuple[Audio, float]:
     """Give the audio with silence wherever someone seems to speak, and how many seconds that is."""
-    frames = speech_frames(audio)
-    if not frames.any():
+    spans_s = _runs(_speech_frames(audio)) * _FRAME / _RATE_HZ
+    if not spans_s.size:
         return audio, 0.0
     times_s = np.arange(len(audio.samples)) / audio.rate_hz
-    edges = np.flatnonzero(np.diff(frames, prepend=False, append=False)) * _FRAME / _RATE_HZ
-    corners = edges.reshape(-1, 2).repeat(2, axis=1) + np.array([-_FADE_S, 0, 0, _FADE_S])
-    gains = np.interp(times_s, corners.ravel(), np.tile([1, 0, 0, 1], len(corners)))
+    corners_s = spans_s.repeat(2, axis=1) + np.array([-_FADE_S, 0, 0, _FADE_S])
+    gains = np.interp(times_s, corners_s.ravel(), np.tile([1, 0, 0, 1], len(corners_s)))
     muted = Audio((audio.samples * gains).astype(np.float32), audio.rate_hz)
     return muted, float(np.count_nonzero(gains == 0) / audio.rate_hz)
 
 
-def speech_frames(audio: Audio) -> NDArray[np.bool_]:
-    """Mark each 32 ms. A stretch that is likely speech counts if some of it surely is."""
+def _speech_frames(audio: Audio) -> NDArray[np.bool_]:
+    """Mark each 32 ms. A run that is likely speech counts if some of it surely is."""
     if len(audio.samples) < 2:
         return np.zeros(1, bool)
-    chances = _chances(
-        np.concatenate([*resample([audio.samples], from_hz=audio.rate_hz, to_hz=_RATE_HZ)])
-    )
-    marks, pad = np.zeros(len(chances), bool), round(_PAD_S * _RATE_HZ / _FRAME)
-    for start, stop in np.flatnonzero(
-        np.diff(chances > _LIKELY, prepend=False, append=False)
-    ).reshape(-1, 2):
-        if chances[start:stop].max() > _SURE:
-            marks[max(0, start - pad) : stop + pad] = True
-    return marks
+    blocks = resample([audio.samples], from_hz=audio.rate_hz, to_hz=_RATE_HZ)
+    probabilities = _speech_probabilities(np.concatenate(list(blocks)))
+    is_speech = np.zeros(len(probabilities), bool)
+    for start, stop in _runs(probabilities > _LIKELY):
+        if probabilities[start:stop].max() > _SURE:
+            is_speech[max(0, start - _PAD_FRAMES) : stop + _PAD_FRAMES] = True
+    return is_speech
 
 
-def _chances(samples: Floats) -> Floats:
-    """The detector hears it turned up: once whole, and once in the band of a voice alone."""
-    padded = np.pad(
-        samples - samples.mean(), (_CONTEXT, -len(samples) % _FRAME or _FRAME * (not len(samples)))
-    )
-    hz, spectrum = np.fft.rfftfreq(len(padded), 1 / _RATE_HZ), np.fft.rfft(padded)
-    state, chances = np.zeros((1, 1, 128), np.float32), []
-    for gains in (hz > 60, np.clip(hz / 100 - 1, 0, 1) * np.clip(9 - hz / 400, 0, 1)):
-        heard = np.fft.irfft(spectrum * gains, len(padded))
-        heard = (heard * _LEVEL / max(heard.std(), 1e-9)).clip(-1, 1)
-        frames = np.array(sliding_window_view(heard, _CONTEXT + _FRAME)[::_FRAME], np.float32)
-        chances.append(_detector()(frames, h=state, c=state))
-    return np.asarray(np.max(chances, axis=0))
+def _runs(mask: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """Give the start and stop of each run of True, one run a row."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+
+
+def _speech_probabilities(samples: Floats) -> Floats:
+    """Run the detector on the samples turned up: once whole, and once in a voice's band alone."""
+    end_padding = -len(samples) % _FRAME if len(samples) else _FRAME
+    padded = np.pad(samples - samples.mean(), (_CONTEXT, end_padding))
+    spectrum = np.fft.rfft(padded)
+    hz = np.fft.rfftfreq(len(padded), 1 / _RATE_HZ)
+    voice_band = np.clip(hz / 100 - 1, 0, 1) * np.clip(9 - hz / 400, 0, 1)
+    state = np.zeros((1, 1, 128), np.float32)
+    probabilities = []
+    for gains in (hz > 60, voice_band):
+        filtered = np.fft.irfft(spectrum * gains, len(padded))
+        levelled = (filtered * _RMS_LEVEL / max(filtered.std(), 1e-9)).clip(-1, 1)
+        frames = np.array(sliding_window_view(levelled, _CONTEXT + _FRAME)[::_FRAME], np.float32)
+        probabilities.append(_detector()(frames, h=state, c=state))
+    return np.asarray(np.max(probabilities, axis=0))
 
 
 @cache

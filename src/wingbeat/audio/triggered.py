@@ -6,8 +6,8 @@ import numpy as np
 
 BLOCK_BYTES = 512
 
-_BITS = 32
-_SAMPLES = BLOCK_BYTES // 2
+_COUNT_BITS = 32
+_BLOCK_SAMPLES = BLOCK_BYTES // 2
 
 
 def restore_gaps(pieces: Iterable[bytes]) -> Iterator[bytes | int]:
@@ -16,14 +16,14 @@ def restore_gaps(pieces: Iterable[bytes]) -> Iterator[bytes | int]:
     Each piece but the first and the last must be whole blocks, aligned as in the file.
     """
     for piece in pieces:
-        blocks = np.frombuffer(piece, "<i2", len(piece) // BLOCK_BYTES * _SAMPLES)
-        blocks = blocks.reshape(-1, _SAMPLES)
+        blocks = np.frombuffer(piece, "<i2", len(piece) // BLOCK_BYTES * _BLOCK_SAMPLES)
+        blocks = blocks.reshape(-1, _BLOCK_SAMPLES)
         suspects = np.flatnonzero((np.abs(blocks[:, 0]) == 1) & (blocks[:, -1] == 0))
         start = 0
         for index in suspects.tolist():
-            bits, rest = blocks[index, :_BITS], blocks[index, _BITS:]
-            if (np.abs(bits) == 1).all() and not rest.any():
+            bits = blocks[index, :_COUNT_BITS]
+            if (np.abs(bits) == 1).all() and not blocks[index, _COUNT_BITS:].any():
                 yield piece[start : index * BLOCK_BYTES]
-                yield sum(1 << bit for bit in np.flatnonzero(bits == 1).tolist()) * _SAMPLES
+                yield sum(1 << bit for bit in np.flatnonzero(bits == 1).tolist()) * _BLOCK_SAMPLES
                 start = (index + 1) * BLOCK_BYTES
         yield piece[start:]

@@ -11,7 +11,9 @@ from wingbeat.audio import triggered
 from wingbeat.audio.riff import Riff
 from wingbeat.core.signals import Floats
 
-_PCM, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
+_PCM = 1
+_FLOAT = 3
+_EXTENSIBLE = 0xFFFE
 _SAMPLE_BYTES = {_PCM: (1, 2, 3, 4), _FLOAT: (4, 8)}
 _BLOCK_SAMPLES = 1 << 17
 
@@ -34,14 +36,14 @@ class WavLayout:
 
 
 def describe(riff: Riff) -> WavLayout | None:
-    """Anything but plain samples gives None, and goes to the decoder."""
-    form = riff.chunks.get(b"fmt ", b"")
-    if len(form) < 16:
+    """Give the layout of plain samples. Any other coding is None, and goes to the decoder."""
+    fmt = riff.chunks.get(b"fmt ", b"")
+    if len(fmt) < 16:
         return None
-    encoding, channels, rate_hz, _, frame_bytes, bits = struct.unpack_from("<HHIIHH", form)
+    encoding, channels, rate_hz, _, frame_bytes, bits = struct.unpack_from("<HHIIHH", fmt)
     if encoding == _EXTENSIBLE:
-        encoding = int.from_bytes(form[24:26], "little")
-    sample_bytes = -(-bits // 8)
+        encoding = int.from_bytes(fmt[24:26], "little")
+    sample_bytes = (bits + 7) // 8
     if sample_bytes not in _SAMPLE_BYTES.get(encoding, ()):
         return None
     if channels == 0 or frame_bytes != channels * sample_bytes:
@@ -64,10 +66,10 @@ def read_blocks(
 
     With ``on_gap``, AudioMoth's dropped silences are put back, and it is told their lengths.
     """
-    pieces: Iterator[bytes | int] = _pieces(file, layout, first_bytes=0)
+    pieces: Iterator[bytes | int] = _read_pieces(file, layout, first_bytes=0)
     if on_gap and (layout.channels, layout.sample_bytes, layout.offset % 2) == (1, 2, 0):
         to_boundary = -layout.offset % triggered.BLOCK_BYTES
-        pieces = triggered.restore_gaps(_pieces(file, layout, first_bytes=to_boundary))
+        pieces = triggered.restore_gaps(_read_pieces(file, layout, first_bytes=to_boundary))
     for piece in pieces:
         if isinstance(piece, bytes) and piece:
             yield to_floats(piece, layout).reshape(-1, layout.channels).T
@@ -77,20 +79,23 @@ def read_blocks(
                 yield np.zeros((1, min(_BLOCK_SAMPLES, piece - first)), np.float32)
 
 
-def _pieces(file: BinaryIO, layout: WavLayout, *, first_bytes: int) -> Iterator[bytes]:
+def _read_pieces(file: BinaryIO, layout: WavLayout, *, first_bytes: int) -> Iterator[bytes]:
     frame_bytes = layout.channels * layout.sample_bytes
     usual_bytes = max(1, _BLOCK_SAMPLES // layout.channels) * frame_bytes
-    left_bytes, wanted_bytes = layout.frames * frame_bytes, first_bytes or usual_bytes
+    left_bytes = layout.frames * frame_bytes
+    wanted_bytes = min(first_bytes or usual_bytes, left_bytes)
     file.seek(layout.offset)
-    while wanted_bytes := min(wanted_bytes, left_bytes):
+    while wanted_bytes:
         raw = file.read(wanted_bytes)
         if len(raw) < wanted_bytes:
             raise OSError("the file shrank while it was being read")
         yield raw
-        left_bytes, wanted_bytes = left_bytes - wanted_bytes, usual_bytes
+        left_bytes -= wanted_bytes
+        wanted_bytes = min(usual_bytes, left_bytes)
 
 
 def to_floats(raw: bytes, layout: WavLayout) -> Floats:
+    """Convert stored samples to float32, with full scale at 1."""
     size = layout.sample_bytes
     if layout.is_float:
         return np.frombuffer(raw, f"<f{size}").astype(np.float32)
@@ -98,8 +103,8 @@ def to_floats(raw: bytes, layout: WavLayout) -> Floats:
         return (np.frombuffer(raw, np.uint8).astype(np.float32) - 128) / np.float32(128)
     if size == 3:
         # Read each sample with the byte before it as 32 bits, then shift that byte out.
-        whole = np.ndarray(len(raw) // 3, "<i4", b"\0" + raw, strides=(3,)) >> 8
+        integers = np.ndarray(len(raw) // 3, "<i4", b"\0" + raw, strides=(3,)) >> 8
     else:
-        whole = np.frombuffer(raw, f"<i{size}")
-    samples: Floats = np.multiply(whole, np.float32(2.0 ** (1 - 8 * size)), dtype=np.float32)
+        integers = np.frombuffer(raw, f"<i{size}")
+    samples: Floats = np.multiply(integers, np.float32(2.0 ** (1 - 8 * size)), dtype=np.float32)
     return samples

@@ -3,18 +3,13 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 
 from wingbeat.core.events import Annotation, JudgedDetection
+from wingbeat.formats.label_sheet import LabelSheet
+from wingbeat.formats.numbers import check_span, parse_number, parse_seconds
 from wingbeat.formats.results import tab_cell
-from wingbeat.formats.text import (
-    BadRow,
-    LabelSheet,
-    check_span,
-    parse_number,
-    parse_seconds,
-    unquote,
-)
+from wingbeat.formats.tables import Document
+from wingbeat.formats.text import unquote
 
 EXPORT_ENDING = ".Wingbeat.txt"
 
@@ -24,28 +19,33 @@ _LABEL_LINE = re.compile(
 )
 
 
-def is_track(text: str) -> bool:
-    """An empty file is a track with no labels."""
-    return not text.strip() or bool(_LABEL_LINE.search(text[:2000]))
-
-
-def read(path: Path, text: str) -> LabelSheet:
+def read(document: Document) -> LabelSheet | None:
+    """Read a track. An empty file is one with no labels."""
+    text = document.text
+    if document.sheet_name or (text.strip() and not _LABEL_LINE.search(text[:2000])):
+        return None
+    is_export = document.path.name.endswith(EXPORT_ENDING)
     sheet = LabelSheet()
-    follows_label, is_export = False, path.name.endswith(EXPORT_ENDING)
+    follows_label = False
     for number, line in enumerate(text.splitlines(), start=1):
-        origin = f"{path}, line {number}"
-        first, second, third, *_ = [*(unquote(cell) for cell in line.split("\t")), "", ""]
+        origin = f"{document.path}, line {number}"
+        first, second, third, *_ = [*map(unquote, line.split("\t")), "", ""]
         try:
             if first == "\\" and follows_label:
-                sheet.annotations[-1] = _with_band(sheet.annotations[-1], second, third)
+                sheet.annotations[-1] = replace(
+                    sheet.annotations[-1],
+                    low_hz=_band_edge_hz(second),
+                    high_hz=_band_edge_hz(third),
+                )
             elif line.strip() and first != "\\":
-                start_s, end_s = parse_seconds(first), parse_seconds(second)
+                start_s = parse_seconds(first)
+                end_s = parse_seconds(second)
                 check_span(start_s, end_s)
                 label = _SCORE.sub("", third) if is_export else third
                 sheet.annotations.append(Annotation(start_s, end_s, label, origin=origin))
                 follows_label = True
         except ValueError as error:
-            sheet.bad_rows.append(BadRow(f"{origin}: {error}. Correct the line."))
+            sheet.add_bad_row(origin, error)
             follows_label = False
     return sheet
 
@@ -61,7 +61,6 @@ def label_track(detections: Iterable[JudgedDetection]) -> str:
     return "".join(lines)
 
 
-def _with_band(label: Annotation, low: str, high: str) -> Annotation:
-    # Audacity writes -1 for an edge that was not set.
-    low_hz, high_hz = (value if value >= 0 else None for value in map(parse_number, (low, high)))
-    return replace(label, low_hz=low_hz, high_hz=high_hz)
+def _band_edge_hz(cell: str) -> float | None:
+    edge_hz = parse_number(cell)
+    return edge_hz if edge_hz >= 0 else None  # Audacity writes -1 for one that was not set

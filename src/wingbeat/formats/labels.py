@@ -1,7 +1,9 @@
 """Reading a label file in whichever format it has."""
 
+import math
 import os
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from os import PathLike
@@ -10,10 +12,18 @@ from pathlib import Path
 from wingbeat.audio.source import open_audio
 from wingbeat.core.errors import AudioError, LabelError, WingbeatWarning
 from wingbeat.core.events import Annotation
-from wingbeat.formats import audacity, raven, sonic_visualiser, table
-from wingbeat.formats.rows import Table, find_table, only_sheet
-from wingbeat.formats.spreadsheet import read_texts
-from wingbeat.formats.text import LabelSheet, past_the_end
+from wingbeat.formats import audacity, label_table, raven, sonic_visualiser
+from wingbeat.formats.label_sheet import LabelSheet, past_the_end
+from wingbeat.formats.tables import Document, read_document
+
+LABEL_READERS: tuple[Callable[[Document], LabelSheet | None], ...] = (
+    sonic_visualiser.read_layer,
+    raven.read,
+    label_table.read,
+    sonic_visualiser.read_export,
+    audacity.read,
+)
+"""Tried in this order. A reader gives None for a document that is not in its format."""
 
 
 class NotLabelsError(LabelError):
@@ -29,20 +39,18 @@ def read_labels(path: str | PathLike[str]) -> list[Annotation]:
     sheet = read_sheet(Path(path))
     _check_against_audio(sheet)
     messages = [row.message for row in sheet.bad_rows]
-    if (
-        0
-        < len(blank := [each for each in sheet.annotations if not each.label])
-        < len(sheet.annotations)
-    ):
-        messages.append(f"{len(blank)} label(s) have no text, the first at {blank[0].origin}.")
+    blank = [annotation for annotation in sheet.annotations if not annotation.label]
+    if 0 < len(blank) < len(sheet.annotations):
+        count = "1 label has" if len(blank) == 1 else f"{len(blank)} labels have"
+        messages.append(f"{count} no text, the first at {blank[0].origin}.")
     for message in messages:
         warnings.warn(message, WingbeatWarning, stacklevel=2)
     return sheet.annotations
 
 
 def read_sheet(path: Path) -> LabelSheet:
-    sheets = {name: _read_text(path, text, name) for name, text in read_texts(path).items()}
-    if sheet := only_sheet(path, sheets):
+    """Read a label file as `read_labels` does, but with no warnings and no look at its audio."""
+    if sheet := read_document(path, _read_any_format):
         return sheet
     raise NotLabelsError(
         f"{path} is not a label table. Give a CSV or xlsx table with the columns 'file' and "
@@ -50,35 +58,34 @@ def read_sheet(path: Path) -> LabelSheet:
     )
 
 
-def _read_text(path: Path, text: str, sheet_name: str) -> LabelSheet | None:
-    if sonic_visualiser.is_layer(text):
-        return sonic_visualiser.read(path, text)
-    if found := find_table(path, text, raven.is_header):
-        return raven.read(found)
-    if found := find_table(path, text, table.is_header):
-        return table.read(found)
-    if header := sonic_visualiser.missing_header(text):
-        return table.read(Table(path, text, ",", header.split(","), header_row=-1))
-    return audacity.read(path, text) if not sheet_name and audacity.is_track(text) else None
+def _read_any_format(document: Document) -> LabelSheet | None:
+    for reader in LABEL_READERS:
+        if sheet := reader(document):
+            return sheet
+    return None
 
 
 def _check_against_audio(sheet: LabelSheet) -> None:
-    files = {each.file for each in sheet.annotations if each.file}
-    if not (present := set(filter(os.path.isfile, files))):
+    files = {annotation.file for annotation in sheet.annotations if annotation.file}
+    present = set(filter(os.path.isfile, files))
+    if not present:
         return  # the labels were brought without their audio
 
     @cache
-    def duration_s(file: Path, counted: bool) -> float:
+    def duration_s(file: Path, *, decode: bool) -> float:
         with suppress(AudioError), open_audio(file) as source:
-            return sum(map(len, source)) / source.rate_hz if counted else source.expected_s
-        return float("inf")
+            return sum(map(len, source)) / source.rate_hz if decode else source.expected_s
+        return math.inf
 
-    def fault(each: Annotation) -> str | None:
-        if each.file not in present:
-            return f"it names {each.file.name}, which is not there" if each.file else None
+    def find_fault(annotation: Annotation) -> str | None:
+        file = annotation.file
+        if file is None:
+            return None
+        if file not in present:
+            return f"it names {file.name}, which is not there"
         # A header's length is quick to read but may be too short, so the samples decide.
-        if each.file and each.span_s and past_the_end(each, duration_s(each.file, False)):
-            return past_the_end(each, duration_s(each.file, True))
+        if annotation.span_s and past_the_end(annotation, duration_s(file, decode=False)):
+            return past_the_end(annotation, duration_s(file, decode=True))
         return None
 
-    sheet.reject(fault)
+    sheet.reject(find_fault)

@@ -5,12 +5,12 @@ from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
-from wingbeat.formats.text import tidy
+from wingbeat.formats.text import name_key
 
-_LONGEST_TAIL = 4
+_MAX_TAIL_PARTS = 4
 
 
-class Locator:
+class FileFinder:
     """Looks beside a table. A file that cannot be found is given as it was written."""
 
     def __init__(self, folder: Path) -> None:
@@ -24,21 +24,24 @@ class Locator:
         return self._found.get(written)
 
     def _search(self, written: str) -> Path:
-        plain = self._folder / written.replace("\\", "/")
-        if os.path.isfile(plain):  # noqa: PTH113  Path.is_file raises on a very long name
-            return plain
-        foreign = PureWindowsPath(written)
-        parts = foreign.parts[1:] if foreign.anchor else foreign.parts
-        routes = [(self._folder, parts)]
-        if foreign.anchor:  # often another computer's, so its longest tail beside the table counts
-            tails = [parts[-length:] for length in range(min(len(parts), _LONGEST_TAIL), 0, -1)]
-            routes = [(Path(plain.anchor), parts), *((self._folder, tail) for tail in tails)]
-        lost = self._folder / foreign.name if foreign.drive and not plain.drive else plain
-        return next(filter(None, (self._follow(*route) for route in routes)), lost)
+        literal = self._folder / written.replace("\\", "/")
+        if os.path.isfile(literal):  # noqa: PTH113  Path.is_file raises on a very long name
+            return literal
+        parsed = PureWindowsPath(written)
+        if not parsed.anchor:
+            return self._follow(self._folder, parsed.parts) or literal
+        parts = parsed.parts[1:]
+        found = self._follow(Path(literal.anchor), parts)
+        # An absolute path is often another computer's, so its longest tail beside the table counts.
+        for length in range(min(len(parts), _MAX_TAIL_PARTS), 0, -1):
+            found = found or self._follow(self._folder, parts[-length:])
+        has_foreign_drive = parsed.drive and not literal.drive
+        return found or (self._folder / parsed.name if has_foreign_drive else literal)
 
     def _follow(self, path: Path, parts: tuple[str, ...]) -> Path | None:
+        """Walk down from a folder, taking each part as it is or in its only other spelling."""
         for part in parts:
-            names = [part] if part == ".." else self._listing(path).get(_key(part), [])
+            names = [part] if part == ".." else self._listing(path).get(name_key(part), [])
             if len(names) != 1 and part not in names:
                 return None
             path /= part if part in names else names[0]
@@ -48,10 +51,6 @@ class Locator:
         if folder not in self._listings:
             self._listings[folder] = defaultdict(list)
             with suppress(OSError):
-                for each in folder.iterdir():
-                    self._listings[folder][_key(each.name)].append(each.name)
+                for entry in folder.iterdir():
+                    self._listings[folder][name_key(entry.name)].append(entry.name)
         return self._listings[folder]
-
-
-def _key(name: str) -> str:
-    return tidy(name).casefold()

@@ -13,14 +13,17 @@ def table(
 ) -> tuple[list[str], list[Row]]:
     """Give the columns and a row for each site."""
     occasions = range(1, len(next(iter(detected.values()))) + 1)
-    placed = ["latitude", "longitude"] * any(positions.values())
-    columns = ["site", *(f"y.{n}" for n in occasions), *placed, *(f"effort.{n}" for n in occasions)]
-    return columns, [
-        (
-            site,
-            *("NA" if cell is None else cell for cell in own),
-            *(positions[site] or ("NA", "NA"))[: len(placed)],
-            *(round(hours, 5) for hours in effort_h[site]),
-        )
-        for site, own in detected.items()
-    ]
+    has_positions = any(positions.values())
+    columns = ["site", *(f"y.{number}" for number in occasions)]
+    if has_positions:
+        columns += ["latitude", "longitude"]
+    columns += [f"effort.{number}" for number in occasions]
+    rows: list[Row] = []
+    for site, history in detected.items():
+        row: list[str | float] = [site]
+        row += ["NA" if cell is None else cell for cell in history]
+        if has_positions:
+            row += positions[site] or ("NA", "NA")
+        row += [round(hours, 5) for hours in effort_h[site]]
+        rows.append(row)
+    return columns, rows

@@ -1,4 +1,4 @@
-"""Excel workbooks, as the tab-separated text that each sheet shows."""
+"""Excel workbooks, as the rows that each sheet shows."""
 
 import warnings
 import zipfile
@@ -8,41 +8,40 @@ from pathlib import Path
 from typing import Any
 
 from wingbeat.core.errors import LabelError
-from wingbeat.formats.text import LARGEST_LABEL_FILE_BYTES, MOST_ROWS, read_text, tidy
+from wingbeat.formats.text import MAX_TABLE_BYTES, MAX_TABLE_ROWS, tidy
 
-_MOST_COLUMNS = 256
+_MAX_COLUMNS = 256
 
 
-def read_texts(path: Path) -> dict[str, str]:
-    """Give a text file's text under the name "", or each visible sheet's under its own."""
-    if path.suffix.lower() in (".xls", ".ods", ".numbers"):
-        raise LabelError(f"{path} is in a format that cannot be read. Save it as .xlsx or CSV.")
-    if path.suffix.lower() not in (".xlsx", ".xlsm") or not zipfile.is_zipfile(path):
-        return {"": read_text(path)}
+def is_workbook(path: Path) -> bool:
+    return path.suffix.lower() in (".xlsx", ".xlsm") and zipfile.is_zipfile(path)
+
+
+def read_workbook(path: Path) -> dict[str, list[list[str]]]:
+    """Give the tidied rows of each visible sheet, by its name."""
     from openpyxl import load_workbook  # slow to load
 
     try:
         with zipfile.ZipFile(path) as archive:
-            if sum(part.file_size for part in archive.infolist()) > 2 * LARGEST_LABEL_FILE_BYTES:
+            if sum(part.file_size for part in archive.infolist()) > 2 * MAX_TABLE_BYTES:
                 raise LabelError(f"{path} is too large a workbook. Save the sheet as CSV.")
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
             book = load_workbook(file, read_only=True, data_only=True)
             sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            return {sheet.title: _sheet_text(sheet) for sheet in sheets}
+            return {sheet.title: _read_rows(sheet) for sheet in sheets}
     except LabelError:
         raise
     except Exception as error:  # a damaged workbook fails in many ways
         raise LabelError(f"{path} is damaged or is no workbook. Save it again.") from error
 
 
-def _sheet_text(sheet: Any) -> str:
+def _read_rows(sheet: Any) -> list[list[str]]:
     sheet.reset_dimensions()  # some programs state them wrongly
-    rows = islice(sheet.iter_rows(), MOST_ROWS)  # more than a sheet can hold
-    lines = ["\t".join(_shown(cell) for cell in row[:_MOST_COLUMNS]) for row in rows]
-    return "\n".join(lines).rstrip()
+    rows = islice(sheet.iter_rows(), MAX_TABLE_ROWS)  # more than a sheet can hold
+    return [list(map(_cell_text, row[:_MAX_COLUMNS])) for row in rows]
 
 
-def _shown(cell: Any) -> str:
+def _cell_text(cell: Any) -> str:
     value = cell.value
     if isinstance(value, time):
         value = datetime.combine(datetime.min, value) - datetime.min
