@@ -12,7 +12,7 @@ from wingbeat.audio.locations import is_url, open_location
 from wingbeat.core.atomic import write_atomically
 from wingbeat.core.errors import LabelError
 from wingbeat.formats.deployments import Deployment, read_deployments
-from wingbeat.formats.text import LARGEST_LABEL_FILE_BYTES
+from wingbeat.formats.text import MAX_TABLE_BYTES
 
 _NAMES = ("deployments.csv", "deployments.xlsx")
 
@@ -62,4 +62,4 @@ def _read(table: str) -> list[Deployment]:
 
 def _content(table: str) -> bytes:
     with open_location(table) as file:
-        return file.read(LARGEST_LABEL_FILE_BYTES + 1)
+        return file.read(MAX_TABLE_BYTES + 1)

@@ -18,7 +18,7 @@ from wingbeat.core.signals import Floats
 from wingbeat.features.embedding import directions, likeness, widen
 from wingbeat.models.model import Model
 
-LONGEST_CLIP_S = 120.0
+MAX_CLIP_S = 120.0
 _LOUD_SHARE = 0.25
 
 
@@ -41,11 +41,9 @@ def similar(
     end_s: float | None = None,
 ) -> list[Match]:
     """Give the ``most`` alike windows of a run, best first, to a recording or a stretch of it."""
-    length_s = LONGEST_CLIP_S if end_s is None else end_s - start_s
-    if most < 1 or start_s < 0 or not 0 < length_s <= LONGEST_CLIP_S:
-        raise WingbeatError(
-            f"Ask for one match or more, to a stretch of up to {LONGEST_CLIP_S:g} s."
-        )
+    length_s = MAX_CLIP_S if end_s is None else end_s - start_s
+    if most < 1 or start_s < 0 or not 0 < length_s <= MAX_CLIP_S:
+        raise WingbeatError(f"Ask for one match or more, to a stretch of up to {MAX_CLIP_S:g} s.")
     with RunResults(run) as results:
         if not results.facts.backbone_sha256:
             raise no_embeddings(run)

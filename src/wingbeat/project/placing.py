@@ -9,7 +9,8 @@ from functools import lru_cache
 
 from wingbeat.audio.provenance import Provenance
 from wingbeat.core.recording import Position
-from wingbeat.formats.deployments import Deployment, folder_key, name_key
+from wingbeat.formats.deployments import Deployment, folder_key
+from wingbeat.formats.text import name_key
 
 _SAME_PLACE_KM = 1.0
 _EARTH_RADIUS_KM = 6371.0

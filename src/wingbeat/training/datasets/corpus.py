@@ -9,8 +9,9 @@ from pathlib import Path
 
 from wingbeat.core.errors import LabelError
 from wingbeat.core.events import BACKGROUND, UNKNOWN, Annotation
+from wingbeat.formats.label_sheet import BadRow, LabelSheet
 from wingbeat.formats.labels import read_sheet
-from wingbeat.formats.text import BadRow, LabelSheet, label_key, tidy
+from wingbeat.formats.text import label_key, tidy
 from wingbeat.training.datasets.folders import read_folder
 
 Data = str | PathLike[str] | Iterable[Annotation]

@@ -18,7 +18,7 @@ from wingbeat.core.runtime import available_cores
 from wingbeat.core.signals import Floats
 from wingbeat.features.embedder import Embedder
 from wingbeat.features.front_end import FrontEnd
-from wingbeat.formats.text import past_the_end
+from wingbeat.formats.label_sheet import past_the_end
 from wingbeat.training.datasets.corpus import Corpus, LabelledRecording
 from wingbeat.training.datasets.disk_arrays import Overflow
 from wingbeat.training.datasets.examples import Example, label_power, read_power

@@ -9,8 +9,9 @@ from pathlib import Path
 from wingbeat.audio.listing import NOT_AUDIO, list_files
 from wingbeat.core.errors import LabelError
 from wingbeat.core.events import BACKGROUND, Annotation
+from wingbeat.formats.label_sheet import BadRow, LabelSheet
 from wingbeat.formats.labels import NotLabelsError, read_sheet
-from wingbeat.formats.text import BadRow, LabelSheet, label_key, tidy
+from wingbeat.formats.text import label_key, tidy
 
 _NAMES_SHOWN = 3
 

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from wingbeat.core.errors import TrainingError
-from wingbeat.formats.text import parse_number, read_text
+from wingbeat.formats.numbers import parse_number
+from wingbeat.formats.text import read_text
 
 Settings = Mapping[str, Any]
 

@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from os import PathLike
 from pathlib import Path
 
-from wingbeat.audio.clips import LONGEST_CLIP_S, clip_span_s, cut_spans, wav_bytes
+from wingbeat.audio.clips import MAX_CLIP_S, clip_span_s, cut_spans, wav_bytes
 from wingbeat.audio.provenance import Provenance
 from wingbeat.audio.resample import resample
 from wingbeat.audio.source import AudioSource
@@ -33,7 +33,7 @@ from wingbeat.workflows.waiting import wait
 
 _MIN_RETRY_S = 0.5
 _MAX_RETRY_S = 15.0
-_BUFFER_S = LONGEST_CLIP_S + 60
+_BUFFER_S = MAX_CLIP_S + 60
 
 
 @dataclass(frozen=True)
