@@ -40,7 +40,9 @@ def test_block_sizes_and_threads_never_change_detections(model, seed):
     rate_hz = int(rng.choice([12000, 16000, 22050, 44100]))
     samples = random_sound(rng, rate_hz)
     blocks = np.split(samples, np.sort(rng.integers(len(samples), size=rng.integers(1, 300))))
-    source = AudioSource("a", rate_hz, [own for own in blocks if len(own)], len(samples) / rate_hz)
+    source = AudioSource(
+        "a", rate_hz, [block for block in blocks if len(block)], len(samples) / rate_hz
+    )
     found = sorted(find_events(stream_scores(source, model, threads=1 + seed % 3), model.rule))
     assert found == wingbeat.detect(wingbeat.Audio(samples, rate_hz), model) != []
 
@@ -78,17 +80,17 @@ def test_a_model_file_round_trips(model, tmp_path, seed):
     card = replace(model.card, description=words(rng), classes=[])
     odd = replace(model, manifest=replace(model.manifest, labels=labels, rule=rule, card=card))
     odd.save(tmp_path / "m")
-    assert (back := wingbeat.load_model(tmp_path / "m")).manifest == odd.manifest
-    assert (back.digest, back.heard) == (odd.digest, odd.heard)
+    back = wingbeat.load_model(tmp_path / "m")
+    assert back.manifest == odd.manifest
+    assert (back.digest, back.training_fingerprints) == (odd.digest, odd.training_fingerprints)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_stored_scores_read_back(seed):
-    rng, floor = np.random.default_rng(seed), 0.01 * (seed % 2)
-    values, labels = (
-        rng.random((57, 9), np.float32) ** rng.uniform(1, 900, 9).astype("f4"),
-        "abcdefghi",
-    )
+    rng = np.random.default_rng(seed)
+    floor = 0.01 if seed % 2 else 0
+    values = rng.random((57, 9), np.float32) ** rng.uniform(1, 900, 9).astype("f4")
+    labels = "abcdefghi"
     packer = ScorePacker(floor)
     for first in range(0, 57, 20):
         packer.add(

@@ -27,7 +27,7 @@ def with_tiles(model, steps):
 
 def assert_finds_the_calls(audio, model):
     found = wingbeat.detect(audio, model)
-    assert [each.label for each in found] == [label for _, label in CALLS]
+    assert [detection.label for detection in found] == [label for _, label in CALLS]
     expected = [(start, start + 0.5) for start, _ in CALLS]
     np.testing.assert_allclose([(d.start_s, d.end_s) for d in found], expected, atol=0.11)
 
@@ -56,7 +56,8 @@ def test_block_size_and_threads_change_nothing(samples, model, block, threads):
 
 def test_tiles_leave_no_seams(samples, model):
     audio = Audio(samples, RATE_HZ)
-    tiled, whole = (wingbeat.score(audio, own) for own in (with_tiles(model, 10), model))
+    tiled = wingbeat.score(audio, with_tiles(model, 10))
+    whole = wingbeat.score(audio, model)
     np.testing.assert_allclose(tiled.values, whole.values, atol=0.01)
 
 

@@ -30,7 +30,8 @@ def test_it_hears_a_real_mosquito_at_any_gain(data):
 def test_it_looks_little_more_than_a_second_ahead(data):
     """That is what lets `listen` tell an event within 2 s, and just as a scan does."""
     samples = wingbeat.read_audio(data / "mosquito/audio/0023_norm.flac").samples
-    whole, cut = (wingbeat.score(Audio(own, 8000)).values for own in (samples, samples[:120_000]))
+    whole = wingbeat.score(Audio(samples, 8000)).values
+    cut = wingbeat.score(Audio(samples[:120_000], 8000)).values
     np.testing.assert_allclose(cut[:136], whole[:136], atol=2e-3)
 
 

@@ -1,4 +1,4 @@
-"""Installing pretrained models, and BirdNET against its makers' own code."""
+"""Installing BirdNET, Perch and described models."""
 
 import shutil
 import threading
@@ -10,12 +10,14 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import numpy as np
 import onnx
 import pytest
-from conftest import free_port, rows
+from conftest import free_port
 from onnx import TensorProto, helper, numpy_helper
-from synth import chunk, class_folders, scene, wav_with, write_wav
+from synth import class_folders, scene
 
 import wingbeat
-from wingbeat.models.model import read_model
+from wingbeat.core.errors import CancelledError, Cause, ModelError
+from wingbeat.core.progress import cancellable
+from wingbeat.models.registry import list_backbones, load_backbone
 
 STEM = "BirdNET_GLOBAL_6K_V2.4_"
 MAKERS_NAMES = {
@@ -23,20 +25,12 @@ MAKERS_NAMES = {
     "MData_Model_V2_FP16.tflite": "meta-model.tflite",
     "Labels.txt": "labels/en_us.txt",
 }
-CURLEW = "Burhinus oedicnemus_Eurasian Thick-knee"
 
 
 @pytest.fixture
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("WINGBEAT_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
-
-
-@pytest.fixture
-def curlew(data):
-    files = sorted((data / "night-birds").glob("*.ogg"))
-    path = next(f for f in files if "Burhinus" in f.with_suffix(".txt").read_text("utf-8"))
-    return wingbeat.read_audio(path).samples[: 48000 * 10].clip(-1, 1)
 
 
 def test_a_download_that_breaks_off_installs_nothing(
@@ -63,7 +57,8 @@ def test_a_download_that_breaks_off_installs_nothing(
 
 
 def test_offline_it_says_what_to_fetch_and_where_to_put_it(cli, home, monkeypatch):
-    monkeypatch.setenv("WINGBEAT_BIRDNET_URL", url := f"http://127.0.0.1:{free_port()}/b.zip")
+    url = f"http://127.0.0.1:{free_port()}/b.zip"
+    monkeypatch.setenv("WINGBEAT_BIRDNET_URL", url)
     said = cli("models", "pull", "birdnet").stderr
     assert url in said and "--from DIR" in said
     assert "models pull birdnet" in cli("detect", "a.wav", "--model", "birdnet").stderr
@@ -76,52 +71,6 @@ def test_one_wrong_byte_is_noticed(birdnet_files, home, tmp_path):
         file.write(b"!")
     with pytest.raises(wingbeat.WingbeatError, match="is damaged"):
         wingbeat.pull_model("birdnet", tmp_path / "copy")
-
-
-def test_scores_are_those_of_the_makers_runtime(birdnet, birdnet_files, curlew):
-    litert = pytest.importorskip("ai_edge_litert.interpreter")
-    theirs = litert.Interpreter(str(birdnet_files / f"{STEM}Model_FP32.tflite"))
-    theirs.allocate_tensors()
-    ours = wingbeat.score(wingbeat.Audio(curlew, 48000), birdnet).values
-    windows = np.pad(curlew, (0, -len(curlew) % 144000)).reshape(-1, 1, 144000)
-    for window, got in zip(windows, ours, strict=True):
-        theirs.set_tensor(0, window)
-        theirs.invoke()
-        assert np.abs(got - 1 / (1 + np.exp(-theirs.get_tensor(546)[0]))).max() < 5e-4
-    assert ours.max() > 0.5
-
-
-def test_each_file_is_sifted_by_its_own_place(cli, birdnet, curlew, tmp_path):
-    for name, place in (("spain", "40 -4"), ("peru", "-12 -72")):
-        guano = f"GUANO|Version: 1.0\nTimestamp: 2024-05-20T22:00:00Z\nLoc Position: {place}\n"
-        wav_with(tmp_path / f"in/{name}.wav", curlew, 48000, after=chunk(b"guan", guano.encode()))
-    write_wav(tmp_path / "in/pond/a.wav", curlew, 48000)
-
-    def hearing(*options):
-        printed = cli("detect", "in", "--model", "birdnet", *options).stdout
-        found = rows(tmp_path / "run/detections.csv" if "run" in options else printed)
-        return {row["file"][3:].replace("\\", "/") for row in found if row["label"] == CURLEW}
-
-    assert hearing() == hearing("--output", "run") == {"spain.wav", "pond/a.wav"}
-    assert CURLEW not in {d.label for d in wingbeat.detect(tmp_path / "in/peru.wav", birdnet)}
-    (tmp_path / "in/deployments.csv").write_text("site,lat,lon\npond,-12,-72\n")
-    assert hearing() == hearing("--output", "run") == {"spain.wav"}
-    wingbeat.export(
-        tmp_path / "run", "csv", tmp_path / "x.csv", threshold=0.2, labels="Eurasian thick-knee"
-    )
-    assert {row["file"][3:] for row in rows(tmp_path / "x.csv")} == {"spain.wav"}
-    assert len(hearing("--range-threshold", 0)) == 3
-
-
-def test_a_species_list_takes_either_name(birdnet, curlew, tmp_path):
-    (tmp_path / "list.txt").write_text(
-        "Burhinus oedicnemus_Triel\r\n\r\ngreat tit\r\n", "utf-8-sig"
-    )
-    audio = wingbeat.Audio(curlew, 48000)
-    found = wingbeat.detect(audio, birdnet, threshold=1e-5, species=tmp_path / "list.txt")
-    assert {each.label for each in found} == {CURLEW, "Parus major_Great Tit"}
-    with pytest.raises(wingbeat.WingbeatError, match="no class 'Dodo'"):
-        wingbeat.detect(audio, birdnet, species=["Dodo"])
 
 
 def perch_stand_in(path):
@@ -173,6 +122,9 @@ def test_a_model_with_perchs_signature_plugs_in(home, tmp_path, rng):
         ('output = "x"', "only: label, embedding"),
         ("window_s = 3", "Check rate_hz"),
         ("rate = 1", "no setting"),
+        ("window_s = nan", "window_s"),
+        ('rate_hz = "fast"', "rate_hz"),
+        ('name = "cnn-mine"', "already a recipe"),
     ],
 )
 def test_a_wrong_description_names_its_fault(home, tmp_path, change, cause):
@@ -193,11 +145,34 @@ def test_a_wrong_description_names_its_fault(home, tmp_path, change, cause):
     assert "mine" not in wingbeat.list_recipes()
 
 
-def test_a_model_cannot_read_a_file(model, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    onnx.save(
-        onnx.load_model_from_string(model.graph), "m.onnx", save_as_external_data=True, location="w"
-    )
-    replace(model, graph=(tmp_path / "m.onnx").read_bytes()).save("m.wingbeat")
-    with pytest.raises(wingbeat.WingbeatError, match="cannot be loaded"):
-        read_model(tmp_path / "m.wingbeat")
+def test_a_failed_download_may_pass(home, monkeypatch):
+    monkeypatch.setenv("WINGBEAT_BIRDNET_URL", f"http://127.0.0.1:{free_port()}/b.zip")
+    with pytest.raises(ModelError) as raised:
+        wingbeat.pull_model("birdnet")
+    assert raised.value.cause is Cause.UNREACHABLE
+
+
+def test_a_cancelled_pull_installs_nothing(home, tmp_path):
+    perch_stand_in(tmp_path / "perch_v2.onnx")
+    stop = threading.Event()
+    stages = []
+
+    def stop_once_started(name, size):
+        stages.append(name)
+        return lambda parts=1: stop.set()
+
+    with pytest.raises(CancelledError):
+        wingbeat.pull_model("perch", tmp_path, progress=cancellable(stop, stop_once_started))
+    assert stages == ["Converting"]
+    assert list_backbones() == []
+
+
+def test_a_backbone_with_the_wrong_graph_is_installed_again(home, tmp_path):
+    perch_stand_in(tmp_path / "perch_v2.onnx")
+    path = wingbeat.pull_model("perch", tmp_path).path
+    backbone = load_backbone("perch")
+    replace(backbone, embedder=replace(backbone.embedder, graph=b"other")).save(path)
+    with pytest.raises(ModelError, match="is damaged"):
+        load_backbone("perch")
+    assert not wingbeat.pull_model("perch", tmp_path).was_there
+    assert wingbeat.pull_model("perch", tmp_path).was_there

@@ -1,13 +1,17 @@
 import json
+import pickle
 import zipfile
+from dataclasses import replace
 
 import numpy as np
+import onnx
 import pytest
 from synth import RATE_HZ, scene
 
 import wingbeat
 from wingbeat.core.atomic import write_atomically
-from wingbeat.core.errors import ModelError, OutputError
+from wingbeat.core.errors import Cause, ModelError, OutputError
+from wingbeat.models.model import read_model
 
 
 def rewrite(source, target, change=lambda manifest: None, graph=None):
@@ -20,7 +24,8 @@ def rewrite(source, target, change=lambda manifest: None, graph=None):
 
 
 def test_a_saved_model_is_the_same_model(model, model_file, rng):
-    loaded, audio = wingbeat.load_model(model_file), wingbeat.Audio(scene(rng, 2), RATE_HZ)
+    loaded = wingbeat.load_model(model_file)
+    audio = wingbeat.Audio(scene(rng, 2), RATE_HZ)
     assert loaded.manifest == model.manifest
     assert loaded.digest == model.digest
     np.testing.assert_array_equal(*(wingbeat.score(audio, m).values for m in (loaded, model)))
@@ -51,6 +56,13 @@ def test_a_newer_model_asks_for_an_upgrade(model_file, tmp_path, change):
         lambda manifest: manifest["front_end"].update(hop=0),
         lambda manifest: manifest["front_end"].update(bands=32),
         lambda manifest: manifest["front_end"].update(rate_hz="8000"),
+        lambda manifest: manifest["front_end"].update(stride=True),
+        lambda manifest: manifest["front_end"].update(mu=10**400),
+        lambda manifest: manifest["front_end"].update(peak=10**400),
+        lambda manifest: manifest.update(front_end=[]),
+        lambda manifest: manifest.update(note="\ud800"),
+        lambda manifest: manifest.update(note=json.loads("[" * 200 + "]" * 200)),
+        lambda manifest: manifest.update(note="x" * (16 << 20)),
     ],
 )
 def test_a_damaged_manifest_is_refused(model_file, tmp_path, change):
@@ -66,6 +78,37 @@ def test_a_damaged_file_is_refused(model_file, tmp_path):
         (tmp_path / "m").write_bytes(content)
         with pytest.raises(ModelError, match="damaged"):
             wingbeat.load_model(tmp_path / "m")
+
+
+def test_a_model_cannot_read_a_file(model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    onnx.save(
+        onnx.load_model_from_string(model.graph), "m.onnx", save_as_external_data=True, location="w"
+    )
+    replace(model, graph=(tmp_path / "m.onnx").read_bytes()).save("m.wingbeat")
+    with pytest.raises(wingbeat.WingbeatError, match="cannot be loaded"):
+        read_model(tmp_path / "m.wingbeat")
+
+
+def test_a_missing_file_may_come_back(tmp_path):
+    with pytest.raises(ModelError, match="cannot be read") as raised:
+        read_model(tmp_path / "unplugged.wingbeat")
+    assert raised.value.cause is Cause.UNREACHABLE
+
+
+def test_a_model_travels_to_a_worker_whole(model_file):
+    loaded = read_model(model_file)
+    arrived = pickle.loads(pickle.dumps(loaded))
+    assert (arrived.name, arrived.digest) == (loaded.name, loaded.digest)
+    assert arrived.training_fingerprints == loaded.training_fingerprints
+    assert len(arrived.training_fingerprints.fingerprints) == 10
+
+
+@pytest.mark.parametrize("packed", [b"[", b"[]", b'{"fingerprints": ["ab"], "groups": []}'])
+def test_damaged_fingerprints_are_refused(packed):
+    damaged = replace(wingbeat.load_model(), packed_fingerprints=packed)
+    with pytest.raises(ModelError, match="training audio is damaged"):
+        _ = damaged.training_fingerprints
 
 
 def test_an_unknown_name_lists_the_known_ones():
