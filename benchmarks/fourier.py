@@ -28,7 +28,7 @@ def race(ours: Callable[[], object], theirs: Callable[[], object]) -> dict[str, 
         started_s = time.perf_counter()
         work()
         seconds[work].append(time.perf_counter() - started_s)
-    ours_s, theirs_s = (statistics.median(own[1:]) for own in seconds.values())
+    ours_s, theirs_s = (statistics.median(times[1:]) for times in seconds.values())
     return {"ours_s": ours_s, "librosa_s": theirs_s, "ratio": theirs_s / ours_s}
 
 

@@ -11,7 +11,11 @@ import wingbeat
 from benchmarks.common import DATA, report
 from tests.dense import dense_scalogram
 
-RATE_HZ, LOW_HZ, HIGH_HZ, SCALES, BLOCK = 8000, 120, 3600, 256, 4096
+RATE_HZ = 8000
+LOW_HZ = 120
+HIGH_HZ = 3600
+SCALES = 256
+BLOCK = 4096
 FREQUENCIES_HZ = np.geomspace(LOW_HZ, HIGH_HZ, SCALES)
 SETTINGS = {"mu": 3.0, "sigma": 0.1, "hop": 256}
 
@@ -38,7 +42,8 @@ def main() -> None:
     def fcwt_objects_reused() -> None:
         morlet = fcwt.Morlet(2.0)
         scales = fcwt.Scales(morlet, fcwt.FCWT_LOGSCALES, RATE_HZ, LOW_HZ, HIGH_HZ, SCALES)
-        transform, output = fcwt.FCWT(morlet, 1, False, False), np.zeros((SCALES, BLOCK), "c8")
+        transform = fcwt.FCWT(morlet, 1, False, False)
+        output = np.zeros((SCALES, BLOCK), "c8")
         for block in blocks:
             transform.cwt(block, scales, output)
 

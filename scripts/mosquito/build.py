@@ -20,10 +20,7 @@ from wingbeat.audio.fingerprint import fingerprint
 from wingbeat.core.runtime import available_cores
 from wingbeat.models.card import Card, ClassReport
 from wingbeat.models.registry import BUILT_IN_FOLDER
-from wingbeat.models.training_fingerprints import (
-    pack_training_fingerprints,
-    unpack_training_fingerprints,
-)
+from wingbeat.models.training_fingerprints import pack_training_fingerprints
 
 from .judge import (
     CLIPS,
@@ -38,20 +35,22 @@ from .material import confusing_labels, generated_labels, real_labels
 from .recipe import SCOUT_STEPS, THRESHOLD, at_threshold, train_mosquito
 
 
-def make_card(model: Model, unmet: Figures, quiet: Figures) -> Card:
+def make_card(model: Model, new_microphones: Figures, quiet: Figures) -> Card:
     findings = [
-        f"Trained without {name}, it found the insect in {own['files_found']} of "
-        f"{own['files']} such recordings, and in {own['stretch_recall']:.0%} of their 10 s "
+        f"Trained without {name}, it found the insect in {figures['files_found']} of "
+        f"{figures['files']} such recordings, and in {figures['stretch_recall']:.0%} of their 10 s "
         "stretches."
-        for name, own in unmet.items()
-    ] + [
-        f"False events in {own['minutes']:.0f} minutes of real {name}: {own['events']}."
-        for name, own in quiet.items()
+        for name, figures in new_microphones.items()
+    ]
+    findings += [
+        f"False events in {figures['minutes']:.0f} minutes of real {name}: {figures['events']}."
+        for name, figures in quiet.items()
     ]
     fired = ", ".join(f"{name} {count}" for name, count in generated_sounds(model).items())
     findings.append(f"Generated 10 s clips with a false event, of {CLIPS} a kind: {fired}.")
-    real = len({each.file for each in real_labels(DATA) if each.label == "mosquito"})
-    files, found = (int(sum(own[n] for own in unmet.values())) for n in ("files", "files_found"))
+    real = len({row.file for row in real_labels(DATA) if row.label == "mosquito"})
+    files = int(sum(figures["files"] for figures in new_microphones.values()))
+    found = int(sum(figures["files_found"] for figures in new_microphones.values()))
     with (DATA / "esc10/credits.csv").open(encoding="utf-8") as file:
         rows = [row for row in csv.DictReader(file) if "Sampling" not in row["licence"]]
     recordists = sorted({row["recordist"] for row in rows}, key=str.casefold)
@@ -90,12 +89,11 @@ def make_card(model: Model, unmet: Figures, quiet: Figures) -> Card:
     )
 
 
-def real_only(heard: bytes) -> bytes:
-    """Nobody will test on the generated audio, whose fingerprints would double the file."""
-    prints = map(fingerprint, {each.file for each in real_labels(DATA)})
-    return pack_training_fingerprints(
-        prints, [], replace(unpack_training_fingerprints(heard), fingerprints=[])
-    )
+def real_fingerprints(model: Model) -> bytes:
+    """Leave out the generated audio, which nobody will test on, and which would double the file."""
+    files = {row.file for row in real_labels(DATA)}
+    groups_only = replace(model.training_fingerprints, fingerprints=[])
+    return pack_training_fingerprints(map(fingerprint, files), [], groups_only)
 
 
 def main() -> None:
@@ -107,24 +105,26 @@ def main() -> None:
         min(4, available_cores()), get_context("spawn"), torch.set_num_threads, (1,)
     )
     with tempfile.TemporaryDirectory() as scratch, workers as pool:
-        labels = generated_labels(DATA, folder := arguments.generated or Path(scratch), pool.map)
+        folder = arguments.generated or Path(scratch)
+        labels = generated_labels(DATA, folder, pool.map)
         # The scout meets no real mosquito, so none can leak through it into a held-out figure.
         labels += confusing_labels(train_mosquito(labels, SCOUT_STEPS), folder, pool.map)
         labels += real_labels(DATA)
-        parts = [[a for a in labels if a.file not in files] for files in left_out.values()]
-        model, *lacking = pool.map(train_mosquito, [labels, *parts])
-    quiet = {each: other_sounds(at_threshold(model, each), DATA) for each in THRESHOLDS}
-    unmet = {
-        threshold: {
-            name: on_new_microphone(at_threshold(own, threshold), files, DATA)
-            for own, (name, files) in zip(lacking, left_out.items(), strict=True)
+        parts = [[row for row in labels if row.file not in files] for files in left_out.values()]
+        model, *partial_models = pool.map(train_mosquito, [labels, *parts])
+    quiet = {}
+    new_microphones = {}
+    for threshold in THRESHOLDS:
+        quiet[threshold] = other_sounds(at_threshold(model, threshold), DATA)
+        new_microphones[threshold] = {
+            name: on_new_microphone(at_threshold(partial_model, threshold), files, DATA)
+            for partial_model, (name, files) in zip(partial_models, left_out.items(), strict=True)
         }
-        for threshold in THRESHOLDS
-    }
-    manifest = replace(model.manifest, card=make_card(model, unmet[THRESHOLD], quiet[THRESHOLD]))
-    shipped = Model(manifest, model.graph, heard=real_only(model.heard))
+    card = make_card(model, new_microphones[THRESHOLD], quiet[THRESHOLD])
+    manifest = replace(model.manifest, card=card)
+    shipped = Model(manifest, model.graph, packed_fingerprints=real_fingerprints(model))
     shipped.save(BUILT_IN_FOLDER / "mosquito.wingbeat")
-    report("built-in-mosquito", {"new_microphones": unmet, "other_sounds": quiet})
+    report("built-in-mosquito", {"new_microphones": new_microphones, "other_sounds": quiet})
 
 
 if __name__ == "__main__":

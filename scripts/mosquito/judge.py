@@ -26,43 +26,51 @@ Figures = dict[str, dict[str, float]]
 
 def microphones(data: Path) -> dict[str, set[Path]]:
     labels = real_labels(data)
-    phones = [a for a in labels if "mosquito-phones" in a.file.parts]
+    phones = [row for row in labels if "mosquito-phones" in row.file.parts]
     return {
-        "Samsung T209 phones": {a.file for a in phones if "T209" in a.group},
-        "iPhones and a Huawei phone": {a.file for a in phones if "T209" not in a.group},
-        "the cage microphone": {a.file for a in labels if a.file.is_relative_to(data / "mosquito")},
+        "Samsung T209 phones": {row.file for row in phones if "T209" in row.group},
+        "iPhones and a Huawei phone": {row.file for row in phones if "T209" not in row.group},
+        "the cage microphone": {
+            row.file for row in labels if row.file.is_relative_to(data / "mosquito")
+        },
     }
 
 
 def on_new_microphone(model: Model, files: set[Path], data: Path) -> dict[str, float]:
-    """``model`` was trained without the microphone that recorded ``files``."""
+    """Test a model that was trained without the microphone that recorded ``files``."""
     labels = real_labels(data)
     # These guided the generated audio and the threshold, so they count in no figure.
     with (data / "mosquito/splits.csv").open(encoding="utf-8") as file:
         rows = [row for row in csv.DictReader(file) if row["split_5"] == "train"]
     developed_on = {data / "mosquito" / row["file"] for row in rows}
-    developed_on |= {a.file for a in labels if (a.group or "").endswith("/CDC_T209")}
-    tested = [a for a in labels if a.label == "mosquito" and a.file in files - developed_on]
-    false_an_hour = _false_events(model, _animals(data))["an_hour"]
-    return _recall(model, tested) | {"false_an_hour": false_an_hour}
+    developed_on |= {row.file for row in labels if (row.group or "").endswith("/CDC_T209")}
+    tested = [row for row in labels if row.label == "mosquito" and row.file in files - developed_on]
+    false_per_hour = _false_events(model, _animals(data))["an_hour"]
+    return _recall(model, tested) | {"false_an_hour": false_per_hour}
 
 
 def _recall(model: Model, labels: list[wingbeat.Annotation]) -> dict[str, float]:
-    files, stretches, frames = [], [], []
-    for file in sorted({each.file for each in labels}):
+    files = []
+    stretches = []
+    frames = []
+    for file in sorted({row.file for row in labels}):
         steps = len(wingbeat.score(file, model).values)
-        said = mark_steps([(d.start_s, d.end_s) for d in wingbeat.detect(file, model)], steps, 0.1)
-        spans = [each.span_s for each in labels if each.file == file and each.span_s]
+        events = [(event.start_s, event.end_s) for event in wingbeat.detect(file, model)]
+        detected = mark_steps(events, steps, 0.1)
+        spans = [row.span_s for row in labels if row.file == file and row.span_s]
         truth = mark_steps(spans, steps, 0.1) if spans else np.ones(steps, bool)
-        files.append((said & truth).any())
-        frames += said[truth].tolist() if spans else []
+        files.append((detected & truth).any())
+        if spans:
+            frames += detected[truth].tolist()
         for first in range(0, steps - _STRETCH_S * 10 + 1, _STRETCH_S * 10):
             stretch = slice(first, first + _STRETCH_S * 10)
             if truth[stretch].any():
-                stretches.append((said & truth)[stretch].any())
+                stretches.append((detected & truth)[stretch].any())
     figures = {"files": len(files), "files_found": int(np.sum(files))}
     figures |= {"stretch_recall": float(np.mean(stretches))}
-    return figures | ({"frame_recall": float(np.mean(frames))} if frames else {})
+    if frames:
+        figures["frame_recall"] = float(np.mean(frames))
+    return figures
 
 
 def other_sounds(model: Model, data: Path) -> Figures:
@@ -72,7 +80,7 @@ def other_sounds(model: Model, data: Path) -> Figures:
         for voice in ("sounds/en_US_f_Allison", "sounds/fr_CA_f_June")
     ]
     sets = {"birds and forest": _animals(data), "speech": speech, "music": _wavs("moh")[2:]}
-    return {name: _false_events(model, own) for name, own in sets.items()}
+    return {name: _false_events(model, audio) for name, audio in sets.items()}
 
 
 def generated_sounds(model: Model) -> dict[str, int]:
@@ -88,23 +96,27 @@ def generated_sounds(model: Model) -> dict[str, int]:
 
 
 def _animals(data: Path) -> list[Path]:
-    """Garden folds 1 and 2 and every other night and forest recording set the threshold."""
+    """Give the bird and forest recordings that had no part in setting the threshold."""
     garden = wingbeat.read_labels(data / "garden-birds/labels.csv")
     return [
-        *(each.file for each in garden if each.fold not in ("1", "2")),
+        *(row.file for row in garden if row.fold not in ("1", "2")),
         *sorted(data.glob("night-birds/*.ogg"))[1::2],
         *sorted(data.glob("forest-day/*/*.flac"))[1::2],
     ]
 
 
 def _wavs(folder: str) -> list[Path]:
-    if not (files := sorted((_ASTERISK / folder).glob("*.wav"))):
+    files = sorted((_ASTERISK / folder).glob("*.wav"))
+    if not files:
         raise SystemExit(f"{_ASTERISK / folder} is missing; docs/figures.md names its package.")
     return files
 
 
 def _false_events(model: Model, recordings: list[Path] | list[Audio]) -> dict[str, float]:
-    audios = (own if isinstance(own, Audio) else wingbeat.read_audio(own) for own in recordings)
-    counts = [(len(wingbeat.detect(audio, model)), audio.duration_s) for audio in audios]
-    events, seconds = np.sum(counts, axis=0).tolist()
-    return {"events": int(events), "minutes": seconds / 60, "an_hour": events * 3600 / seconds}
+    events = 0
+    seconds = 0.0
+    for recording in recordings:
+        audio = recording if isinstance(recording, Audio) else wingbeat.read_audio(recording)
+        events += len(wingbeat.detect(audio, model))
+        seconds += audio.duration_s
+    return {"events": events, "minutes": seconds / 60, "an_hour": events * 3600 / seconds}

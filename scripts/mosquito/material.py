@@ -22,11 +22,18 @@ from .wingbeats import FLIGHTS
 
 _CLIP_S = 10.0
 _VOICED = {"baby_cry", "chainsaw", "dog_bark", "rooster"}
-_OTHER_CLIPS, _FLIGHT_CLIPS, _SPEECH_CLIPS, _REPLAYS = 180, 400, 140, 3
-_CANDIDATES, _CANDIDATE_S, _CONFUSING_SCORE = 600, 5.0, 0.5
-_CODED_SHARE, _FILTERED_SHARE = 0.5, 0.4
-# Below this a flight is no lesson either way: its label would teach firing on nothing.
-_HEARD_DB, _HEARD_CODED_DB = 8, 11
+_OTHER_CLIPS = 180
+_FLIGHT_CLIPS = 400
+_SPEECH_CLIPS = 140
+_REPLAYS = 3
+_CANDIDATES = 600
+_CANDIDATE_S = 5.0
+_CONFUSING_SCORE = 0.5
+_CODED_SHARE = 0.5
+_FILTERED_SHARE = 0.4
+# A fainter flight is left out of training: its label would teach firing on nothing.
+_AUDIBLE_DB = 8
+_AUDIBLE_CODED_DB = 11
 
 Row = tuple[str, float | None, float | None, str]
 Generate = Callable[[Generator, Path], Iterator[Row]]
@@ -44,11 +51,12 @@ def real_labels(data: Path) -> list[Annotation]:
             data / "esc10" / r["file"] for r in csv.DictReader(file) if "Sampling" in r["licence"]
         }
     labels = wingbeat.read_labels(data / "mosquito/labels.csv")
-    for each in wingbeat.read_labels(data / "mosquito-phones/labels.csv"):
-        labels.append(each if each.label == "background" else replace(each, label="mosquito"))
-    for each in wingbeat.read_labels(data / "esc10/labels.csv"):
-        labels.append(replace(each, label="background", fold=None))
-    return [each for each in labels if each.file not in unusable]
+    for row in wingbeat.read_labels(data / "mosquito-phones/labels.csv"):
+        label = "background" if row.label == "background" else "mosquito"
+        labels.append(replace(row, label=label))
+    for row in wingbeat.read_labels(data / "esc10/labels.csv"):
+        labels.append(replace(row, label="background", fold=None))
+    return [row for row in labels if row.file not in unusable]
 
 
 def generated_labels(data: Path, folder: Path, mapper: Callable = map) -> list[Annotation]:
@@ -70,7 +78,8 @@ def confusing_labels(scout: Model, folder: Path, mapper: Callable = map) -> list
 
 
 def _labels_of(folder: Path, generate: Generate) -> list[Annotation]:
-    if not (table := folder / "labels.csv").exists():
+    table = folder / "labels.csv"
+    if not table.exists():
         rows = list(generate(np.random.default_rng(list(folder.name.encode())), folder))
         with table.open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows([("file", "start_s", "end_s", "label"), *rows])
@@ -81,7 +90,8 @@ def _confusing(
     make: Callable[[Generator, float], Signal], scout: Model, rng: Generator, folder: Path
 ) -> Iterator[Row]:
     for index in range(_CANDIDATES):
-        row = _background(rng, path := folder / f"{index}.wav", make(rng, _CANDIDATE_S))
+        path = folder / f"{index}.wav"
+        row = _background(rng, path, make(rng, _CANDIDATE_S))
         if wingbeat.score(path, scout).values.max() > _CONFUSING_SCORE:
             yield row
         else:
@@ -104,7 +114,7 @@ def _speech(rng: Generator, folder: Path) -> Iterator[Row]:
 
 def _replayed(data: Path, rng: Generator, folder: Path) -> Iterator[Row]:
     """Real voices at other pitches stand in for the animals and machines that ESC-10 lacks."""
-    voiced = [each.file for each in real_labels(data) if each.file.parent.name in _VOICED]
+    voiced = [row.file for row in real_labels(data) if row.file.parent.name in _VOICED]
     for index, file in enumerate(voiced * _REPLAYS):
         audio = wingbeat.read_audio(file)
         speed = between(rng, 0.4, 0.85) if rng.random() < 0.6 else between(rng, 1.2, 2.5)
@@ -117,23 +127,27 @@ def _flights(
 ) -> Iterator[Row]:
     """Three kinds of microphone are too few to learn what stays the same across them."""
     for index in range(_FLIGHT_CLIPS):
-        track, flying = np.zeros(len(times_s(_CLIP_S))), np.zeros(int(_CLIP_S / FRAME_S), bool)
-        now_s, pitch_hz = max(0, rng.uniform(-1, 1.5)), between(rng, 250, 900)
+        track = np.zeros(len(times_s(_CLIP_S)))
+        flying = np.zeros(int(_CLIP_S / FRAME_S), bool)
+        now_s = max(0, rng.uniform(-1, 1.5))
+        pitch_hz = between(rng, 250, 900)
         while now_s < _CLIP_S - 1:
             flight_s = min(between(rng, 0.7, 16), _CLIP_S - now_s)
             add(track, now_s, make(rng, flight_s, pitch_hz))
             flying[round(now_s / FRAME_S) : round((now_s + flight_s) / FRAME_S)] = True
             now_s += flight_s + rng.uniform(1, 2.5)
-        path, is_coded = folder / f"{index}.wav", rng.random() < _CODED_SHARE
-        least_db = _HEARD_CODED_DB if is_coded else _HEARD_DB
-        clarity_db = between(rng, least_db + 2, 36)
+        path = folder / f"{index}.wav"
+        is_coded = rng.random() < _CODED_SHARE
+        min_db = _AUDIBLE_CODED_DB if is_coded else _AUDIBLE_DB
+        clarity_db = between(rng, min_db + 2, 36)
         frames_db = _record(rng, path, track, clarity_db, is_coded, highest_cut_hz=1.3 * pitch_hz)
         nearby_db = np.convolve(frames_db.clip(0), np.ones(5) / 5, "same")
-        heard = flying & (nearby_db > least_db)
-        # An echo outlasts its flight.
-        for label, marks in (("mosquito", heard), (UNKNOWN, (flying | (frames_db > 3)) & ~heard)):
+        audible = flying & (nearby_db > min_db)
+        doubtful = (flying | (frames_db > 3)) & ~audible  # an echo outlasts its flight
+        for label, marks in (("mosquito", audible), (UNKNOWN, doubtful)):
             edges_s = np.flatnonzero(np.diff(marks, prepend=False, append=False)) * FRAME_S
-            yield from ((path.name, *own, label) for own in edges_s.round(3).reshape(-1, 2))
+            for start_s, end_s in edges_s.round(3).reshape(-1, 2):
+                yield path.name, start_s, end_s, label
 
 
 def _background(rng: Generator, path: Path, samples: Signal) -> Row:

@@ -16,17 +16,21 @@ def birds(rng: Generator, seconds: float) -> Signal:
 
 def hoots(rng: Generator, seconds: float) -> Signal:
     """Doves, owls and cuckoos: nearly pure notes at a mosquito's pitch."""
-    return _callers(rng, seconds, pitch_hz=(250, 1000), note_s=(0.12, 1.2), sweep=0.07, most=3)
+    return _callers(
+        rng, seconds, pitch_hz=(250, 1000), note_s=(0.12, 1.2), sweep=0.07, max_harmonics=3
+    )
 
 
 def cries(rng: Generator, seconds: float) -> Signal:
     """Ducks, gulls, crows, sheep and dogs: notes rich in harmonics."""
-    return _callers(rng, seconds, pitch_hz=(150, 1100), note_s=(0.08, 0.8), sweep=0.15, most=20)
+    return _callers(
+        rng, seconds, pitch_hz=(150, 1100), note_s=(0.08, 0.8), sweep=0.15, max_harmonics=20
+    )
 
 
 def howls(rng: Generator, seconds: float) -> Signal:
     """Cats, cattle, wolves and cocks: long notes rich in harmonics, that rise and fall."""
-    return _callers(rng, seconds, pitch_hz=(100, 900), note_s=(0.6, 2), sweep=0.2, most=20)
+    return _callers(rng, seconds, pitch_hz=(100, 900), note_s=(0.6, 2), sweep=0.2, max_harmonics=20)
 
 
 def _callers(
@@ -36,39 +40,41 @@ def _callers(
     pitch_hz: tuple[float, float],
     note_s: tuple[float, float],
     sweep: float,
-    most: int = 4,
+    max_harmonics: int = 4,
 ) -> Signal:
     track = np.zeros(len(times_s(seconds)))
     for _ in range(rng.integers(1, 4)):
-        pitch, length_s, level = (
-            between(rng, *pitch_hz),
-            between(rng, *note_s),
-            between(rng, 0.1, 1),
-        )
-        strengths = timbre(rng, int(rng.integers(1, most + 1)))
-        strengths[1:] *= between(rng, 0.02, 0.3) if most < 5 else 1
-        now_s, pause_s = rng.uniform(0, 1.5), between(rng, 0.04, 0.5)
+        pitch = between(rng, *pitch_hz)
+        length_s = between(rng, *note_s)
+        level = between(rng, 0.1, 1)
+        strengths = timbre(rng, int(rng.integers(1, max_harmonics + 1)))
+        if max_harmonics < 5:
+            strengths[1:] *= between(rng, 0.02, 0.3)
+        now_s = rng.uniform(0, 1.5)
+        pause_s = between(rng, 0.04, 0.5)
         while now_s < seconds:
-            own_s = length_s * between(rng, 0.6, 1.6)
-            arc = np.linspace(-1, 1, len(times_s(own_s)))
+            this_note_s = length_s * between(rng, 0.6, 1.6)
+            arc = np.linspace(-1, 1, len(times_s(this_note_s)))
             contour = sweep * (rng.normal() * arc - abs(rng.normal()) * arc**2 + rng.normal(0, 0.5))
-            contour += between(rng, 0.001, 0.02) * wander(rng, own_s, between(rng, 8, 80))
+            contour += between(rng, 0.001, 0.02) * wander(rng, this_note_s, between(rng, 8, 80))
             note = tone(rng, pitch * np.exp(contour), strengths)
             add(
-                track, now_s, level * note * fade(own_s, own_s * between(rng, 0.05, 0.4), own_s / 4)
+                track,
+                now_s,
+                level
+                * note
+                * fade(this_note_s, this_note_s * between(rng, 0.05, 0.4), this_note_s / 4),
             )
-            now_s += own_s + pause_s + (rng.uniform(0.4, 2) if rng.random() < 0.25 else 0)
+            now_s += this_note_s + pause_s + (rng.uniform(0.4, 2) if rng.random() < 0.25 else 0)
     return track
 
 
 def frogs(rng: Generator, seconds: float) -> Signal:
     """A chorus of pulsed croaks and trills."""
     track = np.zeros(len(times_s(seconds)))
-    carrier_hz, pulse_hz, call_s = (
-        between(rng, 250, 3000),
-        between(rng, 12, 220),
-        between(rng, 0.1, 3),
-    )
+    carrier_hz = between(rng, 250, 3000)
+    pulse_hz = between(rng, 12, 220)
+    call_s = between(rng, 0.1, 3)
     for _ in range(rng.integers(1, 6)):
         time = times_s(call_s)
         since_pulse = (time * pulse_hz * between(rng, 0.9, 1.1)) % 1
@@ -93,7 +99,8 @@ def engine(rng: Generator, seconds: float) -> Signal:
 def drone(rng: Generator, seconds: float) -> Signal:
     """Far traffic, aircraft or a trilling toad: a partial or three that glide but never waver."""
     glide = between(rng, 0.003, 0.12) * wander(rng, seconds, between(rng, 0.05, 0.4))
-    pitch, track = between(rng, 120, 1600) * np.exp(glide), np.zeros(len(glide))
+    pitch = between(rng, 120, 1600) * np.exp(glide)
+    track = np.zeros(len(glide))
     related = rng.random() < 0.5
     for number in range(1, rng.choice([1, 1, 2, 3, 5]) + 1):
         ratio = number if related else between(rng, 0.6, 3)
@@ -122,7 +129,8 @@ def hum(rng: Generator, seconds: float) -> Signal:
 
 def alarms(rng: Generator, seconds: float) -> Signal:
     """Sirens, horns and beeps."""
-    time, pitch = times_s(seconds), between(rng, 300, 1300)
+    time = times_s(seconds)
+    pitch = between(rng, 300, 1300)
     cycle = np.sin(2 * np.pi * time * between(rng, 0.15, 4))
     kind = rng.integers(3)
     contour = (0.3 * cycle, 0.12 * np.sign(cycle), 0 * cycle)[kind]
@@ -132,15 +140,19 @@ def alarms(rng: Generator, seconds: float) -> Signal:
 def music(rng: Generator, seconds: float) -> Signal:
     """One to four plucked, bowed, blown or sung parts, sometimes with drums."""
     track = np.zeros(len(times_s(seconds)))
-    key_hz, beat_s = between(rng, 55, 110), between(rng, 0.15, 0.6)
+    key_hz = between(rng, 55, 110)
+    beat_s = between(rng, 0.15, 0.6)
     scale = np.add.outer(12 * np.arange(6), [0, 2, rng.choice([3, 4]), 5, 7, 9, 10]).ravel()
     for _ in range(rng.integers(1, 5)):
-        strengths, degree = timbre(rng, int(rng.integers(3, 20))), int(rng.integers(4, 28))
-        plucked, vibrato = rng.random() < 0.4, rng.choice([0, between(rng, 0.003, 0.03)])
-        attack_s, glide = (
-            (0.005, 0) if plucked else (between(rng, 0.02, 0.3), rng.choice([0, 0.06]))
-        )
-        now_s, pace, level = 0.0, rng.choice([1, 1, 2, 4]), between(rng, 0.2, 1)
+        strengths = timbre(rng, int(rng.integers(3, 20)))
+        degree = int(rng.integers(4, 28))
+        plucked = rng.random() < 0.4
+        vibrato = rng.choice([0, between(rng, 0.003, 0.03)])
+        attack_s = 0.005 if plucked else between(rng, 0.02, 0.3)
+        glide = 0 if plucked else rng.choice([0, 0.06])
+        now_s = 0.0
+        pace = rng.choice([1, 1, 2, 4])
+        level = between(rng, 0.2, 1)
         while now_s < seconds:
             note_s = beat_s * pace * rng.choice([1, 1, 2, 3])
             degree = int(np.clip(degree + rng.integers(-3, 4), 0, 31))
@@ -186,13 +198,17 @@ def weather(rng: Generator, seconds: float) -> Signal:
 
 def coos(rng: Generator, seconds: float) -> Signal:
     """Doves' phrases and owls' trills: notes that follow closely, each a little hoarse."""
-    track, pitch_hz = np.zeros(len(times_s(seconds))), between(rng, 280, 1100)
+    track = np.zeros(len(times_s(seconds)))
+    pitch_hz = between(rng, 280, 1100)
     strengths = timbre(rng, 4) * np.r_[1, np.full(3, between(rng, 0.01, 0.4))]
-    trill_hz, trill = between(rng, 5, 16), rng.choice([0, 0, 0.04])
-    hoarse, now_s = between(rng, 0.002, 0.05), rng.uniform(0, 1)
+    trill_hz = between(rng, 5, 16)
+    trill = rng.choice([0, 0, 0.04])
+    hoarse = between(rng, 0.002, 0.05)
+    now_s = rng.uniform(0, 1)
     while now_s < seconds:
         for _ in range(rng.integers(1, 6)):
-            time = times_s(note_s := between(rng, 0.12, 1.5))
+            note_s = between(rng, 0.12, 1.5)
+            time = times_s(note_s)
             contour = -between(rng, 0.02, 0.25) * np.linspace(-1, 1, len(time)) ** 4
             contour += trill * (time * trill_hz % 1) + hoarse * wander(rng, note_s, 90)
             beats = 1 - (trill > 0) * 0.8 * np.cos(np.pi * time * trill_hz) ** 2
@@ -208,8 +224,9 @@ def bells(rng: Generator, seconds: float) -> Signal:
     track = np.zeros(len(times_s(seconds)))
     for _ in range(rng.integers(1, 5)):
         pitches_hz = between(rng, 250, 1400) * np.cumprod(np.r_[1, rng.uniform(1.2, 2.2, 3)])
-        time = times_s(ring_s := between(rng, 0.2, 3))
-        ring = sum(tone(rng, np.full(len(time), own), [rng.random() ** 2]) for own in pitches_hz)
+        ring_s = between(rng, 0.2, 3)
+        time = times_s(ring_s)
+        ring = sum(tone(rng, np.full(len(time), hz), [rng.random() ** 2]) for hz in pitches_hz)
         for start_s in rng.uniform(0, seconds, int(seconds * between(rng, 0.3, 5))):
             add(track, start_s, ring * np.exp(-5 * time / ring_s) * between(rng, 0.1, 1))
     return track
@@ -221,7 +238,8 @@ def whines(rng: Generator, seconds: float) -> Signal:
     ratios = [1, between(rng, 1.15, 1.8), between(rng, 2.2, 2.8)]
     for pitch_hz in between(rng, 180, 3000) * rng.choice(ratios, rng.choice([1, 1, 2, 3]), False):
         drift = between(rng, 0.002, 0.08) * wander(rng, seconds, between(rng, 0.1, 1))
-        width_hz, level = pitch_hz * between(rng, 0.005, 0.2), between(rng, 0.2, 1)
+        width_hz = pitch_hz * between(rng, 0.005, 0.2)
+        level = between(rng, 0.2, 1)
         swell = between(rng, 0.05, 1.2) * wander(rng, seconds, between(rng, 0.3, 4))
         for _ in range(2):
             carrier = tone(rng, pitch_hz * np.exp(drift), [level])
@@ -230,6 +248,19 @@ def whines(rng: Generator, seconds: float) -> Signal:
 
 
 OTHER_SOUNDS = (
-    *(birds, chorus, hoots, coos, cries, howls, frogs),
-    *(engine, drone, whines, hum, alarms, bells, music, weather),
+    birds,
+    chorus,
+    hoots,
+    coos,
+    cries,
+    howls,
+    frogs,
+    engine,
+    drone,
+    whines,
+    hum,
+    alarms,
+    bells,
+    music,
+    weather,
 )

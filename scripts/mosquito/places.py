@@ -27,20 +27,25 @@ def placed(rng: Generator, samples: Signal, *, clarity_db: float) -> tuple[Signa
     echo *= between(rng, 0.03, 1.5) / np.linalg.norm(echo)
     echo[0] = 1
     length = 1 << (len(samples) + len(echo)).bit_length()
-    heard = np.fft.irfft(np.fft.rfft(samples, length) * np.fft.rfft(echo, length))[: len(samples)]
-    heard = coloured(rng, heard, tilt=rng.uniform(-2, 2), ripple_db=3)
+    spectrum = np.fft.rfft(samples, length) * np.fft.rfft(echo, length)
+    received = np.fft.irfft(spectrum)[: len(samples)]
+    received = coloured(rng, received, tilt=rng.uniform(-2, 2), ripple_db=3)
     seconds = len(samples) / RATE_HZ
     floor = noise(rng, seconds)
-    partials = (_spectrogram(heard) / _spectrogram(floor).mean(axis=0)).max(axis=1)
+    partials = (_spectrogram(received) / _spectrogram(floor).mean(axis=0)).max(axis=1)
     gain = 10 ** (clarity_db / 10) / np.percentile(partials, 75)
-    mixed = heard * np.sqrt(gain) + floor + knocks(rng, seconds) * (rng.random() < 0.5)
+    mixed = received * np.sqrt(gain) + floor
+    knocking = knocks(rng, seconds)
+    if rng.random() < 0.5:
+        mixed += knocking
     return mixed, 10 * np.log10(partials * gain)
 
 
 def filtered(rng: Generator, samples: Signal, *, highest_cut_hz: float) -> Signal:
     """Recordists cut off the rumble, and cheap recorders the top."""
     frequencies_hz = np.maximum(np.fft.rfftfreq(len(samples), 1 / RATE_HZ), 1)
-    low_hz, high_hz = between(rng, 100, highest_cut_hz), between(rng, 2500, 8000)
+    low_hz = between(rng, 100, highest_cut_hz)
+    high_hz = between(rng, 2500, 8000)
     gains = 1 / (1 + (low_hz / frequencies_hz) ** between(rng, 2, 12))
     gains /= 1 + (frequencies_hz / high_hz) ** between(rng, 4, 20)
     return np.fft.irfft(np.fft.rfft(samples) * gains, len(samples))

@@ -8,7 +8,8 @@ from wingbeat.training.recipes.convnet.plan import Plan
 from wingbeat.training.recipes.registry import find_recipe
 from wingbeat.workflows.train import run_training
 
-STEPS, SCOUT_STEPS = 7000, 1500
+STEPS = 7000
+SCOUT_STEPS = 1500
 # Trial models gave about two false events an hour at this, on the development half of the bird
 # and forest recordings; see docs/figures.md.
 THRESHOLD = 0.75
@@ -18,8 +19,16 @@ THRESHOLD = 0.75
 # knows an event for certain within 2 s.
 PLAN = Plan(
     WaveletTransform(
-        rate_hz=8000, low_hz=210, high_hz=3300, bands=80, hop=200, stride=4, floor_steps=22,
-        ahead_steps=4, mu=3.0, sigma=0.125,
+        rate_hz=8000,
+        low_hz=210,
+        high_hz=3300,
+        bands=80,
+        hop=200,
+        stride=4,
+        floor_steps=22,
+        ahead_steps=4,
+        mu=3.0,
+        sigma=0.125,
     ),
     dilations=(1, 2, 4),
     smoothing_steps=3,
@@ -28,7 +37,7 @@ PLAN = Plan(
     shortest_s=0.4,
     timed_offset=0.0,
     looks_ahead=False,
-)  # fmt: skip
+)
 
 
 def train_mosquito(labels: list[Annotation], steps: int = STEPS) -> Model:

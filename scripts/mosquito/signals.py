@@ -30,8 +30,9 @@ def times_s(seconds: float) -> Signal:
 def wander(rng: Generator, seconds: float, speed_hz: float) -> Signal:
     """A smooth random curve of about unit size."""
     knots = rng.standard_normal(int(seconds * speed_hz) + 3)
-    place = times_s(seconds) * speed_hz + rng.random()
-    left, share = place.astype(int), 0.5 - 0.5 * np.cos(np.pi * (place % 1))
+    position = times_s(seconds) * speed_hz + rng.random()
+    left = position.astype(int)
+    share = 0.5 - 0.5 * np.cos(np.pi * (position % 1))
     return np.asarray(knots[left] * (1 - share) + knots[left + 1] * share)
 
 
@@ -39,7 +40,8 @@ def tone(rng: Generator, pitch_hz: Signal, strengths: ArrayLike) -> Signal:
     phase = 2 * np.pi * np.cumsum(pitch_hz) / RATE_HZ
     samples = np.zeros(len(pitch_hz))
     for number, strength in enumerate(np.asarray(strengths), start=1):
-        if (audible := number * pitch_hz < 0.49 * RATE_HZ).any():
+        audible = number * pitch_hz < 0.49 * RATE_HZ
+        if audible.any():
             samples += strength * audible * np.sin(number * phase + rng.uniform(0, 7))
     return samples
 

@@ -101,7 +101,8 @@ def speech_clips(rng: Generator, count: int, seconds: float) -> Iterator[Signal]
             " ".join(rng.choice(_WORDS, rng.integers(1, 7))) + rng.choice([".", ",", "?", "!"])
             for _ in range(round(seconds * 0.8))
         )
-        if (turn := index % (len(voices) + 1)) < len(voices):
+        turn = index % (len(voices) + 1)
+        if turn < len(voices):
             chunks = list(
                 voices[turn].synthesize(text, SynthesisConfig(length_scale=rng.uniform(0.9, 1.6)))
             )
@@ -109,13 +110,14 @@ def speech_clips(rng: Generator, count: int, seconds: float) -> Iterator[Signal]
             audio = wingbeat.Audio(samples, chunks[0].sample_rate)
         else:
             audio = _espeak(rng, text)
-        heard = soxr.resample(audio.samples, audio.rate_hz * between(rng, 0.85, 1.6), RATE_HZ)
-        yield heard[: round(seconds * RATE_HZ)].astype(np.float64)
+        resampled = soxr.resample(audio.samples, audio.rate_hz * between(rng, 0.85, 1.6), RATE_HZ)
+        yield resampled[: round(seconds * RATE_HZ)].astype(np.float64)
 
 
 def _espeak(rng: Generator, text: str) -> wingbeat.Audio:
     voice = f"{rng.choice(_LANGUAGES)}+{rng.choice(['m', 'f'])}{rng.integers(1, 6)}"
-    pace, pitch = str(rng.integers(100, 180)), str(rng.integers(25, 95))
+    pace = str(rng.integers(100, 180))
+    pitch = str(rng.integers(25, 95))
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "speech.wav")
         subprocess.run(

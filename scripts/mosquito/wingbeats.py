@@ -10,7 +10,8 @@ def mosquitoes(rng: Generator, seconds: float, pitch_hz: float) -> Signal:
     """One insect or a cageful, wavering in pitch and loudness as they steer and pass."""
     strengths = timbre(rng, 8)
     strengths[0] *= between(rng, 0.15, 1.5)
-    unrest, passing = between(rng, 0.4, 2), between(rng, 0.15, 0.9)
+    unrest = between(rng, 0.4, 2)
+    passing = between(rng, 0.15, 0.9)
     samples = np.zeros(len(times_s(seconds)))
     for _ in range(rng.choice([1, 1, 1, 2, 3, 6])):
         contour = rng.normal(0, 0.035) + unrest * (
@@ -34,11 +35,13 @@ def passing(rng: Generator, seconds: float, pitch_hz: float) -> Signal:
 
 def colony(rng: Generator, seconds: float, pitch_hz: float) -> Signal:
     """So many insects that their tones blur into bands, with one or another coming close."""
-    strengths, spread = _strengths(rng), between(rng, 0.02, 0.07)
-    nearness, samples = between(rng, 0.4, 1.2), np.zeros(len(times_s(seconds)))
+    strengths = _strengths(rng)
+    spread = between(rng, 0.02, 0.07)
+    nearness = between(rng, 0.4, 1.2)
+    samples = np.zeros(len(times_s(seconds)))
     for _ in range(round(between(rng, 4, 14))):
-        own_hz = pitch_hz * np.exp(rng.normal(0, spread))
-        samples += _insect(rng, seconds, own_hz, strengths, nearness=nearness)
+        insect_hz = pitch_hz * np.exp(rng.normal(0, spread))
+        samples += _insect(rng, seconds, insect_hz, strengths, nearness=nearness)
     return samples / np.median(np.abs(samples)) * fade(seconds, 0.2, 0.2)
 
 
