@@ -12,15 +12,17 @@ def recipes(
 ) -> None:
     """List the recipes, or show one's settings."""
     from wingbeat.training.recipes.registry import find_recipe, list_recipes, recipe_settings
-    from wingbeat.training.recipes.settings import SETTINGS, as_toml
+    from wingbeat.training.recipes.settings import as_toml
 
     if recipe is None:
         print("\n".join(list_recipes()))
         return
-    rows = [
-        (f"# {name}", f"# {SETTINGS[name].meaning}; by default it suits the data")
-        if value is None
-        else (f"{name} = {as_toml(value)}", f"# {SETTINGS[name].meaning}")
-        for name, value in recipe_settings(recipe).items()
-    ]
-    print(f"[{find_recipe(recipe).name}]\n{columns(rows)}")
+    found = find_recipe(recipe)
+    rows = []
+    for name, value in recipe_settings(recipe).items():
+        meaning = found.definitions[name].meaning
+        if value is None:
+            rows.append((f"# {name}", f"# {meaning}; by default it suits the data"))
+        else:
+            rows.append((f"{name} = {as_toml(value)}", f"# {meaning}"))
+    print(f"[{found.name}]\n{columns(rows)}")

@@ -24,19 +24,16 @@ def train(
 ) -> None:
     """Train a detector from labelled recordings."""
     from wingbeat.models.model import check_model_path
-    from wingbeat.models.registry import list_backbones
-    from wingbeat.training.recipes.auto import PULL_ADVICE
     from wingbeat.training.recipes.registry import DEFAULT_RECIPE, find_recipe
     from wingbeat.workflows.train import run_training
 
     started_s = time.perf_counter()
-    changes = [*(changes or []), *([f"steps={steps}"] if steps else [])]
+    if steps:
+        changes = [*(changes or []), f"steps={steps}"]
     found = find_recipe(recipe or DEFAULT_RECIPE, options.gather_settings(settings_file, changes))
     check_model_path(output)
     with progress_bars() as bars:
-        trained = run_training(
-            data, found, background=background, seed=seed, start_stage=bars.stage
-        )
+        trained = run_training(data, found, background=background, seed=seed, progress=bars.stage)
     trained.model.save(output)
     for note in trained.notes:
         say(f"Note: {note}")
@@ -44,8 +41,8 @@ def train(
         say(f"Left out: {problem}")
     print(card_text(trained.model), flush=True)
     say(f"\nSaved {output} after {duration(time.perf_counter() - started_s)}.")
-    if found.name == "auto" and not list_backbones():
-        say(PULL_ADVICE)
+    if found.advice:
+        say(found.advice)
     if trained.problems:
         say(f"{counted(len(trained.problems), 'input')} could not be used; the causes are above.")
         raise typer.Exit(EXIT_SOME_REFUSED)

@@ -1,28 +1,27 @@
-"""Thresholds and honest figures, from recordings that the network has not seen."""
+"""Choosing thresholds, and measuring them, on recordings that the model has not seen."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wingbeat.core.signals import Floats, Scores
+from wingbeat.core.signals import Scores
 from wingbeat.inference.best_label import best_label
-from wingbeat.inference.events import find_events
-from wingbeat.metrics.frames import mark_steps
-from wingbeat.metrics.scoring import Doubles, average_precision, count_outcomes, f1
+from wingbeat.metrics.cases import Cases, detected_steps, file_case, join_cases
+from wingbeat.metrics.scoring import Doubles, TestMetrics, count_outcomes, f1
 from wingbeat.models.card import ClassReport
 from wingbeat.models.manifest import EventRule
 from wingbeat.training.datasets.examples import Example
-
-DEFAULT_THRESHOLD = 0.5
+from wingbeat.training.recipes.protocol import DEFAULT_THRESHOLD
 
 _CANDIDATES = np.array([0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99])
-# A class's own F1 counts as much as all classes' together once it has this many recordings.
+# A class's F1 counts as much as all classes' together once it has this many recordings.
 _BORROWED_RECORDINGS = 10
 # Among thresholds whose F1 is this close to the best, the middle one is the safest.
 _NEAR_BEST = 0.005
 # A network that failed on the held-out recordings says nothing about where a threshold belongs.
-_LEAST_USEFUL_F1 = 0.25
+_MIN_USEFUL_F1 = 0.25
 
 Counts = NDArray[np.int64]
 
@@ -38,136 +37,135 @@ class HeldOut:
 
 @dataclass(frozen=True)
 class Validation:
+    recordings: int
     thresholds: dict[str, float]
     classes: list[ClassReport]
     findings: list[str]
 
 
 @dataclass(frozen=True, eq=False)
-class _Evidence:
-    """One class on the held-out recordings; ``counts`` is ``[group, candidate, outcome]``."""
+class _ClassOutcomes:
+    """One class on the held-out recordings; ``counts`` is ``[group, threshold, outcome]``."""
 
     unit: str
     recordings: int
+    thresholds: Doubles
     counts: Counts
     average_precision: float
 
 
 def validate(
-    held_out: list[HeldOut], everything: list[Example], rule: EventRule, *, keep: bool = False
+    held_out: list[HeldOut],
+    all_examples: list[Example],
+    rule: EventRule,
+    *,
+    keep_thresholds: bool = False,
 ) -> Validation:
     """Choose each class's threshold by F1, and measure what such a choice achieves.
 
-    Precision and recall are counted on each group at thresholds chosen from the other groups,
-    so that the choice does not flatter them. With ``keep``, the rule's own thresholds are measured.
+    Precision and recall are counted on each group at thresholds chosen from the other groups, so
+    that the choice does not flatter them. With ``keep_thresholds``, the rule's are only measured.
     """
-    groups = {group: row for row, group in enumerate(sorted({each.group for each in held_out}))}
-    tried = {k: np.array([own]) if keep else _CANDIDATES for k, own in rule.thresholds.items()}
-    evidence = {
-        label: found
-        for column, label in enumerate(rule.thresholds)
-        if (found := _gather(held_out, groups, label, column, rule, tried[label]))
-    }
-    totals = {label: each.counts.sum(axis=0) for label, each in evidence.items()}
-    unflattered = {label: np.zeros(3, np.int64) for label in evidence}
-    for row in groups.values():
-        others = {label: totals[label] - each.counts[row] for label, each in evidence.items()}
-        for label, choice in _choose(others, evidence).items():
-            unflattered[label] += evidence[label].counts[row, choice]
+    groups = sorted({recording.group for recording in held_out})
+    outcomes = {}
+    for label, threshold in rule.thresholds.items():
+        candidates = np.array([threshold]) if keep_thresholds else _CANDIDATES
+        if found := _count_class(held_out, groups, label, rule, candidates):
+            outcomes[label] = found
 
-    chosen = {label: float(tried[label][i]) for label, i in _choose(totals, evidence).items()}
+    totals = {label: found.counts.sum(axis=0) for label, found in outcomes.items()}
+    unbiased = {label: np.zeros(3, np.int64) for label in outcomes}
+    for row in range(len(groups)):
+        other_groups = {label: totals[label] - outcomes[label].counts[row] for label in outcomes}
+        for label, index in _choose_thresholds(other_groups, outcomes).items():
+            unbiased[label] += outcomes[label].counts[row, index]
+
+    thresholds = dict(rule.thresholds)
+    for label, index in _choose_thresholds(totals, outcomes).items():
+        thresholds[label] = float(outcomes[label].thresholds[index])
     classes = []
-    for label in rule.thresholds:
-        report = ClassReport(label, sum(label in example.labels for example in everything))
-        if label in evidence:
-            report = _with_figures(report, evidence[label], unflattered[label])
+    for label in thresholds:
+        report = ClassReport(label, sum(label in example.labels for example in all_examples))
+        if label in outcomes:
+            report = _with_figures(report, outcomes[label], unbiased[label])
         classes.append(report)
-    return Validation(rule.thresholds | chosen, classes, _best_label_finding(held_out))
+    return Validation(len(held_out), thresholds, classes, _best_label_finding(held_out))
 
 
-def _gather(
-    held_out: list[HeldOut],
-    groups: dict[int, int],
-    label: str,
-    column: int,
-    rule: EventRule,
-    tried: Doubles,
-) -> _Evidence | None:
-    # Count in the finer unit unless most of the class's recordings have no times.
-    timed = sum(label in each.example.timed for each in held_out)
-    untimed = sum(label in each.example.untimed for each in held_out)
-    by_frame = timed >= untimed
-    counts = np.zeros((len(groups), len(tried), 3), np.int64)
-    truths, values = [], []
-    for each in held_out:
-        example, own = each.example, each.scores.values[:, column]
-        if by_frame and label in example.untimed:
+def _count_class(
+    held_out: list[HeldOut], groups: list[int], label: str, rule: EventRule, thresholds: Doubles
+) -> _ClassOutcomes | None:
+    strong = sum(label in recording.example.strong_labels for recording in held_out)
+    weak = sum(label in recording.example.weak_labels for recording in held_out)
+    by_frame = strong >= weak  # the finer unit, unless most of its recordings have no times
+    rows = {group: row for row, group in enumerate(groups)}
+    counts = np.zeros((len(groups), len(thresholds), 3), np.int64)
+    all_cases = []
+    for recording in held_out:
+        example = recording.example
+        if by_frame and label in example.weak_labels:
             continue
-        said = _detected_steps(own, each.scores, label, rule, tried)
+        scores = recording.scores.values[:, recording.scores.labels.index(label)]
+        decisions = detected_steps(recording.scores, label, rule, thresholds)
         if by_frame:
-            truth = example.timed.get(label, np.zeros(example.steps, bool))[example.known]
-            said, own = said[:, example.known], own[example.known]
+            truth = example.strong_labels.get(label, np.zeros(example.steps, bool))
+            cases = Cases(truth, scores).select(example.known)
+            decisions = decisions[:, example.known]
         else:
-            truth = np.array([label in example.labels])
-            said, own = said.max(axis=1, keepdims=True), own.max(keepdims=True)
-        counts[groups[each.group]] += count_outcomes(truth, said)
-        truths.append(truth)
-        values.append(own)
-    # With nothing but the class held out, a model that always fires would look perfect.
-    if not truths or (all_truth := np.concatenate(truths)).all() or not all_truth.any():
+            cases = file_case(label in example.labels, scores)
+            decisions = decisions.max(axis=1, keepdims=True)
+        counts[rows[recording.group]] += count_outcomes(cases.truth, decisions)
+        all_cases.append(cases)
+    average_precision = join_cases(all_cases).average_precision
+    if average_precision is None:
         return None
-    area = average_precision(all_truth, np.concatenate(values))
     if by_frame:
-        return _Evidence("frames", timed, counts, area)
-    return _Evidence("files", timed + untimed, counts, area)
+        return _ClassOutcomes("frames", strong, thresholds, counts, average_precision)
+    return _ClassOutcomes("files", strong + weak, thresholds, counts, average_precision)
 
 
-def _detected_steps(
-    own: Floats, scores: Scores, label: str, rule: EventRule, tried: Doubles
-) -> NDArray[np.bool_]:
-    """Give ``[candidate, step]``: what `detect` would report at each threshold."""
-    single = replace(scores, values=own[:, None], labels=(label,))
-    said = np.zeros((len(tried), len(own)), bool)
-    for row, threshold in enumerate(tried[own.max() >= tried].tolist()):
-        events = find_events([single], replace(rule, thresholds={label: threshold}))
-        said[row] = mark_steps([(e.start_s, e.end_s) for e in events], len(own), scores.step_s)
-    return said
-
-
-def _choose(totals: dict[str, Counts], evidence: dict[str, _Evidence]) -> dict[str, int]:
-    """Pick a candidate for each class. One with few recordings leans on the classes like it."""
-    curves = {label: f1(counts) for label, counts in totals.items()}
-    choices = {}
-    for unit in ("frames", "files"):
-        alike = [label for label in curves if evidence[label].unit == unit]
-        weights = [evidence[label].recordings for label in alike]
-        shared = np.average([curves[label] for label in alike], 0, weights) if alike else 0
-        for label, weight in zip(alike, weights, strict=True):
-            curve = (weight * curves[label] + _BORROWED_RECORDINGS * shared) / (
-                weight + _BORROWED_RECORDINGS
-            )
-            good = np.flatnonzero(curve >= curve.max() - _NEAR_BEST)
-            if curve.max() < _LEAST_USEFUL_F1 and len(curve) > 1:
+def _choose_thresholds(
+    counts: dict[str, Counts], outcomes: dict[str, _ClassOutcomes]
+) -> dict[str, int]:
+    """Give the index of each class's threshold. One with few recordings leans on the others."""
+    by_unit = defaultdict(list)
+    for label in counts:
+        by_unit[outcomes[label].unit].append(label)
+    indices = {}
+    for labels in by_unit.values():
+        curves = [f1(counts[label]) for label in labels]
+        weights = [outcomes[label].recordings for label in labels]
+        borrowed = _BORROWED_RECORDINGS * np.average(curves, axis=0, weights=weights)
+        for label, curve, weight in zip(labels, curves, weights, strict=True):
+            blended = (weight * curve + borrowed) / (weight + _BORROWED_RECORDINGS)
+            good = np.flatnonzero(blended >= blended.max() - _NEAR_BEST)
+            if blended.max() < _MIN_USEFUL_F1 and len(blended) > 1:
                 good = np.flatnonzero(_CANDIDATES == DEFAULT_THRESHOLD)
-            choices[label] = int(good[(len(good) - 1) // 2])
-    return choices
+            indices[label] = int(good[(len(good) - 1) // 2])
+    return indices
 
 
-def _with_figures(report: ClassReport, evidence: _Evidence, outcomes: Counts) -> ClassReport:
-    hits, false_alarms, misses = outcomes.tolist()
+def _with_figures(report: ClassReport, outcomes: _ClassOutcomes, counts: Counts) -> ClassReport:
+    metrics = TestMetrics(*counts.tolist())
     return replace(
         report,
-        held_out_recordings=evidence.recordings,
-        unit=evidence.unit,
-        precision=round(hits / (hits + false_alarms), 3) if hits + false_alarms else None,
-        recall=round(hits / (hits + misses), 3),
-        average_precision=round(evidence.average_precision, 3),
+        held_out_recordings=outcomes.recordings,
+        unit=outcomes.unit,
+        precision=_rounded(metrics.precision),
+        recall=_rounded(metrics.recall),
+        average_precision=_rounded(outcomes.average_precision),
     )
 
 
+def _rounded(figure: float | None) -> float | None:
+    return None if figure is None else round(figure, 3)
+
+
 def _best_label_finding(held_out: list[HeldOut]) -> list[str]:
-    single = [each for each in held_out if len(each.example.labels) == 1]
-    if len({label for each in single for label in each.example.labels}) < 2:
+    single = [recording for recording in held_out if len(recording.example.labels) == 1]
+    if len({label for recording in single for label in recording.example.labels}) < 2:
         return []
-    right = sum(best_label([each.scores]).label in each.example.labels for each in single)
+    right = 0
+    for recording in single:
+        right += best_label([recording.scores]).label in recording.example.labels
     return [f"The best label was right for {right} of {len(single)} held-out one-class recordings."]

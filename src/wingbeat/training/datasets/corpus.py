@@ -1,4 +1,4 @@
-"""The labelled recordings that a user's DATA stands for."""
+"""Reading the labelled recordings that a user's DATA stands for."""
 
 import os
 from collections import Counter, defaultdict
@@ -23,9 +23,9 @@ _ONLY_CLASS = "call"
 _TABLE_NAMES = ("labels.csv", "labels.xlsx")
 
 
-@dataclass
+@dataclass(eq=False)
 class LabelledRecording:
-    """One recording and all that is said about it. It counts as listened to throughout."""
+    """One recording with all its labels. It counts as listened to throughout."""
 
     path: Path
     annotations: list[Annotation]
@@ -34,20 +34,20 @@ class LabelledRecording:
 
     @property
     def labels(self) -> set[str]:
-        return {each.label for each in self.annotations} - {BACKGROUND, UNNAMED}
-
-    def spans_s(self, label: str) -> list[tuple[float, float]]:
-        return [each.span_s for each in self.annotations if each.span_s and each.label == label]
+        return {annotation.label for annotation in self.annotations} - {BACKGROUND, UNNAMED}
 
     @property
     def weak_labels(self) -> set[str]:
-        """Labels that sound somewhere in the file. Where a label has times too, those win."""
-        return self.labels - {each.label for each in self.annotations if each.span_s}
+        """The labels that sound somewhere in the file, and have no times."""
+        return self.labels - {box.label for box in self.annotations if box.span_s}
+
+    def spans_s(self, label: str) -> list[tuple[float, float]]:
+        return [box.span_s for box in self.annotations if box.span_s and box.label == label]
 
 
 @dataclass
 class Corpus:
-    """``problems`` name what had to be left out; ``notes`` are worth knowing but lose nothing."""
+    """Labelled recordings. ``problems`` name what was left out; ``notes`` lose nothing."""
 
     recordings: list[LabelledRecording] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
@@ -60,55 +60,64 @@ def read_corpus(data: Data, *, audio: Sequence[Path] = ()) -> Corpus:
     ``audio`` are the recordings meant by a folder that holds label files alone.
     """
     corpus = Corpus()
-    if not isinstance(data, str | PathLike):
-        sheet = LabelSheet(list(data))
-    elif not (path := Path(data)).is_dir():
-        sheet = read_sheet(path)
-    elif tables := [path / name for name in _TABLE_NAMES if (path / name).is_file()]:
-        sheet = read_sheet(tables[0])
-    else:
-        sheet = read_folder(path, corpus.notes, audio)
-    if any(each.file is None for each in sheet.annotations):
+    sheet = _read_labels(data, corpus.notes, audio)
+    if any(annotation.file is None for annotation in sheet.annotations):
         raise LabelError(
             "These labels do not name their audio. Give the folder that holds both, with each "
             "label file named like its recording."
         )
-    _gather(_unify_names(sheet.annotations), sheet.bad_rows, corpus)
+    _add_recordings(_unify_spelling(sheet.annotations), sheet.bad_rows, corpus)
     return corpus
 
 
-def _gather(annotations: list[Annotation], bad_rows: list[BadRow], corpus: Corpus) -> None:
+def _read_labels(data: Data, notes: list[str], audio: Sequence[Path]) -> LabelSheet:
+    if not isinstance(data, str | PathLike):
+        return LabelSheet(list(data))
+    path = Path(data)
+    if not path.is_dir():
+        return read_sheet(path)
+    for name in _TABLE_NAMES:
+        if (path / name).is_file():
+            return read_sheet(path / name)
+    return read_folder(path, notes, audio)
+
+
+def _add_recordings(annotations: list[Annotation], bad_rows: list[BadRow], corpus: Corpus) -> None:
     # A lost row would teach the model that a call is background, so its whole file stays out.
-    spoilt = {os.path.realpath(row.file) for row in bad_rows if row.file}
-    corpus.problems += [
-        row.message + (f" {row.file.name} was left out." if row.file else "") for row in bad_rows
-    ]
-    real_paths = {file: os.path.realpath(file) for file in {a.file for a in annotations} if file}
+    left_out = {os.path.realpath(row.file) for row in bad_rows if row.file}
+    for row in bad_rows:
+        consequence = f" {row.file.name} was left out." if row.file else ""
+        corpus.problems.append(row.message + consequence)
+
+    files = {annotation.file for annotation in annotations if annotation.file}
+    real_paths = {file: os.path.realpath(file) for file in files}
     by_file = defaultdict(list)
-    for each in annotations:
-        if each.file and real_paths[each.file] not in spoilt:
-            by_file[real_paths[each.file]].append(each)
-    for real_path, said in sorted(by_file.items()):
-        path = said[0].file or Path(real_path)
-        groups = {label_key(each.group) for each in said if each.group}
-        folds = {each.fold for each in said if each.fold}
+    for annotation in annotations:
+        if annotation.file and real_paths[annotation.file] not in left_out:
+            by_file[real_paths[annotation.file]].append(annotation)
+
+    for real_path, rows in sorted(by_file.items()):
+        path = rows[0].file or Path(real_path)
+        groups = {label_key(row.group) for row in rows if row.group}
+        folds = {row.fold for row in rows if row.fold}
         if len(groups) > 1 or len(folds) > 1:
             corpus.problems.append(
                 f"{path} is in two groups or folds, so was left out. Give it one."
             )
         else:
-            group, fold = next(iter(groups), None), next(iter(folds), None)
-            corpus.recordings.append(LabelledRecording(path, said, group, fold))
+            group = min(groups, default=None)
+            fold = min(folds, default=None)
+            corpus.recordings.append(LabelledRecording(path, rows, group, fold))
 
 
-def _unify_names(annotations: list[Annotation]) -> list[Annotation]:
+def _unify_spelling(annotations: list[Annotation]) -> list[Annotation]:
     """Spell each class the way it is most often spelt."""
-    spellings = Counter(each.label for each in annotations)
-    chosen = {BACKGROUND: BACKGROUND}
+    spellings = Counter(annotation.label for annotation in annotations)
+    by_key = {BACKGROUND: BACKGROUND}
     for spelling, _ in spellings.most_common():
-        chosen.setdefault(label_key(spelling), tidy(spelling))
-    if set(chosen) <= {BACKGROUND, UNNAMED}:
-        chosen[UNNAMED] = _ONLY_CLASS
-    chosen[UNKNOWN] = UNNAMED
-    names = {spelling: chosen[label_key(spelling)] for spelling in spellings}
-    return [replace(each, label=names[each.label]) for each in annotations]
+        by_key.setdefault(label_key(spelling), tidy(spelling))
+    if set(by_key) <= {BACKGROUND, UNNAMED}:
+        by_key[UNNAMED] = _ONLY_CLASS
+    by_key[UNKNOWN] = UNNAMED
+    names = {spelling: by_key[label_key(spelling)] for spelling in spellings}
+    return [replace(annotation, label=names[annotation.label]) for annotation in annotations]

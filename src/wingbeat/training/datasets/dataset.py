@@ -1,40 +1,42 @@
 """A user's labelled recordings, with every file accounted for and transformed only once."""
 
+import math
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
-from wingbeat.audio.fingerprint import fingerprint
+from wingbeat.audio.fingerprint import find_copies, fingerprint
 from wingbeat.audio.listing import find_audio
 from wingbeat.audio.source import open_audio
 from wingbeat.core.errors import AudioError, LabelError, TrainingError
 from wingbeat.core.parallel import map_in_threads
 from wingbeat.core.progress import Progress, no_progress
 from wingbeat.core.runtime import available_cores
-from wingbeat.core.signals import Floats
-from wingbeat.features.embedder import Embedder
 from wingbeat.features.front_end import FrontEnd
 from wingbeat.formats.label_sheet import past_the_end
+from wingbeat.metrics.splits import group_by_shared_keys
 from wingbeat.training.datasets.corpus import Corpus, LabelledRecording
-from wingbeat.training.datasets.disk_arrays import Overflow
-from wingbeat.training.datasets.examples import Example, label_power, read_power
-from wingbeat.training.datasets.profiles import Profiler
+from wingbeat.training.datasets.examples import Example, make_example
+from wingbeat.training.datasets.feature_cache import FeatureCache, Features
+from wingbeat.training.datasets.profiles import Profiler, SoundProfile
+
+MAX_CLASSES = 1000
 
 # Training sees a few hours of crops in all, so more background than this would go unused.
-_MOST_BACKGROUND_FILES = 2000
-_MOST_BACKGROUND_S = 4 * 3600.0
+_MAX_BACKGROUND_FILES = 2000
+_MAX_BACKGROUND_S = 4 * 3600.0
 _PROBLEMS_SHOWN = 20
 
-Item = TypeVar("Item")
+Input = TypeVar("Input")
 Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class DatasetItem:
     """A recording that can be read and that fits its labels. ``duration_s`` of it is used."""
 
     recording: LabelledRecording
@@ -43,69 +45,53 @@ class Entry:
     is_cut: bool = False
 
 
-@dataclass
-class _Shelf:
-    """What one transform has made of each recording, and how long that took."""
+class Dataset:
+    """Checks the recordings of a corpus, and turns them into examples.
 
-    transform: FrontEnd | None = None
-    power: dict[Entry, Floats | str] = field(default_factory=dict)
-    seconds: float = 0.0
-    store: Overflow = field(default_factory=Overflow)
-
-
-class Library:
-    """``entries`` are labelled; ``background`` are a spread of those in the background folder.
-
+    ``items`` are labelled; ``background`` are a spread of those in the background folder.
     ``problems`` name what had to be left out; ``notes`` are worth knowing but lose nothing.
     """
 
     def __init__(
-        self, corpus: Corpus, background: Path | None = None, start_stage: Progress = no_progress
+        self, corpus: Corpus, background: Path | None = None, progress: Progress = no_progress
     ) -> None:
-        self.problems, self.notes = corpus.problems, corpus.notes
-        self.profiler = Profiler()
-        self._start_stage, self._shelf = start_stage, _Shelf()
-        self._embedded: dict[FrontEnd, _Shelf] = {}  # small, and dear to make again
-        self.entries = self._survey(corpus.recordings, np.inf)
-        self.background = []
-        if background and (files := self._background_files(background, corpus)):
-            unlabelled = [LabelledRecording(file, []) for file in files]
-            self.background = self._survey(unlabelled, _MOST_BACKGROUND_S / len(files))
-
-    @property
-    def transform_s(self) -> float:
+        self.labels = {label for recording in corpus.recordings for label in recording.labels}
+        if len(self.labels) > MAX_CLASSES:
+            raise TrainingError(
+                f"The labels name {len(self.labels)} classes, over the limit of {MAX_CLASSES}. "
+                "Check that the label column holds species, not notes or numbers."
+            )
+        self.problems = corpus.problems
+        self.notes = corpus.notes
+        self.transform_s = 0.0
         """The time spent on reading and transforming audio for the latest front end."""
-        return self._shelf.seconds
+        self._progress = progress
+        self._profiler = Profiler()
+        self._caches: dict[FrontEnd, FeatureCache] = {}
+        self.items = self._check_audio(corpus.recordings, np.inf)
+        self.background = self._check_background(background, corpus) if background else []
+
+    entries = property(lambda self: self.items)  # BRIDGE
+
+    def profiles(self, items: Sequence[DatasetItem]) -> list[SoundProfile]:
+        """Measure the sound of each class in ``items``."""
+        return self._profiler.profile_classes([item.recording for item in items])
 
     def examples(
-        self, entries: Sequence[Entry], front_end: FrontEnd, *, is_trial: bool = False
-    ) -> dict[Entry, Example]:
-        """Give those that suit the front end, and but for a trial add the rest to the problems."""
-        if self._shelf.transform != (transform := front_end.transform):
-            self._shelf = _Shelf(transform)
-            if isinstance(transform, Embedder):
-                self._shelf = self._embedded.setdefault(transform, self._shelf)
-        shelf, started_s = self._shelf, time.perf_counter()
-
-        def read(entry: Entry) -> Floats:
-            longest_s = entry.duration_s if entry.is_cut else np.inf
-            return shelf.store.keep(
-                read_power(entry.recording.path, transform, longest_s=longest_s)
-            )
-
-        if missing := [entry for entry in entries if entry not in shelf.power]:
-            shelf.power.update(
-                zip(missing, self._each(read, missing, "Computing features"), strict=True)
-            )
-            shelf.seconds += time.perf_counter() - started_s
+        self, items: Sequence[DatasetItem], front_end: FrontEnd, *, is_trial: bool = False
+    ) -> dict[DatasetItem, Example]:
+        """Give those that suit the front end. Except in a trial, the rest become problems."""
+        cache = self._cache_for(front_end.canonical)
+        self._fill(cache, items)
+        self.transform_s = cache.seconds
         if not is_trial:
-            self._complain(shelf.power[entry] for entry in entries)
+            self._add_problems(cache.problems[item] for item in items if item in cache.problems)
         return {
-            entry: label_power(
-                entry.recording, entry.fingerprint, power, entry.duration_s, front_end
+            item: make_example(
+                item.recording, item.fingerprint, cache.features[item], item.duration_s, front_end
             )
-            for entry in entries
-            if not isinstance(power := shelf.power[entry], str)
+            for item in items
+            if item in cache.features
         }
 
     def nothing_usable(self) -> TrainingError:
@@ -114,69 +100,114 @@ class Library:
                 "No recording has a label but 'background'. Label some of the target."
             )
         lines = ["No labelled recording could be used:", *self.problems[:_PROBLEMS_SHOWN]]
-        if (more := len(self.problems) - _PROBLEMS_SHOWN) > 0:
-            lines.append(f"... and {more} more.")
+        if len(self.problems) > _PROBLEMS_SHOWN:
+            lines.append(f"... and {len(self.problems) - _PROBLEMS_SHOWN} more.")
         return TrainingError("\n".join(lines))
 
-    def _survey(self, recordings: list[LabelledRecording], longest_s: float) -> list[Entry]:
-        results = self._each(lambda one: _inspect(one, longest_s), recordings, "Checking audio")
-        self._complain(results)
-        usable = [each for each in results if not isinstance(each, str)]
-        self.notes += [note for _, notes in usable for note in notes]
-        return [entry for entry, _ in usable]
+    def _cache_for(self, front_end: FrontEnd) -> FeatureCache:
+        if front_end not in self._caches:
+            # Power is large and quick to compute again. Embeddings are neither, so they stay.
+            caches = self._caches.items()
+            self._caches = {key: cache for key, cache in caches if not cache.holds_power}
+            self._caches[front_end] = FeatureCache(front_end)
+        return self._caches[front_end]
 
-    def _each(
-        self, work: Callable[[Item], Result], items: list[Item], stage: str
-    ) -> list[Result | str]:
-        """Text stands for a problem."""
+    def _fill(self, cache: FeatureCache, items: Sequence[DatasetItem]) -> None:
+        def compute(item: DatasetItem) -> Features:
+            return cache.compute(item.recording.path, item.duration_s if item.is_cut else np.inf)
 
-        def attempt(item: Item) -> Result | str:
-            try:
-                return work(item)
-            except (AudioError, LabelError) as error:
-                return str(error)
+        tried = cache.features.keys() | cache.problems.keys()
+        if missing := [item for item in items if item not in tried]:
+            started_s = time.perf_counter()
+            features, problems = self._run_stage("Computing features", compute, missing)
+            cache.features.update(features.items())
+            cache.problems.update(problems.items())
+            cache.seconds += time.perf_counter() - started_s
 
-        advance, results = self._start_stage(stage, len(items)), []
-        for result in map_in_threads(attempt, items, threads=available_cores()):
-            results.append(result)
-            advance()
-        return results
+    def _check_audio(self, recordings: list[LabelledRecording], max_s: float) -> list[DatasetItem]:
+        checked, problems = self._run_stage(
+            "Checking audio", lambda recording: _check_recording(recording, max_s), recordings
+        )
+        self._add_problems(problems.values())
+        self.notes += [note for _, notes in checked.values() for note in notes]
+        return [item for item, _ in checked.values()]
 
-    def _complain(self, results: Iterable[object]) -> None:
-        problems = [each for each in results if isinstance(each, str)]
-        self.problems[:] = dict.fromkeys(self.problems + problems)
-
-    def _background_files(self, folder: Path, corpus: Corpus) -> list[Path]:
+    def _check_background(self, folder: Path, corpus: Corpus) -> list[DatasetItem]:
         if not folder.is_dir():
             raise TrainingError(f"{folder} is not a folder. Give a folder of recordings.")
         found, problems = find_audio(folder)
         self.problems += problems
         labelled = {recording.path.resolve() for recording in corpus.recordings}
         files = [file for file in found if file.resolve() not in labelled]
-        spread = files[:: max(1, -(-len(files) // _MOST_BACKGROUND_FILES))]
+        if not files:
+            return []
+        spread = files[:: math.ceil(len(files) / _MAX_BACKGROUND_FILES)]
         if len(spread) < len(files):
             self.notes.append(f"{len(spread)} of the {len(files)} background recordings were used.")
-        return spread
+        recordings = [LabelledRecording(file, []) for file in spread]
+        return self._check_audio(recordings, _MAX_BACKGROUND_S / len(spread))
+
+    def _run_stage(
+        self, name: str, work: Callable[[Input], Result], inputs: list[Input]
+    ) -> tuple[dict[Input, Result], dict[Input, str]]:
+        """Give the result of each input that works, and the problem of each that does not."""
+
+        def attempt(key: Input) -> tuple[Result | None, str]:
+            try:
+                return work(key), ""
+            except (AudioError, LabelError) as error:
+                return None, str(error)
+
+        advance = self._progress(name, len(inputs))
+        results = {}
+        problems = {}
+        outcomes = map_in_threads(attempt, inputs, threads=available_cores())
+        for key, (result, problem) in zip(inputs, outcomes, strict=True):
+            if result is None:
+                problems[key] = problem
+            else:
+                results[key] = result
+            advance()
+        return results, problems
+
+    def _add_problems(self, problems: Iterable[str]) -> None:
+        self.problems[:] = dict.fromkeys([*self.problems, *problems])
 
 
-def _inspect(recording: LabelledRecording, longest_s: float) -> tuple[Entry, list[str]]:
-    sounding = is_cut = False
-    with open_audio(recording.path) as source:
-        for block in source:
-            sounding = sounding or bool(len(block) and np.ptp(block))
-            if is_cut := source.duration_s >= longest_s:
-                break
-    check_ends(recording, source.duration_s)
-    if not sounding:
-        raise AudioError(f"{recording.path} is digital silence. Check the recorder.")
-    entry = Entry(recording, source.duration_s, fingerprint(recording.path), is_cut)
-    return entry, [f"{recording.path} {note}." for note in source.notes]
+def link_recordings(recordings: list[LabelledRecording], fingerprints: list[bytes]) -> list[int]:
+    """Number the recordings so that those of one group, and copies, are equal."""
+    originals = find_copies(fingerprints, fingerprints)
+    keys = []
+    for index, recording in enumerate(recordings):
+        keys.append([index, originals[index], recording.group or index])
+    return group_by_shared_keys(keys)
 
 
 def check_ends(recording: LabelledRecording, duration_s: float) -> None:
-    for each in recording.annotations:
-        if cause := past_the_end(replace(each, file=recording.path), duration_s):
+    """Refuse a recording that has a label past its end."""
+    for annotation in recording.annotations:
+        if cause := past_the_end(replace(annotation, file=recording.path), duration_s):
             raise LabelError(
-                f"{each.origin or 'A label'}: {cause}. Correct its times, which are in seconds, "
-                "or check that the labels belong to this recording."
+                f"{annotation.origin or 'A label'}: {cause}. Correct its times, which are in "
+                "seconds, or check that the labels belong to this recording."
             )
+
+
+def _check_recording(recording: LabelledRecording, max_s: float) -> tuple[DatasetItem, list[str]]:
+    has_sound = False
+    is_cut = False
+    with open_audio(recording.path) as source:
+        for block in source:
+            has_sound = has_sound or bool(len(block) and np.ptp(block))
+            is_cut = source.duration_s >= max_s
+            if is_cut:
+                break
+    check_ends(recording, source.duration_s)
+    if not has_sound:
+        raise AudioError(f"{recording.path} is digital silence. Check the recorder.")
+    item = DatasetItem(recording, source.duration_s, fingerprint(recording.path), is_cut)
+    return item, [f"{recording.path} {note}." for note in source.notes]
+
+
+Library = Dataset  # BRIDGE
+Entry = DatasetItem  # BRIDGE

@@ -1,5 +1,6 @@
 """Keeping the features of more audio than fits in memory, in a file that vanishes afterwards."""
 
+import math
 import mmap
 import os
 import tempfile
@@ -15,28 +16,31 @@ from wingbeat.core.atomic import cannot_write
 from wingbeat.core.signals import Floats
 
 IN_MEMORY_BYTES = 512 << 20
-_PIECE_BYTES, _RELEASE_EVERY_S = 256 << 20, 0.1
+_PIECE_BYTES = 256 << 20
+_RELEASE_EVERY_S = 0.1
 _mapped = weakref.WeakSet[mmap.mmap]()
 _released_s = 0.0
 
 
-class Overflow:
+class DiskBackedArrays:
     def __init__(self) -> None:
-        self._room_bytes, self._lock = IN_MEMORY_BYTES, threading.Lock()
+        self._room_bytes = IN_MEMORY_BYTES
+        self._lock = threading.Lock()
         self._free = memoryview(b"")
 
-    def keep(self, power: Floats) -> Floats:
+    def keep(self, array: Floats) -> Floats:
         """Give the array itself while there is room, and after that a view of the file."""
         with self._lock:
-            self._room_bytes -= power.nbytes
-            if self._room_bytes >= 0:
-                return power
-            if len(self._free) < power.nbytes:
-                self._free = self._new_piece(max(_PIECE_BYTES, power.nbytes))
-            place, self._free = self._free[: power.nbytes], self._free[power.nbytes :]
+            self._room_bytes -= array.nbytes
+            if self._room_bytes >= 0 or not array.size:
+                return array
+            if len(self._free) < array.nbytes:
+                self._free = self._new_piece(max(_PIECE_BYTES, array.nbytes))
+            buffer = self._free[: array.nbytes]
+            self._free = self._free[array.nbytes :]
         # Frame by frame, so that a short stretch lies in few pages.
-        stored = np.frombuffer(place, np.float32).reshape(power.shape[::-1]).T
-        stored[:] = power
+        stored = np.frombuffer(buffer, np.float32).reshape(array.shape[::-1]).T
+        stored[:] = array
         release_pages()
         return stored
 
@@ -47,16 +51,17 @@ class Overflow:
             folder.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryFile(dir=folder) as file:
                 # Written out, since a full disk under a mapping would kill the process.
-                file.writelines(bytes(1 << 20) for _ in range(-(-size >> 20)))
+                file.writelines(bytes(2**20) for _ in range(math.ceil(size / 2**20)))
                 file.flush()
-                _mapped.add(piece := mmap.mmap(file.fileno(), 0))
+                piece = mmap.mmap(file.fileno(), 0)
         except OSError as error:
             raise cannot_write(folder, error.strerror or str(error)) from error
+        _mapped.add(piece)
         return memoryview(piece)
 
 
 def release_pages() -> None:
-    """Now and then, hand back the pages that were read. Windows does so by itself."""
+    """Hand back the pages that were read, now and then. Windows does so by itself."""
     global _released_s
     if (
         _mapped

@@ -1,34 +1,40 @@
-"""Recordings as the trainer sees them: front-end power, with a target for every step."""
+"""Recordings as estimators see them: stored features, with a target for every step."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from wingbeat.audio.source import open_audio
-from wingbeat.core.errors import AudioError
 from wingbeat.core.signals import Floats, Scores
 from wingbeat.features.front_end import FrontEnd
-from wingbeat.features.transform import ContrastTransform
-from wingbeat.inference.pipeline import kept_power, stream_tiles, tile_steps
+from wingbeat.features.transform import Transform
 from wingbeat.metrics.frames import Flags, mark_steps
 from wingbeat.models.model import Model
 from wingbeat.training.datasets.corpus import UNNAMED, LabelledRecording
 from wingbeat.training.datasets.disk_arrays import release_pages
+from wingbeat.training.datasets.feature_cache import Features
 
 
 @dataclass(eq=False)
 class Example:
-    """``power`` is ``[row, frame]``. ``timed`` marks the steps of each label that has times."""
+    """A recording's features and labels.
+
+    ``strong_labels`` marks the steps of each label that has times. ``known`` is False for the steps
+    that training ignores.
+    """
 
     recording: LabelledRecording
     fingerprint: bytes
-    power: Floats
+    features: Features
     duration_s: float
-    timed: dict[str, Flags]
-    untimed: set[str]
+    strong_labels: dict[str, Flags]
+    weak_labels: set[str]
     known: Flags
+
+    @property
+    def power(self) -> Floats:
+        return self.features.power
 
     @property
     def steps(self) -> int:
@@ -36,57 +42,58 @@ class Example:
 
     @property
     def labels(self) -> set[str]:
-        return self.untimed | set(self.timed)
+        return self.weak_labels | set(self.strong_labels)
+
+    timed = property(lambda self: self.strong_labels)  # BRIDGE
 
 
-def read_power(path: Path, front_end: FrontEnd, *, longest_s: float = np.inf) -> Floats:
-    """Cut a recording with the code that detection uses. Raises AudioError."""
-    pieces = []
-    with open_audio(path) as source:
-        for tile in stream_tiles(source, front_end, tile_steps(front_end), network_steps=0):
-            pieces.append(kept_power(tile, front_end.power(tile.samples), front_end))
-            if tile.end_sample >= longest_s * front_end.rate_hz:
-                break
-    power = np.concatenate(pieces, axis=1)
-    if not power.any():
-        raise AudioError(f"{path} is digital silence. Check the recorder.")
-    if isinstance(front_end, ContrastTransform):  # its training mixes recordings
-        power /= power.mean(dtype=np.float64)
-    return power
-
-
-def label_power(
+def make_example(
     recording: LabelledRecording,
     fingerprint: bytes,
-    power: Floats,
+    features: Features,
     duration_s: float,
     front_end: FrontEnd,
 ) -> Example:
-    steps, untimed = -(-power.shape[1] // front_end.stride), recording.weak_labels
-
-    def marks(label: str) -> Flags:
-        return mark_steps(recording.spans_s(label), steps, front_end.step_s)
-
-    timed = {label: marks(label) for label in sorted(recording.labels - untimed)}
-    return Example(recording, fingerprint, power, duration_s, timed, untimed, ~marks(UNNAMED))
+    steps = math.ceil(features.samples / front_end.step)
+    weak_labels = recording.weak_labels
+    strong_labels = {
+        label: mark_steps(recording.spans_s(label), steps, front_end.step_s)
+        for label in sorted(recording.labels - weak_labels)
+    }
+    known = ~mark_steps(recording.spans_s(UNNAMED), steps, front_end.step_s)
+    return Example(recording, fingerprint, features, duration_s, strong_labels, weak_labels, known)
 
 
 def stored_tiles(
-    example: Example, front_end: FrontEnd, steps: int, network_steps: int
+    example: Example, transform: Transform, steps: int, network_steps: int
 ) -> Iterator[tuple[int, Floats, slice]]:
-    """Yield each tile's first step, its power with context, and its own steps within that."""
-    context, stride = max(1, front_end.floor_steps + network_steps), front_end.stride
-    for first in range(0, example.steps, steps):
-        start, stop = max(0, first - context), first + steps + context
-        power = front_end.whole_steps(example.power[:, start * stride : stop * stride])
-        release_pages()
-        yield first, power, slice(first - start, first - start + steps)
+    """Yield each tile's first step, its power with context, and the steps to keep of that."""
+    stride = transform.stride
+    for first, padded, kept in _tiles(example, steps, transform.floor_steps + network_steps):
+        power = example.power[:, padded.start * stride : padded.stop * stride]
+        yield first, transform.whole_steps(power), kept
 
 
 def score_example(example: Example, model: Model) -> Scores:
-    """Score stored power tile by tile, as detection does."""
-    front, manifest = model.front_end, model.manifest
-    tiles = stored_tiles(example, front, manifest.tile_steps, manifest.network_steps)
-    values = np.concatenate([model.score_power(power)[own] for _, power, own in tiles])
-    end_sample = min(round(example.duration_s * front.rate_hz), example.steps * front.step)
-    return Scores(values, model.labels, front.step, front.rate_hz, end_sample)
+    """Score stored features tile by tile, as detection does."""
+    sizes = (model.manifest.tile_steps, model.manifest.network_steps)
+    if model.transform:
+        tiles = stored_tiles(example, model.transform, *sizes)
+        parts = [model.score_power(power)[kept] for _, power, kept in tiles]
+    else:
+        parts = [
+            model.score_embeddings(example.features.embeddings[padded])[kept]
+            for _, padded, kept in _tiles(example, *sizes)
+        ]
+    step = model.front_end.step
+    end_sample = min(round(example.duration_s * model.rate_hz), example.steps * step)
+    return Scores(np.concatenate(parts), model.labels, step, model.rate_hz, end_sample)
+
+
+def _tiles(example: Example, steps: int, context_steps: int) -> Iterator[tuple[int, slice, slice]]:
+    context_steps = max(1, context_steps)
+    for first in range(0, example.steps, steps):
+        start = max(0, first - context_steps)
+        padded = slice(start, first + steps + context_steps)
+        release_pages()
+        yield first, padded, slice(first - start, first - start + steps)

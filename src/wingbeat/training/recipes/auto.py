@@ -1,25 +1,25 @@
 """The `auto` recipe: try the recipes that are installed and suit the audio, and pick one."""
 
-import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from importlib.util import find_spec
+from typing import Self
 
 import numpy as np
 
 from wingbeat.core.errors import TrainingError
 from wingbeat.core.events import BACKGROUND
-from wingbeat.core.progress import Progress, no_progress
-from wingbeat.core.signals import Audio
-from wingbeat.inference.api import score_without_warnings
-from wingbeat.metrics.frames import FRAME_S, count_frames, frame_scores, mark_steps
-from wingbeat.metrics.scoring import average_precision
+from wingbeat.core.progress import Advance, Progress, no_progress
+from wingbeat.metrics.cases import file_case, frame_cases, join_cases
 from wingbeat.metrics.splits import assign_folds
 from wingbeat.models.model import Model
 from wingbeat.models.registry import list_backbones
-from wingbeat.training.datasets.dataset import Entry, Library
+from wingbeat.training.datasets.dataset import Dataset, DatasetItem, link_recordings
 from wingbeat.training.datasets.examples import Example, score_example
-from wingbeat.training.fit import Design, design, learn, link_recordings
-from wingbeat.training.recipes.registry import Recipe, find_recipe
+from wingbeat.training.datasets.profiles import SoundProfile
+from wingbeat.training.fit import fit_model
+from wingbeat.training.recipes.convnet.recipe import WAVELET_DEFAULTS
+from wingbeat.training.recipes.protocol import DEFAULT_THRESHOLD, Design, Recipe
+from wingbeat.training.recipes.settings import Grid
 
 PULL_ADVICE = (
     "'wingbeat models pull birdnet' would add a recipe that needs fewer examples of birds and "
@@ -27,144 +27,193 @@ PULL_ADVICE = (
 )
 _FOLDS = 3
 _CLEAR_GAP = 0.1  # a slow recipe this far behind or ahead needs no more folds
-_TIE = 0.01  # within this, the faster scan wins
-_TRIAL_SHARE = 0.5
-_TIMED_S = 30
+_TIE = 0.01
+_TRIAL_EFFORT = 0.5
 
 
-@dataclass(frozen=True)
-class Choice:
-    """``account`` is the comparison, in lines for the card."""
-
-    design: Design
-    account: list[str] = field(default_factory=list)
-
-
-@dataclass
+@dataclass(eq=False)
 class _Trial:
+    """A candidate, with its mean average precision on each fold so far."""
+
     design: Design
-    areas: list[float] = field(default_factory=list)
-    model: Model | None = None
+    fold_scores: list[float] = field(default_factory=list)
+
+    def mean_score(self, folds: int) -> float:
+        return float(np.mean(self.fold_scores[:folds]))
 
 
-def choose(
-    recipe: Recipe,
-    library: Library,
-    entries: list[Entry],
-    seed: int,
-    start_stage: Progress = no_progress,
-) -> Choice:
-    """Give any other recipe's own design."""
-    profiles = library.profiler.profile_classes([entry.recording for entry in entries])
-    if recipe.name != "auto":
-        return Choice(design(recipe, profiles))
-    names = [*list_backbones(), *(["wavelet"] if find_spec("torch") else [])]
-    trials, account = [], []
-    for name in names:
-        plain = find_recipe(name)
-        own = {key: value for key, value in recipe.changed.items() if key in plain.defaults}
-        designed = design(replace(plain, changed=own), profiles)
-        top_hz = designed.backbone.front_end.high_hz if designed.backbone else np.inf
-        if any(each.low_hz + each.high_hz > 2 * top_hz for each in profiles):
-            account.append(f"{name} was not tried: it hears nothing above {top_hz / 1000:g} kHz.")
-        else:
-            trials.append(_Trial(designed))
-    if not trials:
-        raise TrainingError(f"{' '.join(account)} Add the 'train' extra, for a recipe that does.")
-    if len(trials) == 1:
-        return Choice(trials[0].design, account)
-    folds = _deal(entries + library.background, seed)
-    for trial in trials:
-        _run(trial, trials, library, folds, seed, start_stage)
-    if not (shared := min(len(trial.areas) for trial in trials)):
-        why = "There were too few recordings to compare recipes, and a pretrained one needs fewest."
-        return Choice(trials[0].design, [*account, why])
-    figures = [(float(np.mean(t.areas[:shared])), _times_real_time(t.model), t) for t in trials]
-    top = max(area for area, _, _ in figures)
-    best = max((own for own in figures if own[0] >= top - _TIE), key=lambda own: own[1])[2]
-    lines = [
-        f"{t.design.recipe.name}{' (chosen)' if t is best else ''}: average precision {area:.3f}; "
-        f"scans about {speed:,.0f} times real time on a core; licence: "
-        + (
-            t.design.backbone.licence.split(",")[0].rstrip(".")
-            if t.design.backbone
-            else "unrestricted"
-        )
-        + "."
-        for area, speed, t in figures
-    ]
-    how = f"Compared on {shared} of {_FOLDS} folds by group, with wavelet at half its training."
-    return Choice(best.design, [*lines, *account, how])
+class AutoRecipe(Recipe):
+    @classmethod
+    def list_names(cls) -> list[str]:
+        return ["auto"]
 
+    @classmethod
+    def find(cls, name: str) -> Self | None:
+        return cls(name, WAVELET_DEFAULTS) if name in cls.list_names() else None
 
-def _deal(entries: list[Entry], seed: int) -> dict[Entry, int]:
-    groups = link_recordings([e.recording for e in entries], [e.fingerprint for e in entries])
-    labels = [entry.recording.labels or {BACKGROUND} for entry in entries]
-    dealt = assign_folds(labels, groups, folds=_FOLDS, rng=np.random.default_rng(seed))
-    return dict(zip(entries, dealt, strict=True))
+    @property
+    def libraries(self) -> dict[str, str]:
+        return self._candidates()[0].libraries
 
+    @property
+    def advice(self) -> str:
+        return "" if list_backbones() else PULL_ADVICE
 
-def _run(
-    trial: _Trial,
-    trials: list[_Trial],
-    library: Library,
-    folds: dict[Entry, int],
-    seed: int,
-    start_stage: Progress,
-) -> None:
-    advance = start_stage(f"Trying {trial.design.recipe.name}", _FOLDS)
-    examples = library.examples(list(folds), trial.design.front_end, is_trial=True)
-    for fold in range(_FOLDS):
-        seen = [own for entry, own in examples.items() if folds[entry] != fold]
-        tested = [entry for entry in folds if folds[entry] == fold]
-        trained = {label for e in folds if folds[e] != fold for label in e.recording.labels}
-        labels = sorted(trained & {label for e in tested for label in e.recording.labels})
-        if any(example.labels for example in seen):
-            hasty = replace(trial.design, effort=_TRIAL_SHARE)
-            trial.model = learn(seen, hasty, seed=seed, threshold=0.5).model
-            if areas := _areas(trial.model, labels, tested, examples):
-                trial.areas.append(float(np.mean(areas)))
-        advance()
-        rivals = [
-            np.mean(t.areas[: len(trial.areas)])
-            for t in trials
-            if t is not trial and t.areas and trial.areas
-        ]
-        if trial.design.plan and rivals and abs(np.mean(trial.areas) - max(rivals)) > _CLEAR_GAP:
-            return
+    def tuning_grid(self) -> Grid:
+        raise TrainingError("auto is itself a search. Name a recipe to tune, such as wavelet.")
 
+    def choose_design(
+        self,
+        dataset: Dataset,
+        items: Sequence[DatasetItem],
+        *,
+        seed: int,
+        progress: Progress = no_progress,
+    ) -> Design:
+        designs, notes = self._suitable_designs(dataset.profiles(items))
+        if len(designs) == 1:
+            return replace(designs[0], comparison=notes)
+        folds = _split_into_folds([*items, *dataset.background], seed)
+        trials: list[_Trial] = []
+        for design in designs:
+            trials.append(_run_trial(design, trials, dataset, folds, seed, progress))
+        shared_folds = min(len(trial.fold_scores) for trial in trials)
+        if not shared_folds:
+            notes.append(
+                "There were too few recordings to compare recipes, and a pretrained one needs "
+                "fewest."
+            )
+            return replace(designs[0], comparison=notes)
+        return _choose_best(trials, shared_folds, notes)
 
-def _areas(
-    model: Model, labels: list[str], tested: list[Entry], examples: dict[Entry, Example]
-) -> list[float]:
-    """By frames of 0.1 s where a label has times, else by files. What cannot be read scores 0."""
-    scores = {e: score_example(examples[e], model).values for e in tested if e in examples}
-    areas = []
-    for label in labels:
-        by_frame = not any(label in entry.recording.weak_labels for entry in tested)
-        truths, values = [], []
-        for entry in tested:
-            own, frames = np.zeros(1, np.float32), count_frames(entry.duration_s)
-            if entry in scores and label in model.labels:
-                own = scores[entry][:, model.labels.index(label)]
-            if by_frame:
-                truths.append(mark_steps(entry.recording.spans_s(label), frames, FRAME_S))
-                values.append(frame_scores(own, model.front_end.step_s, frames, keep_brief=True))
+    def _design(self, profiles: list[SoundProfile]) -> Design:
+        designs, _ = self._suitable_designs(profiles)
+        return designs[0]
+
+    def _candidates(self) -> list[Recipe]:
+        """List the recipes to try, with the quick ones first."""
+        # Imported here, since the registry imports this module.
+        from wingbeat.training.recipes.registry import RECIPE_TYPES, find_recipe
+
+        names = [name for recipe_type in RECIPE_TYPES for name in recipe_type.auto_candidates()]
+        recipes = [find_recipe(name).with_shared_settings(self.changed) for name in names]
+        return sorted(recipes, key=lambda recipe: recipe.trains_slowly)
+
+    def _suitable_designs(self, profiles: list[SoundProfile]) -> tuple[list[Design], list[str]]:
+        """Design the installed candidates that can hear the sounds, and note those that cannot."""
+        centres_hz = [(profile.low_hz + profile.high_hz) / 2 for profile in profiles]
+        designs = []
+        notes = []
+        for recipe in self._candidates():
+            if recipe.missing_libraries():
+                continue
+            design = recipe.design(profiles)
+            if max(centres_hz, default=0) > design.max_hz:
+                limit = f"{design.max_hz / 1000:g} kHz"
+                notes.append(f"{recipe.name} was not tried: it hears nothing above {limit}.")
             else:
-                truths.append(np.array([label in entry.recording.labels]))
-                values.append(own.max(keepdims=True))
-        if not (truth := np.concatenate(truths)).all():
-            areas.append(average_precision(truth, np.concatenate(values)))
-    return areas
+                designs.append(design)
+        if not designs:
+            raise TrainingError(f"{' '.join(notes)} Add the 'train' extra, for a recipe that does.")
+        return designs, notes
 
 
-def _times_real_time(model: Model | None) -> float:
-    assert model is not None
-    audio = Audio(
-        np.random.default_rng(0).normal(0, 0.1, _TIMED_S * model.rate_hz).astype("f4"),
-        model.rate_hz,
-    )
-    score_without_warnings(audio, model)
-    started_s = time.perf_counter()
-    score_without_warnings(audio, model)
-    return float(f"{_TIMED_S / (time.perf_counter() - started_s):.2g}")
+def _split_into_folds(items: list[DatasetItem], seed: int) -> dict[DatasetItem, int]:
+    recordings = [item.recording for item in items]
+    groups = link_recordings(recordings, [item.fingerprint for item in items])
+    labels = [recording.labels or {BACKGROUND} for recording in recordings]
+    folds = assign_folds(labels, groups, folds=_FOLDS, rng=np.random.default_rng(seed))
+    return dict(zip(items, folds, strict=True))
+
+
+def _run_trial(
+    design: Design,
+    rivals: list[_Trial],
+    dataset: Dataset,
+    folds: dict[DatasetItem, int],
+    seed: int,
+    progress: Progress,
+) -> _Trial:
+    advance = progress(f"Trying {design.recipe.name}", _FOLDS)
+
+    def only_cancel(name: str, size: int) -> Advance:
+        return lambda parts=1: advance(0)
+
+    examples = dataset.examples(list(folds), design.front_end, is_trial=True)
+    brief = replace(design, effort=_TRIAL_EFFORT)
+    trial = _Trial(design)
+    for fold in range(_FOLDS):
+        train = [example for item, example in examples.items() if folds[item] != fold]
+        if any(example.labels for example in train):
+            fitted = fit_model(
+                train, brief, seed=seed, threshold=DEFAULT_THRESHOLD, progress=only_cancel
+            )
+            if class_scores := _score_fold(fitted.model, examples, folds, fold):
+                trial.fold_scores.append(float(np.mean(class_scores)))
+        advance()
+        if design.recipe.trains_slowly and _outcome_is_clear(trial, rivals):
+            break
+    return trial
+
+
+def _outcome_is_clear(trial: _Trial, rivals: list[_Trial]) -> bool:
+    folds = len(trial.fold_scores)
+    rivals = [rival for rival in rivals if rival.fold_scores]
+    if not (folds and rivals):
+        return False
+    best_rival = max(rival.mean_score(folds) for rival in rivals)
+    return abs(trial.mean_score(folds) - best_rival) > _CLEAR_GAP
+
+
+def _score_fold(
+    model: Model, examples: dict[DatasetItem, Example], folds: dict[DatasetItem, int], fold: int
+) -> list[float]:
+    """Give each class's average precision: by frames if its labels have times, else by files."""
+    tested = [item for item in folds if folds[item] == fold]
+    trained = {label for item in folds if folds[item] != fold for label in item.recording.labels}
+    labels = trained & {label for item in tested for label in item.recording.labels}
+    scores = {item: score_example(examples[item], model) for item in tested if item in examples}
+    step_s = model.front_end.step_s
+    results = []
+    for label in sorted(labels):
+        by_file = any(label in item.recording.weak_labels for item in tested)
+        cases = []
+        for item in tested:
+            values = np.zeros(1, np.float32)  # for what the recipe could not read or learn
+            if item in scores and label in model.labels:
+                values = scores[item].values[:, model.labels.index(label)]
+            if by_file:
+                cases.append(file_case(label in item.recording.labels, values))
+            else:
+                spans_s = item.recording.spans_s(label)
+                cases.append(
+                    frame_cases(spans_s, values, step_s=step_s, duration_s=item.duration_s)
+                )
+        results.append(join_cases(cases).average_precision)
+    return [result for result in results if result is not None]
+
+
+def _choose_best(trials: list[_Trial], folds: int, notes: list[str]) -> Design:
+    # Size stands for speed here, since a timed speed would make the choice differ between runs.
+    top_score = max(trial.mean_score(folds) for trial in trials)
+    tied = [trial for trial in trials if trial.mean_score(folds) >= top_score - _TIE]
+    best = min(tied, key=lambda trial: trial.design.pretrained_bytes)
+    lines = []
+    for trial in trials:
+        design = trial.design
+        name = f"{design.recipe.name} (chosen)" if trial is best else design.recipe.name
+        licence = design.licence.split(",")[0].rstrip(".") or "unrestricted"
+        lines.append(
+            f"{name}: average precision {trial.mean_score(folds):.3f}; licence: {licence}."
+        )
+    method = f"Compared on {folds} of {_FOLDS} folds by group"
+    if slow := [trial.design.recipe.name for trial in trials if trial.design.recipe.trains_slowly]:
+        method += f", with {' and '.join(slow)} at half its training"
+    method += f". Within {_TIE}, the smallest network wins, because it scans fastest."
+    return replace(best.design, comparison=[*lines, *notes, method])
+
+
+def choose(recipe, library, entries, seed):  # type: ignore  # BRIDGE
+    from types import SimpleNamespace
+
+    return SimpleNamespace(design=recipe.choose_design(library, entries, seed=seed))

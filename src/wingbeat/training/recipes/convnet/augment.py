@@ -1,6 +1,6 @@
 """Making each crop sound as if it came from another place and another microphone.
 
-Independent sounds add in power, so all of this works on the front end's output, and no
+Independent sounds add in power, so all of this works on the front_end end's output, and no
 transform is computed twice.
 """
 
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wingbeat.core.signals import Floats
-from wingbeat.features.front_end import FrontEnd
+from wingbeat.features.transform import Transform
 from wingbeat.training.recipes.convnet.crops import CROP_STEPS, Crop, CropSampler
 
 _MIX_CHANCE = 0.6
@@ -29,15 +29,19 @@ class Batch:
     """Network input, and the fields of its `Crop`s stacked. ``sounding`` is ``[crop, step]``."""
 
     features: Floats
-    timed: NDArray[np.bool_]
-    untimed: NDArray[np.bool_]
+    strong: NDArray[np.bool_]
+    weak: NDArray[np.bool_]
     known: NDArray[np.bool_]
     sounding: NDArray[np.bool_]
 
 
 class Augmenter:
-    def __init__(self, sampler: CropSampler, front_end: FrontEnd, rng: np.random.Generator) -> None:
-        self._sampler, self._front_end, self._rng = sampler, front_end, rng
+    def __init__(
+        self, sampler: CropSampler, front_end: Transform, rng: np.random.Generator
+    ) -> None:
+        self._sampler = sampler
+        self._front_end = front_end
+        self._rng = rng
         self._frames = CROP_STEPS * front_end.stride
         hiss = front_end.power(rng.standard_normal(8 * CROP_STEPS * front_end.step, np.float32))
         self._hiss = hiss / np.maximum(hiss.mean(axis=1, keepdims=True), 1e-30)
@@ -50,14 +54,15 @@ class Augmenter:
         crops = [self._scene() for _ in range(size)]
         power = np.stack([crop.power for crop in crops])
         features = self._front_end.features(power)
-        for own in features:
+        for crop_features in features:
             if self._chance(_MASK_CHANCE):
                 first = self._rng.integers(self._front_end.bands)
-                own[:, first : first + self._rng.integers(self._front_end.bands // 6)] = 0
+                width = self._rng.integers(self._front_end.bands // 6)
+                crop_features[:, first : first + width] = 0
         return Batch(
             features,
-            np.stack([crop.timed for crop in crops]),
-            np.stack([crop.untimed for crop in crops]),
+            np.stack([crop.strong for crop in crops]),
+            np.stack([crop.weak for crop in crops]),
             np.stack([crop.known for crop in crops]),
             power[:, :, :: self._front_end.stride].max(axis=1) > 0,
         )
@@ -67,17 +72,20 @@ class Augmenter:
         crop = self._sampler.draw(rng)
         if self._chance(_NOISE_ONLY_SHARE):
             crop.power = self._noise(crop.floor)
-            crop.timed[:], crop.untimed[:], crop.known[:] = False, False, True
+            crop.strong[:] = False
+            crop.weak[:] = False
+            crop.known[:] = True
         elif self._chance(_MIX_CHANCE):
             self._mix(crop, self._sampler.draw(rng))
         # Noise may not fill what was never recorded, or the model would not learn about edges.
         recorded = crop.power.any(axis=0)
         if self._chance(_NOISE_CHANCE):
             floor = self._sampler.draw_floor(rng)
-            crop.power += self._noise(floor * (crop.room_for(floor) * self._between(0.03, 1)))
+            gain = crop.max_noise_gain(floor) * self._log_uniform(0.03, 1)
+            crop.power += self._noise(floor * gain)
         if self._chance(_HUM_CHANCE):
             hum = self._hums[rng.integers(len(self._hums))]
-            crop.power += hum * (crop.floor * self._between(1, 30))[:, None]
+            crop.power += hum * (crop.floor * self._log_uniform(1, 30))[:, None]
         if self._chance(_ECHO_CHANCE):
             crop.power += crop.power @ self._echoes[rng.integers(len(self._echoes))]
         crop.power *= self._microphone()[:, None] * recorded
@@ -85,18 +93,25 @@ class Augmenter:
 
     def _mix(self, crop: Crop, other: Crop) -> None:
         """Lay two crops together at similar peaks, as far as neither's noise drowns a target."""
-        most = crop.room_for(other.floor) if crop.has_target else math.inf
-        others_room = other.room_for(crop.floor) if other.has_target else math.inf
-        if most == 0 or others_room == 0 or (least := 1 / others_room) > 4 * most:
+        max_gain = crop.max_noise_gain(other.floor) if crop.has_target else math.inf
+        max_attenuation = other.max_noise_gain(crop.floor) if other.has_target else math.inf
+        if max_gain == 0 or max_attenuation == 0:
             return
-        wanted = crop.peak / other.peak * self._between(0.1, 10)
-        gain = min(max(wanted, least), most) if least <= most else math.sqrt(least * most)
+        min_gain = 1 / max_attenuation
+        if min_gain > 4 * max_gain:
+            return
+        wanted = crop.peak / other.peak * self._log_uniform(0.1, 10)
+        if min_gain <= max_gain:
+            gain = min(max(wanted, min_gain), max_gain)
+        else:
+            gain = math.sqrt(min_gain * max_gain)
         crop.power += other.power * gain
         if other.has_target and (not crop.has_target or other.peak * gain < crop.peak):
-            crop.band, crop.peak = other.band, other.peak * gain
+            crop.band = other.band
+            crop.peak = other.peak * gain
         crop.floor = crop.floor + other.floor * gain
-        crop.timed |= other.timed
-        crop.untimed |= other.untimed
+        crop.strong |= other.strong
+        crop.weak |= other.weak
         crop.known &= other.known
 
     def _noise(self, floor: Floats) -> Floats:
@@ -104,7 +119,7 @@ class Augmenter:
         return np.asarray(self._hiss[:, first : first + self._frames] * floor[:, None])
 
     def _microphone(self) -> Floats:
-        """A smooth random response, sometimes with the top missing as at a lower sample rate."""
+        """Draw a smooth response, sometimes with the top missing as at a lower sample rate."""
         rng = self._rng
         gains = 10 ** (rng.standard_normal(len(self._colours)) @ self._colours * _COLOUR_DB / 10)
         if self._chance(_CUT_TOP_CHANCE):
@@ -113,18 +128,19 @@ class Augmenter:
         return np.asarray(gains, np.float32)
 
     def _make_hum(self) -> Floats:
-        """A few perfectly steady tones, as from mains, a fan or the recorder itself."""
-        front, rng = self._front_end, self._rng
-        pitch_hz = self._between(front.low_hz / 3, front.high_hz / 2)
-        harmonics = np.arange(1, min(9, int(front.high_hz / pitch_hz)) + 1)
-        cycles = np.arange(2 * CROP_STEPS * front.step) * (pitch_hz / front.rate_hz)
+        """Make a few perfectly steady tones, as from mains, a fan or the recorder itself."""
+        front_end = self._front_end
+        rng = self._rng
+        pitch_hz = self._log_uniform(front_end.low_hz / 3, front_end.high_hz / 2)
+        harmonics = np.arange(1, min(9, int(front_end.high_hz / pitch_hz)) + 1)
+        cycles = np.arange(2 * CROP_STEPS * front_end.step) * (pitch_hz / front_end.rate_hz)
         samples = sum(rng.random() ** 2 * np.sin(2 * np.pi * n * cycles + n * n) for n in harmonics)
         middle = self._frames // 2
-        power = front.power(np.asarray(samples, np.float32))[:, middle : middle + self._frames]
+        power = front_end.power(np.asarray(samples, np.float32))[:, middle : middle + self._frames]
         return power / max(float(power.max()), 1e-6)
 
     def _make_echo(self) -> Floats:
-        """A matrix that adds a fading tail to every frame."""
+        """Make a matrix that adds a fading tail to every frame."""
         decay = math.exp(-1 / (self._front_end.stride * self._rng.uniform(0.2, 1.5)))
         lag = np.arange(self._frames) - np.arange(self._frames)[:, None]
         tail = decay ** np.abs(lag) * (1 - decay) * self._rng.random()
@@ -133,5 +149,5 @@ class Augmenter:
     def _chance(self, chance: float) -> bool:
         return self._rng.random() < chance
 
-    def _between(self, low: float, high: float) -> float:
+    def _log_uniform(self, low: float, high: float) -> float:
         return math.exp(self._rng.uniform(math.log(low), math.log(high)))

@@ -13,8 +13,8 @@ from wingbeat.training.recipes.convnet.plan import Plan
 
 CROP_STEPS = 30
 
-_LEAST_NEGATIVE_SHARE = 0.2
-_MOST_STRETCH = 0.2
+_MIN_NEGATIVE_SHARE = 0.2
+_MAX_STRETCH = 0.2
 _FLOOR_PERCENTILE = 25
 # Added noise stays under a crop's own noise, or this many times under its main sound.
 _AUDIBLE = 30.0
@@ -22,30 +22,31 @@ _AUDIBLE = 30.0
 
 @dataclass(eq=False)
 class Crop:
-    """``floor`` is its steady noise, by band. Its main sound has power ``peak`` in band ``band``.
+    """A short stretch of power, with its labels.
 
-    ``timed`` is ``[label, step]``. ``untimed`` marks labels that sound at some unknown step.
+    ``floor`` is its steady noise, by band. Its main sound has power ``peak`` in band ``band``.
+    ``strong`` is ``[label, step]``. ``weak`` marks labels that sound at some unknown step.
     """
 
     power: Floats
     floor: Floats
     band: int
     peak: float
-    timed: NDArray[np.bool_]
-    untimed: NDArray[np.bool_]
+    strong: NDArray[np.bool_]
+    weak: NDArray[np.bool_]
     known: NDArray[np.bool_]
 
     @property
     def has_target(self) -> bool:
-        return bool(self.untimed.any() or self.timed.any())
+        return bool(self.weak.any() or self.strong.any())
 
-    def room_for(self, floor: Floats) -> float:
-        """The largest gain at which noise of this colour would not drown the main sound."""
-        if self.timed.any() and self.peak < _AUDIBLE * self.floor[self.band]:
+    def max_noise_gain(self, floor: Floats) -> float:
+        """Give the largest gain at which noise of this colour would not drown the main sound."""
+        if self.strong.any() and self.peak < _AUDIBLE * self.floor[self.band]:
             # Its labeller could only just hear it. More noise would teach us to fire on less.
             return 0.0
-        under_own_noise = np.sort(self.floor / floor)[len(floor) // 4]
-        return float(max(under_own_noise, self.peak / _AUDIBLE / floor[self.band]))
+        under_floor = np.sort(self.floor / floor)[len(floor) // 4]
+        return float(max(under_floor, self.peak / _AUDIBLE / floor[self.band]))
 
 
 class _Source:
@@ -68,61 +69,63 @@ class _Pool:
     """Steps to centre a crop on, from several recordings."""
 
     def __init__(self, weighted: list[tuple[_Source, NDArray[np.generic]]]) -> None:
-        self.members = [
-            (source, np.cumsum(w, dtype=np.float64)) for source, w in weighted if w.any()
-        ]
+        weighted = [(source, weights) for source, weights in weighted if weights.any()]
+        self.members = [(source, weights.cumsum(dtype=np.float64)) for source, weights in weighted]
         # A long recording counts for more, but must not drown the variety of the short ones.
-        self.shares = np.cumsum(np.sqrt([np.count_nonzero(w) for _, w in weighted if w.any()]))
+        self.shares = np.cumsum(np.sqrt([np.count_nonzero(weights) for _, weights in weighted]))
 
     def draw(self, rng: np.random.Generator) -> tuple[_Source, int]:
-        source, running = self.members[_pick(self.shares, rng)]
-        return source, _pick(running, rng)
+        source, cumulative = self.members[_pick(self.shares, rng)]
+        return source, _pick(cumulative, rng)
 
 
 class CropSampler:
     """Draws crops evenly among the classes, a little stretched and shifted in pitch."""
 
     def __init__(self, examples: list[Example], labels: list[str], plan: Plan) -> None:
-        self._front_end, self._shift_bands = plan.front_end, plan.shift_bands
+        self._front_end = plan.front_end
+        self._shift_bands = plan.shift_bands
         self._rows = {label: row for row, label in enumerate(labels)}
         self._sources = [_Source(example, plan.front_end.stride) for example in examples]
         self._pools = [_Pool(self._steps_of(label)) for label in labels]
         shares = np.sqrt([len(pool.members) for pool in self._pools])
         negatives = _Pool([(source, _negative_weights(source)) for source in self._sources])
         if negatives.members:
-            share = max(_LEAST_NEGATIVE_SHARE, 1.5 / (len(labels) + 1.5))
+            share = max(_MIN_NEGATIVE_SHARE, 1.5 / (len(labels) + 1.5))
             self._pools.append(negatives)
             shares = np.append(shares, shares.sum() * share / (1 - share))
         self._shares = np.cumsum(shares)
 
     def _steps_of(self, label: str) -> list[tuple[_Source, NDArray[np.generic]]]:
-        """Where a file's label has no times, the loud moments are the best guess."""
+        # Where a label has no times, the loud moments are the best guess.
         return [
-            (source, source.example.timed.get(label, source.foreground))
+            (source, source.example.strong_labels.get(label, source.foreground))
             for source in self._sources
             if label in source.example.labels
         ]
 
     def draw_floor(self, rng: np.random.Generator) -> Floats:
-        """The steady noise of some recording, band by band."""
+        """Draw the steady noise of some recording, band by band."""
         return self._sources[int(rng.integers(len(self._sources)))].floor
 
     def draw(self, rng: np.random.Generator) -> Crop:
         source, centre = self._pools[_pick(self._shares, rng)].draw(rng)
-        example, stride = source.example, self._front_end.stride
-        frames, inside = _place(centre * stride, example.steps * stride, CROP_STEPS * stride, rng)
-        steps, recorded = frames[stride // 2 :: stride] // stride, inside.reshape(-1, stride).all(1)
+        example = source.example
+        stride = self._front_end.stride
+        frames, inside = _draw_frames(centre * stride, example.steps * stride, stride, rng)
+        steps = frames[stride // 2 :: stride] // stride
+        recorded = inside.reshape(-1, stride).all(axis=1)
 
         power = example.power[:, frames[0] : frames[-1] + 1].take(frames - frames[0], axis=1)
         bands = self._shifted_bands(rng)
         power = power[bands]
         power[:, ~recorded.repeat(stride)] = 0
-        timed = np.zeros((len(self._rows), CROP_STEPS), bool)
-        untimed = np.zeros(len(self._rows), bool)
-        for label, marks in example.timed.items():
-            timed[self._rows[label]] = marks[steps] & recorded
-        untimed[[self._rows[label] for label in example.untimed]] = True
-        marked = timed.any(axis=0)
+        strong = np.zeros((len(self._rows), CROP_STEPS), bool)
+        weak = np.zeros(len(self._rows), bool)
+        for label, marks in example.strong_labels.items():
+            strong[self._rows[label]] = marks[steps] & recorded
+        weak[[self._rows[label] for label in example.weak_labels]] = True
+        marked = strong.any(axis=0)
         near = example.power[:, steps[0] * stride : (steps[-1] + 1) * stride]
         cells = near.reshape(len(near), -1, stride).mean(axis=2)[:, steps - steps[0]][bands]
         floor = source.floor[bands]
@@ -131,36 +134,39 @@ class CropSampler:
         # Between the loudest band, which may be rumble, and the clearest, which may be empty.
         band = int(np.argmax((spectrum - 4 * floor).clip(0) ** 2 / floor**1.5))
         peak = float(max(spectrum[band], floor[band]))
-        return Crop(power, floor, band, peak, timed, untimed, example.known[steps])
+        return Crop(power, floor, band, peak, strong, weak, example.known[steps])
 
     def _shifted_bands(self, rng: np.random.Generator) -> NDArray[np.intp]:
         bands = self._front_end.bands
         shift = rng.integers(-self._shift_bands, self._shift_bands + 1)
+        # The bands that fall off an edge are reflected back in.
         return np.asarray((bands - 1) - np.abs(bands - 1 - np.abs(np.arange(bands) + shift)))
 
 
-def _place(
-    centre: int, length: int, frames: int, rng: np.random.Generator
+def _draw_frames(
+    centre: int, length: int, stride: int, rng: np.random.Generator
 ) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
     """Give the source frame for each frame of a crop, and whether it was recorded."""
-    speed = math.exp(rng.uniform(-_MOST_STRETCH, _MOST_STRETCH))
+    frames = CROP_STEPS * stride
+    speed = math.exp(rng.uniform(-_MAX_STRETCH, _MAX_STRETCH))
     spare = length - frames * speed
-    start = min(max(centre - rng.uniform(0.1, 0.9) * frames * speed, min(0, spare)), max(0, spare))
-    places = np.floor(start + speed * np.arange(frames)).astype(np.intp)
-    clipped = places.clip(0, length - 1)
-    return clipped, clipped == places
+    start = centre - rng.uniform(0.1, 0.9) * frames * speed
+    start = min(max(start, min(0, spare)), max(0, spare))
+    indices = np.floor(start + speed * np.arange(frames)).astype(np.intp)
+    clipped = indices.clip(0, length - 1)
+    return clipped, clipped == indices
 
 
 def _negative_weights(source: _Source) -> NDArray[np.float64]:
-    """Half the draws go anywhere without a target, and half to other sounds."""
+    """Send half the draws anywhere without a target, and half to other sounds."""
     example = source.example
-    free = example.known & source.sounding & (not example.untimed)
-    for marks in example.timed.values():
+    free = example.known & source.sounding & (not example.weak_labels)
+    for marks in example.strong_labels.values():
         free &= ~marks
     loud = free * source.foreground.astype(np.float64)
     weights: NDArray[np.float64] = free / max(1, free.sum()) + loud / max(1e-30, loud.sum())
     return weights
 
 
-def _pick(running: NDArray[np.float64], rng: np.random.Generator) -> int:
-    return int(running.searchsorted(rng.random() * running[-1], side="right"))
+def _pick(cumulative: NDArray[np.float64], rng: np.random.Generator) -> int:
+    return int(cumulative.searchsorted(rng.random() * cumulative[-1], side="right"))

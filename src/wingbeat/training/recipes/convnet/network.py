@@ -44,7 +44,7 @@ class _Context(nn.Module):
 
 
 class ConvNet(nn.Module):
-    """From ``[crop, channel, band, frame]`` to logits ``[crop, label, step]``.
+    """Maps ``[crop, channel, band, frame]`` to logits ``[crop, label, step]``.
 
     Shapes are matched at every pitch, and the best and mean match across pitch are kept, so a dozen
     recordings teach a call at pitches that they do not contain. A learnt offset for each band
@@ -56,7 +56,7 @@ class ConvNet(nn.Module):
         *,
         bands: int,
         stride: int,
-        labels: int,
+        classes: int,
         dilations: tuple[int, ...],
         smoothing_steps: int,
         looks_ahead: bool,
@@ -73,14 +73,14 @@ class ConvNet(nn.Module):
             _layer(fourth, fourth, dilation=2),
         )
         self.widen = _layer(2 * fourth, _HIDDEN, (1, 1))
-        context = [_Context(own, looks_ahead=looks_ahead) for own in dilations]
+        context = [_Context(dilation, looks_ahead=looks_ahead) for dilation in dilations]
         self.context = nn.Sequential(*context)
         self.reach_steps = (
-            _SHAPE_REACH_STEPS + sum(own.reach_steps for own in context) + smoothing_steps
+            _SHAPE_REACH_STEPS + sum(layer.reach_steps for layer in context) + smoothing_steps
         )
         self.dropout = nn.Dropout(_DROPOUT)
-        self.output = nn.Conv2d(_HIDDEN, labels, 1)
-        nn.init.constant_(self.get_parameter("output.bias"), -4.0 if labels > 1 else 0.0)
+        self.output = nn.Conv2d(_HIDDEN, classes, 1)
+        nn.init.constant_(self.get_parameter("output.bias"), -4.0 if classes > 1 else 0.0)
         self._smoothing_steps = smoothing_steps
         self._rows = bands // 8
 
@@ -90,6 +90,7 @@ class ConvNet(nn.Module):
         best = nn.functional.max_pool2d(x, (self._rows, 1))
         x = self.context(self.widen(torch.cat([best, x.mean(dim=2, keepdim=True)], dim=1)))
         logits: Tensor = self.output(self.dropout(x)).flatten(2).float()
-        if self.training or not (reach := self._smoothing_steps):
+        reach = self._smoothing_steps
+        if self.training or not reach:
             return logits
         return nn.functional.avg_pool1d(logits, 2 * reach + 1, 1, reach, count_include_pad=False)

@@ -16,7 +16,8 @@ _NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
 
 class Optimiser:
     def __init__(self, network: nn.Module, dtype: torch.dtype) -> None:
-        hidden = [m for m in network.modules() if isinstance(m, nn.Conv2d) and m.bias is None]
+        convolutions = [layer for layer in network.modules() if isinstance(layer, nn.Conv2d)]
+        hidden = [layer for layer in convolutions if layer.bias is None]
         self._momenta = {layer.weight: torch.zeros_like(layer.weight) for layer in hidden}
         others = [weight for weight in network.parameters() if weight not in self._momenta]
         self._adam = torch.optim.AdamW(others, _ADAM_RATE, weight_decay=_DECAY, foreach=True)

@@ -1,7 +1,7 @@
 """Kernel ridge regression on embeddings.
 
 Its answer falls to zero away from the windows that it was shown, so unlike a linear head it says
-"none of these" of a stranger. It learns only what the backbone's own classifier leaves unexplained.
+"none of these" of a new sound. It learns only what the backbone's classifier leaves unexplained.
 """
 
 from dataclasses import dataclass
@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from wingbeat.core.signals import Floats
 
-_PRIOR_TRUST = 3.0  # windows' worth of belief that a known class is the user's
+_PRIOR_TRUST = 3.0  # windows' worth of belief that a class of the backbone's is the user's
 
 
 @dataclass(frozen=True)
-class Fit:
-    """A label's value is ``features @ weights + trust * known``."""
+class Solution:
+    """A label's value is ``features @ weights + trust * prior_scores``."""
 
     weights: Floats
     trust: Floats
@@ -27,46 +27,50 @@ class KernelRidge:
 
     def __init__(
         self,
-        directions: Floats,
+        vectors: Floats,
         centres: Floats,
         folds: NDArray[np.intp],
         *,
         sharpness: float,
         penalty: float,
     ) -> None:
-        self._penalty, self._folds = penalty, folds
-        among = np.exp(sharpness * (centres.astype(float) @ centres.T.astype(float) - 1))
-        lower = np.linalg.cholesky(among + 1e-3 * np.eye(len(centres)))
+        self._penalty = penalty
+        self._fold_rows = [np.flatnonzero(folds == fold) for fold in np.unique(folds[folds >= 0])]
+        centre_kernel = np.exp(sharpness * (centres.astype(float) @ centres.T.astype(float) - 1))
+        lower = np.linalg.cholesky(centre_kernel + 1e-3 * np.eye(len(centres)))
         self._whitening = np.linalg.inv(lower).T.astype(np.float32)
-        self._features = (
-            np.exp(np.float32(sharpness) * (directions @ centres.T - 1)) @ self._whitening
-        )
+        kernel = np.exp(np.float32(sharpness) * (vectors @ centres.T - 1))
+        self._features = kernel @ self._whitening
 
-    def fit(self, targets: Floats, known: Floats, importance: Floats) -> tuple[Fit, Floats]:
-        """Give the fit for the centres' kernels, and each window's values from the other folds."""
-        root = np.sqrt(importance, dtype=np.float32)[:, None]
-        scaled, wanted = self._features * root, np.hstack([targets, known]) * root
-        parts = [
-            np.flatnonzero(self._folds == fold) for fold in np.unique(self._folds[self._folds >= 0])
-        ]
-        gram, moments = scaled.T @ scaled, scaled.T @ wanted
+    def fit(
+        self, targets: Floats, prior_scores: Floats, window_weights: Floats
+    ) -> tuple[Solution, Floats]:
+        """Give the solution for the centres' kernels, and each window's out-of-fold values."""
+        scale = np.sqrt(window_weights, dtype=np.float32)[:, None]
+        features = self._features * scale
+        wanted = np.hstack([targets, prior_scores]) * scale
+        gram = features.T @ features
         gram[np.diag_indices_from(gram)] += self._penalty
+        moments = features.T @ wanted
 
-        def solve(rows: NDArray[np.intp]) -> Fit:
-            own = scaled[rows]
-            both = np.linalg.solve(gram - own.T @ own, moments - own.T @ wanted[rows])
-            left = np.delete(wanted - scaled @ both, rows, axis=0)[:, targets.shape[1] :]
-            with_targets, with_known = np.split(
-                (np.tile(left, 2) * np.delete(wanted, rows, 0)).sum(0), 2
+        def solve_without(rows: NDArray[np.intp]) -> Solution:
+            left_out = features[rows]
+            weights = np.linalg.solve(
+                gram - left_out.T @ left_out, moments - left_out.T @ wanted[rows]
             )
-            prior = _PRIOR_TRUST * self._penalty
-            trust = np.clip((prior + with_targets) / (prior + with_known), 0, 1)
-            for_targets, for_known = np.split(both, 2, axis=1)
-            return Fit(for_targets - for_known * trust, trust)
+            residuals = np.delete(wanted - features @ weights, rows, axis=0)
+            prior_residuals = residuals[:, targets.shape[1] :]
+            products = np.tile(prior_residuals, 2) * np.delete(wanted, rows, axis=0)
+            with_targets, with_prior = np.split(products.sum(axis=0), 2)
+            belief = _PRIOR_TRUST * self._penalty
+            trust = np.clip((belief + with_targets) / (belief + with_prior), 0, 1)
+            for_targets, for_prior = np.split(weights, 2, axis=1)
+            return Solution(for_targets - for_prior * trust, trust)
 
-        unseen = np.zeros_like(targets)
-        for rows in parts:
-            fit = solve(rows)
-            unseen[rows] = self._features[rows] @ fit.weights + fit.trust * known[rows]
-        whole = solve(np.empty(0, np.intp))
-        return Fit(self._whitening @ whole.weights, whole.trust), unseen
+        out_of_fold = np.zeros_like(targets)
+        for rows in self._fold_rows:
+            solution = solve_without(rows)
+            learnt = self._features[rows] @ solution.weights
+            out_of_fold[rows] = learnt + solution.trust * prior_scores[rows]
+        solution = solve_without(np.empty(0, np.intp))
+        return Solution(self._whitening @ solution.weights, solution.trust), out_of_fold

@@ -1,46 +1,44 @@
 """Thresholds that keep a head quiet on animals that it was never shown.
 
-The threshold with the best F1 among the user's own classes is too lax for the field, where most
-sounds belong to none of them. So it is raised for as long as nine in ten calls are still found.
+The threshold with the best F1 among the user's classes is too lax for the field, where most sounds
+belong to none of them. So it is raised for as long as 90% of the calls are still found.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wingbeat.core.signals import Floats
-from wingbeat.metrics.scoring import f1
+from wingbeat.metrics.cases import Cases, file_case, join_cases
+from wingbeat.metrics.scoring import Doubles, count_outcomes, f1
 from wingbeat.training.recipes.head.windows import Windows
 
 _CANDIDATES = np.linspace(0.45, 0.72, 28)
 _MISSED_SHARE = 0.09
 
 
-def choose_values(
-    windows: Windows, unseen: Floats, is_known: NDArray[np.bool_]
-) -> NDArray[np.float64]:
-    """``unseen`` is ``[window, label]``, from fits that lacked that window's group.
+def choose_thresholds(
+    windows: Windows, out_of_fold: Floats, has_prior: NDArray[np.bool_]
+) -> Doubles:
+    """Give each label's threshold, on the scale of the values ``out_of_fold[window, label]``.
 
-    Classes that the backbone knows score higher than others, so each kind shares one value.
+    Classes that the backbone knows score higher than others, so each kind shares one threshold.
     """
-    chosen = np.zeros(len(is_known))
-    for kind in np.unique(is_known):
-        pairs = [
-            _cases(windows, unseen[:, c], c) for c in np.flatnonzero(is_known == kind).tolist()
-        ]
-        true, false = (np.sort(np.concatenate(own)) for own in zip(*pairs, strict=True))
-        misses, false_alarms = (
-            np.searchsorted(true, _CANDIDATES),
-            len(false) - np.searchsorted(false, _CANDIDATES),
-        )
-        best = f1(np.stack([len(true) - misses, false_alarms, misses], axis=1)).argmax()
-        strict = np.clip(np.quantile(true, _MISSED_SHARE), _CANDIDATES[0], _CANDIDATES[-1])
-        chosen[is_known == kind] = max(_CANDIDATES[best], strict)
-    return chosen
+    thresholds = np.zeros(len(has_prior))
+    for kind in np.unique(has_prior):
+        columns = np.flatnonzero(has_prior == kind).tolist()
+        cases = join_cases([_class_cases(windows, out_of_fold, column) for column in columns])
+        outcomes = [count_outcomes(cases.truth, cases.scores >= value) for value in _CANDIDATES]
+        best_f1 = _CANDIDATES[f1(outcomes).argmax()]
+        strict = np.quantile(cases.scores[cases.truth], _MISSED_SHARE)
+        thresholds[columns] = max(best_f1, np.clip(strict, _CANDIDATES[0], _CANDIDATES[-1]))
+    return thresholds
 
 
-def _cases(windows: Windows, values: Floats, column: int) -> tuple[Floats, Floats]:
-    """A weak label is one case, with its recording's best window."""
-    weak, has = windows.weak[:, column], windows.targets[:, column] > 0
-    _, starts = np.unique(windows.recording[weak], return_index=True)
-    bests = np.maximum.reduceat(values[weak], starts) if len(starts) else values[:0]
-    return np.r_[bests, values[has & ~weak]], values[~has]
+def _class_cases(windows: Windows, values: Floats, column: int) -> Cases:
+    """Make a case of each window, but only one of all the windows under a weak label."""
+    scores = values[:, column]
+    is_weak = windows.weak[:, column]
+    strong = Cases(windows.targets[:, column] > 0, scores).select(~is_weak)
+    _, starts = np.unique(windows.recording[is_weak], return_index=True)
+    weak = [file_case(True, file_scores) for file_scores in np.split(scores[is_weak], starts)[1:]]
+    return join_cases([strong, *weak])

@@ -1,0 +1,88 @@
+"""Computing a recording's power or embeddings once, with the code that detection uses."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+from functools import singledispatch
+from pathlib import Path
+
+import numpy as np
+
+from wingbeat.audio.source import open_audio
+from wingbeat.core.errors import AudioError
+from wingbeat.core.signals import Floats
+from wingbeat.features.embedder import Embedder
+from wingbeat.features.front_end import FrontEnd
+from wingbeat.features.transform import ContrastTransform, Transform
+from wingbeat.inference.pipeline import kept_power, stream_tiles, tile_steps
+from wingbeat.inference.tiles import Tile
+from wingbeat.training.datasets.disk_arrays import DiskBackedArrays
+
+
+def _empty() -> Floats:
+    return np.empty((0, 0), np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """A transform's ``power[row, frame]``, or an embedder's ``embeddings[window, dimension]``.
+
+    The other one is empty. Together, its frames or windows cover ``samples`` samples.
+    """
+
+    samples: int
+    power: Floats = field(default_factory=_empty)
+    embeddings: Floats = field(default_factory=_empty)
+
+
+@dataclass
+class FeatureCache:
+    """What one front end made of each recording, or why it could not, and how long that took."""
+
+    front_end: FrontEnd
+    features: dict[Hashable, Features] = field(default_factory=dict)
+    problems: dict[Hashable, str] = field(default_factory=dict)
+    seconds: float = 0.0
+    arrays: DiskBackedArrays = field(default_factory=DiskBackedArrays)
+
+    @property
+    def holds_power(self) -> bool:
+        return any(features.power.size for features in self.features.values())
+
+    def compute(self, path: Path, max_s: float) -> Features:
+        """Compute the features of the first ``max_s`` of a recording. Raises AudioError."""
+        features = _extract(self.front_end, _read_tiles(path, self.front_end, max_s))
+        if not (features.power.any() or features.embeddings.any()):
+            raise AudioError(f"{path} is digital silence. Check the recorder.")
+        power = self.arrays.keep(features.power)
+        embeddings = self.arrays.keep(features.embeddings.T).T
+        return Features(features.samples, power, embeddings)
+
+
+def _read_tiles(path: Path, front_end: FrontEnd, max_s: float) -> Iterator[Tile]:
+    with open_audio(path) as source:
+        for tile in stream_tiles(source, front_end, tile_steps(front_end), network_steps=0):
+            yield tile
+            if tile.end_sample >= max_s * front_end.rate_hz:
+                return
+
+
+@singledispatch
+def _extract(transform: Transform, tiles: Iterator[Tile]) -> Features:
+    pieces = [kept_power(tile, transform.power(tile.samples), transform) for tile in tiles]
+    power = np.concatenate(pieces, axis=1)
+    return Features(power.shape[1] * transform.hop, power=power)
+
+
+@_extract.register
+def _extract_at_one_level(transform: ContrastTransform, tiles: Iterator[Tile]) -> Features:
+    # Contrast ignores the level, and training on it mixes one recording into another.
+    features = _extract.dispatch(Transform)(transform, tiles)
+    if features.power.any():
+        features.power[:] /= features.power.mean(dtype=np.float64)
+    return features
+
+
+@_extract.register
+def _extract_embeddings(embedder: Embedder, tiles: Iterator[Tile]) -> Features:
+    embeddings = np.concatenate([embedder.embed(tile.samples) for tile in tiles])
+    return Features(len(embeddings) * embedder.step, embeddings=embeddings)
