@@ -35,7 +35,7 @@ PLAN = Plan(
     shift_bands=3,
     longest_gap_s=0.3,
     shortest_s=0.4,
-    timed_offset=0.0,
+    strong_logit_offset=0.0,
     looks_ahead=False,
 )
 

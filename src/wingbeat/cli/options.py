@@ -55,8 +55,7 @@ Folder = Annotated[
 
 def gather_settings(file: Path | None, changes: list[str] | None) -> dict[str, Any]:
     """Join a file's settings and those typed, which win even over a recipe's own table."""
-    from wingbeat.training.recipes.registry import read_settings
-    from wingbeat.training.recipes.settings import setting_name, split_pairs
+    from wingbeat.training.recipes.settings import read_settings, setting_name, split_pairs
 
     typed = split_pairs(changes or [])
 

@@ -10,13 +10,9 @@ from wingbeat.evaluation.protocol import Protocol, Split
 from wingbeat.evaluation.study import Study, pass_on
 from wingbeat.models.registry import ModelLike, load_model
 from wingbeat.training.datasets.corpus import Data
-from wingbeat.training.recipes.registry import (
-    DEFAULT_RECIPE,
-    SettingsLike,
-    find_recipe,
-    find_recipes,
-)
-from wingbeat.workflows.train import check_can_train
+from wingbeat.training.recipes.protocol import check_can_train
+from wingbeat.training.recipes.registry import DEFAULT_RECIPE, find_recipe, find_recipes
+from wingbeat.training.recipes.settings import SettingsLike
 
 MOST_RECIPES = 40
 

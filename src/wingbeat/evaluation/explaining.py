@@ -22,8 +22,9 @@ from wingbeat.models.model import Model
 from wingbeat.models.registry import ModelLike, load_model
 from wingbeat.training.datasets.corpus import Data
 from wingbeat.training.datasets.dataset import Entry
-from wingbeat.training.recipes.registry import DEFAULT_RECIPE, SettingsLike, find_recipe
-from wingbeat.workflows.train import check_can_train
+from wingbeat.training.recipes.protocol import check_can_train
+from wingbeat.training.recipes.registry import DEFAULT_RECIPE, find_recipe
+from wingbeat.training.recipes.settings import SettingsLike
 
 _CONFIDENT_SHARE, _FEWEST_PATCHES = 0.1, 5
 _LEAST_LIKENESS = 0.4

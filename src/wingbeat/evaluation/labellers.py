@@ -23,7 +23,8 @@ from wingbeat.metrics.tallies import is_brief
 from wingbeat.models.registry import ModelLike, load_model
 from wingbeat.training.datasets.corpus import Data, LabelledRecording, read_corpus
 from wingbeat.training.datasets.dataset import Entry, check_ends
-from wingbeat.training.recipes.registry import SettingsLike, find_recipe
+from wingbeat.training.recipes.registry import find_recipe
+from wingbeat.training.recipes.settings import SettingsLike
 
 _REFERENCE = "reference"
 

@@ -26,12 +26,12 @@ from wingbeat.models.manifest import EventRule
 from wingbeat.models.model import Model
 from wingbeat.models.training_fingerprints import unpack_training_fingerprints
 from wingbeat.training.datasets.corpus import UNNAMED, Data, LabelledRecording, read_corpus
-from wingbeat.training.datasets.dataset import Entry, Library
+from wingbeat.training.datasets.dataset import Entry, Library, link_recordings
 from wingbeat.training.datasets.examples import score_example
-from wingbeat.training.fit import Design, Learnt, learn, link_recordings
+from wingbeat.training.fit import Learnt, learn
 from wingbeat.training.recipes.auto import choose
-from wingbeat.training.recipes.registry import Recipe
-from wingbeat.workflows.train import MOST_CLASSES, check_can_train, check_classes
+from wingbeat.training.recipes.protocol import Design, Recipe, check_can_train
+from wingbeat.workflows.train import MOST_CLASSES, check_classes
 
 
 @dataclass

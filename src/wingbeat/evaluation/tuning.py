@@ -21,11 +21,9 @@ from wingbeat.evaluation.tuning_folder import Candidate, Journal, write_ranking
 from wingbeat.metrics.levels import judge_level, levels_for
 from wingbeat.metrics.resampling import Resampler
 from wingbeat.training.datasets.corpus import Data
-from wingbeat.training.fit import Design
-from wingbeat.training.recipes.registry import Recipe, SettingsLike, find_recipe, read_settings
-from wingbeat.training.recipes.settings import setting_name
-from wingbeat.training.validation import DEFAULT_THRESHOLD
-from wingbeat.workflows.train import check_can_train
+from wingbeat.training.recipes.protocol import DEFAULT_THRESHOLD, Design, Recipe, check_can_train
+from wingbeat.training.recipes.registry import find_recipe
+from wingbeat.training.recipes.settings import SettingsLike, read_settings, setting_name
 
 MOST_CANDIDATES = 10_000
 
