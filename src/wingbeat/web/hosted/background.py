@@ -9,12 +9,12 @@ from django.db import connection
 
 log = logging.getLogger("wingbeat")
 
-_AFTER_FAULT_S = 5
+_RETRY_S = 5
 
 
 @contextmanager
 def closing_on_error() -> Iterator[None]:
-    """Outside a request, nothing else drops a broken connection."""
+    """Close the database connection after an error. Outside a request, nothing else does."""
     try:
         yield
     except Exception:
@@ -22,7 +22,9 @@ def closing_on_error() -> Iterator[None]:
         raise
 
 
-def repeat(step: Callable[[], object], pause_s: float, stop: threading.Event) -> threading.Thread:
+def repeat(step: Callable[[], object], pause_s: float, stop: threading.Event) -> None:
+    """Call ``step`` again and again in a new thread, until ``stop`` is set."""
+
     def run() -> None:
         while not stop.is_set():
             try:
@@ -32,9 +34,7 @@ def repeat(step: Callable[[], object], pause_s: float, stop: threading.Event) ->
                 if stop.is_set():
                     return
                 log.exception("Work in the background failed, and will be tried again.")
-                stop.wait(_AFTER_FAULT_S)
+                stop.wait(_RETRY_S)
             stop.wait(pause_s)
 
-    thread = threading.Thread(target=run, daemon=True)
-    thread.start()
-    return thread
+    threading.Thread(target=run, daemon=True).start()

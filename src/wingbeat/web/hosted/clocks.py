@@ -24,5 +24,5 @@ def validate_zone(name: str) -> None:
 
 
 def as_wall_time(moment: datetime) -> datetime:
-    """The same reading of the clock, marked as UTC so that the database leaves it alone."""
+    """Mark a reading of the clock as UTC, so that the database leaves it alone."""
     return moment.replace(tzinfo=UTC)

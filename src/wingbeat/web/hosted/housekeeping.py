@@ -7,12 +7,12 @@ from django.utils import timezone
 
 from wingbeat.web.hosted.models import AlertEvent, Invitation
 
-_EVENTS_KEPT = timedelta(days=30)
+_EVENT_LIFE = timedelta(days=30)
 
 
-def tidy() -> None:
+def delete_expired() -> None:
     now = timezone.now()
     Session.objects.filter(expire_date__lt=now).delete()
     Invitation.objects.filter(expires_at__lt=now).delete()
     # A silence's event stays, or the silence would be told again.
-    AlertEvent.objects.filter(rule__silent_hours=None, created_at__lt=now - _EVENTS_KEPT).delete()
+    AlertEvent.objects.filter(rule__silent_hours=None, created_at__lt=now - _EVENT_LIFE).delete()

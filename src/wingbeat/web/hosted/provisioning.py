@@ -7,7 +7,7 @@ from django.db import transaction
 from wingbeat.core.errors import WingbeatError
 from wingbeat.models.registry import DEFAULT_MODEL
 from wingbeat.web.hosted import model_library
-from wingbeat.web.hosted.models import Device, Invitation, Project, Role, Site, Token
+from wingbeat.web.hosted.models import Device, Invitation, Project, Role, Token
 from wingbeat.web.hosted.models.projects import MAX_NAME_LENGTH
 from wingbeat.web.hosted.texts import one_line
 
@@ -27,7 +27,7 @@ def provide_device(name: str, project_name: str, site_name: str | None) -> tuple
     for text in (name, project_name, site_name or name):
         if not text or text != one_line(text, MAX_NAME_LENGTH):
             raise WingbeatError(
-                f"{text!r} is no name. Give one line of up to {MAX_NAME_LENGTH} letters."
+                f"{text!r} cannot be a name. Give one line of up to {MAX_NAME_LENGTH} letters."
             )
     projects = list(Project.objects.filter(name=project_name))
     if len(projects) > 1:
@@ -37,7 +37,7 @@ def provide_device(name: str, project_name: str, site_name: str | None) -> tuple
     if device.is_retired:
         raise WingbeatError(f"{name} is retired. Bring it back on the site, or use another name.")
     if site_name or not device.pk:
-        device.site = Site.objects.get_or_create(project=project, name=site_name or name)[0]
+        device.site, _ = project.sites.get_or_create(name=site_name or name)
         device.save()
     return device, Token.issue(device=device, name="From the command line")
 
@@ -49,15 +49,16 @@ def first_account_path() -> str | None:
 
 
 def password_link(email: str) -> str:
-    """Using the link also opens an account that was closed."""
-    Invitation.objects.filter(user=(user := _account(email))).delete()
+    """Make a link to choose a new password. Using it also opens an account that was closed."""
+    user = _find_account(email)
+    Invitation.objects.filter(user=user).delete()
     return (settings.SITE_URL or "http://127.0.0.1:8000") + Invitation.issue(user=user)
 
 
 @transaction.atomic
 def close_account(email: str) -> None:
-    """Its sessions, tokens and links stop working. What it made stays."""
-    user = _account(email)
+    """End an account's sessions, tokens and links. What it made stays."""
+    user = _find_account(email)
     user.is_active = False
     user.set_unusable_password()
     user.save()
@@ -67,7 +68,8 @@ def close_account(email: str) -> None:
     Invitation.objects.filter(project__in=owned).delete()
 
 
-def _account(email: str) -> User:
-    if (user := User.objects.filter(username=email.strip().lower()).first()) is None:
+def _find_account(email: str) -> User:
+    user = User.objects.filter(username=email.strip().lower()).first()
+    if user is None:
         raise WingbeatError(f"No account has the address {email!r}. Check its spelling.")
     return user

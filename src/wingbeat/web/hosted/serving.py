@@ -2,7 +2,6 @@
 
 import hashlib
 import multiprocessing
-import os
 import secrets
 import shutil
 import signal
@@ -12,6 +11,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from django.conf import settings
 from django.db import connection
@@ -19,12 +19,12 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock, Timeout
 
 from wingbeat.audio.locations import file_system, is_url
-from wingbeat.core.errors import WingbeatError
+from wingbeat.core.errors import Cause, WingbeatError
 from wingbeat.core.runtime import available_cores
 from wingbeat.web.hosted.alerts.sending import send_due
 from wingbeat.web.hosted.alerts.triggers import note_silences
 from wingbeat.web.hosted.background import repeat
-from wingbeat.web.hosted.housekeeping import tidy
+from wingbeat.web.hosted.housekeeping import delete_expired
 from wingbeat.web.hosted.ingest.imap import poll_mailbox
 from wingbeat.web.hosted.ingest.smtp import Receiver, tls_context
 from wingbeat.web.hosted.jobs import queue
@@ -36,32 +36,33 @@ from wingbeat.web.hosted.web_server import web_server
 Address = tuple[str, int]
 Announce = Callable[[str], None]
 
-_USUAL_MOST_WORKERS = 4
+_MAX_DEFAULT_WORKERS = 4
 
 
 def serve(web: Address, mail: Address, workers: int | None, announce: Announce) -> None:
-    with _sole_server():
+    with _server_lock():
         _check_storage()
         if tls_context() is None and settings.SMTPS_PORT:
             raise WingbeatError("WINGBEAT_SMTPS_PORT needs a certificate in WINGBEAT_TLS_CERT.")
-        holder = hashlib.sha256(
-            ascii((socket.gethostname(), settings.DATA_FOLDER)).encode()
-        ).hexdigest()
+        server_name = ascii((socket.gethostname(), settings.DATA_FOLDER))
+        holder = hashlib.sha256(server_name.encode()).hexdigest()
         queue.take_back(holder)
         first_path = first_account_path()
-        web_socket, mail_socket = _listen(web, "--port"), _listen(mail, "--smtp-port")
-        _adopt_address(web[0], web_socket.getsockname()[1])
-        site, receiver = web_server(web_socket), Receiver()
+        web_socket = _listen(web, "--port")
+        mail_socket = _listen(mail, "--smtp-port")
+        _default_site_url(web[0], web_socket.getsockname()[1])
+        site = web_server(web_socket)
+        receiver = Receiver()
         receiver.listen(mail_socket)
         if settings.SMTPS_PORT:
-            secure = _listen((mail[0], settings.SMTPS_PORT), "WINGBEAT_SMTPS_PORT")
-            receiver.listen(secure, implicit_tls=True)
-        with _working(holder, workers) as stop:
+            tls_socket = _listen((mail[0], settings.SMTPS_PORT), "WINGBEAT_SMTPS_PORT")
+            receiver.listen(tls_socket, implicit_tls=True)
+        with _running_workers(holder, workers) as stop:
             receiver.start()
             repeat(poll_mailbox, max(1, settings.IMAP_EVERY_S), stop)
             repeat(send_due, 1, stop)
             repeat(note_silences, 60, stop)
-            repeat(tidy, 3600, stop)
+            repeat(delete_expired, 3600, stop)
             announce(f"Wingbeat is at {settings.SITE_URL}, with its data in {settings.DATA_FOLDER}")
             announce(f"Devices' mail is taken at {mail[0]}, port {mail_socket.getsockname()[1]}")
             if first_path:
@@ -78,21 +79,22 @@ def work(workers: int | None, announce: Announce) -> None:
             "server's, and start the server first."
         )
     _check_storage()
-    with _working(secrets.token_hex(16), workers or None) as stop:
+    with _running_workers(secrets.token_hex(16), workers or None) as stop:
         announce("Waiting for recordings. Press Ctrl-C to stop.")
         while not stop.wait(1):  # on Windows, an endless wait would not hear Ctrl-C
             pass
 
 
 @contextmanager
-def _working(holder: str, count: int | None) -> Iterator[threading.Event]:
+def _running_workers(holder: str, count: int | None) -> Iterator[threading.Event]:
     # A fork would copy locks that other threads hold, and the listening sockets.
     multiprocessing.set_start_method("spawn", force=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # A thread that parses mail must not keep one that holds the database waiting.
     sys.setswitchinterval(0.0005)
     stop = threading.Event()
-    count = min(available_cores(), _USUAL_MOST_WORKERS) if count is None else count
+    if count is None:
+        count = min(available_cores(), _MAX_DEFAULT_WORKERS)
     for _ in range(count):
         worker = Worker(holder, stop)
         repeat(worker.work_or_wait, 0, stop)
@@ -105,31 +107,33 @@ def _working(holder: str, count: int | None) -> Iterator[threading.Event]:
 
 
 @contextmanager
-def _sole_server() -> Iterator[None]:
+def _server_lock() -> Iterator[None]:
     try:
         lock = FileLock(settings.DATA_FOLDER / "serve.lock").acquire(timeout=2)
     except Timeout:
         raise WingbeatError(f"A server is already running on {settings.DATA_FOLDER}.") from None
     with lock:
         # Uploads wait here, since the system's own place for them may be small, or in memory.
-        shutil.rmtree(scratch := settings.DATA_FOLDER / "tmp", ignore_errors=True)
+        scratch = settings.DATA_FOLDER / "tmp"
+        shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir(mode=0o700, exist_ok=True)
         tempfile.tempdir = str(scratch)
         yield
 
 
 def _check_storage() -> None:
-    """A worker that cannot see the audio would fail every job that it took."""
-    root, model = settings.STORAGE, ScanModel.objects.only("key").last()
+    """Refuse to start without the audio, or every job that a worker took would fail."""
+    root = settings.STORAGE
+    model = ScanModel.objects.last()
     try:
         if is_url(root):
             system, path = file_system(root)
-            wanted = f"{path}/{model.key}" if model else path.partition("/")[0]
+            wanted = f"{path}/{model.storage_key}" if model else path.partition("/")[0]
             is_there = system.exists(wanted)
         else:
-            is_there = model is None or os.path.exists(os.path.join(root, model.key))  # noqa: PTH110, PTH118
+            is_there = model is None or Path(root, model.storage_key).exists()
     except Exception as error:  # each store's client has errors of its own
-        raise WingbeatError(f"{root} cannot be reached: {error}") from error
+        raise WingbeatError(f"{root} cannot be reached: {error}", Cause.UNREACHABLE) from error
     if not is_there:
         raise WingbeatError(
             f"{root} is missing, or lacks this database's files. Set WINGBEAT_STORAGE to the "
@@ -138,20 +142,25 @@ def _check_storage() -> None:
 
 
 def _listen(address: Address, option: str) -> socket.socket:
-    family = socket.AF_INET6 if ":" in address[0] else socket.AF_INET
+    host, port = address
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server(address, family=family, backlog=1024)
     except OSError as error:
         raise WingbeatError(
-            f"Port {address[1]} of {address[0]} cannot be used: {error.strerror}. "
+            f"Port {port} of {host} cannot be used: {error.strerror}. "
             f"Choose another with {option}."
         ) from error
 
 
-def _adopt_address(host: str, port: int) -> None:
-    """Without WINGBEAT_URL, the site answers to, and links to, the address that it listens on."""
-    everywhere = host in ("0.0.0.0", "::", "")
-    name = socket.gethostname() if everywhere else f"[{host}]" if ":" in host else host
-    if not settings.SITE_URL:
-        settings.SITE_URL = f"http://{name}:{port}"
-        settings.ALLOWED_HOSTS.append("*" if everywhere else name)
+def _default_site_url(host: str, port: int) -> None:
+    """Without WINGBEAT_URL, make the site answer and link to the address that it listens on."""
+    if settings.SITE_URL:
+        return
+    if host in ("0.0.0.0", "::", ""):
+        name = socket.gethostname()
+        settings.ALLOWED_HOSTS.append("*")
+    else:
+        name = f"[{host}]" if ":" in host else host
+        settings.ALLOWED_HOSTS.append(name)
+    settings.SITE_URL = f"http://{name}:{port}"

@@ -3,6 +3,7 @@
 import ipaddress
 import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult, unquote, urlsplit
@@ -14,28 +15,29 @@ from wingbeat.web.hosted.startup import DATABASE_FILE, DEFAULT_DATA
 from wingbeat.web.templating import templates
 
 
-def _text(name: str, otherwise: str = "") -> str:
-    return os.environ.get(f"WINGBEAT_{name}", "").strip() or otherwise
+def _text(name: str, default: str = "") -> str:
+    return os.environ.get(f"WINGBEAT_{name}", "").strip() or default
 
 
-def _number(name: str, otherwise: int) -> int:
-    if not (text := _text(name, str(otherwise))).isdecimal():
+def _number(name: str, default: int) -> int:
+    text = _text(name, str(default))
+    if not text.isdecimal():
         raise WingbeatError(f"WINGBEAT_{name} is {text!r}. Give a whole number.")
     return int(text)
 
 
 def _url(name: str, *schemes: str) -> SplitResult:
-    try:
-        parts = urlsplit(_text(name))
-        if not _text(name) or (parts.scheme in schemes and parts.hostname and parts.port != 0):
-            return parts
-    except ValueError:
-        pass
+    text = _text(name)
+    with suppress(ValueError):
+        url = urlsplit(text)
+        if not text or (url.scheme in schemes and url.hostname and url.port != 0):
+            return url
     raise WingbeatError(f"WINGBEAT_{name} must be a {':// or '.join(schemes)}:// address.")
 
 
 def _database() -> dict[str, Any]:
-    if not (url := os.environ.get("DATABASE_URL")):
+    url = os.environ.get("DATABASE_URL")
+    if not url:
         pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA mmap_size=1073741824"
         options = {"transaction_mode": "IMMEDIATE", "timeout": 60, "init_command": pragmas}
         return {
@@ -43,11 +45,9 @@ def _database() -> dict[str, Any]:
             "NAME": DATA_FOLDER / DATABASE_FILE,
             "OPTIONS": options,
         }
-    try:
-        if url.startswith(("postgres://", "postgresql://")):
+    if url.startswith(("postgres://", "postgresql://")):
+        with suppress(ValueError):
             return dict(dj_database_url.parse(url, conn_health_checks=True))
-    except ValueError:
-        pass
     raise WingbeatError("DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/NAME.")
 
 
@@ -60,10 +60,12 @@ MAX_DEVICE_BYTES_PER_HOUR = _number("DEVICE_MB_AN_HOUR", 20_000) * 10**6
 LEASE_S = _number("LEASE_S", 30)
 
 _site = _url("URL", "http", "https")
+_is_https = _site.scheme == "https"
 SITE_URL = f"{_site.scheme}://{_site.netloc}" if _site.netloc else ""
-PROXY = _text("PROXY", "127.0.0.1" if _site.scheme == "https" else "")
+PROXY = _text("PROXY", "127.0.0.1" if _is_https else "")
 MAIL_DOMAIN = _text("MAIL_DOMAIN", _site.hostname or "wingbeat.localhost").lower()
-TLS_CERTIFICATE, TLS_KEY = _text("TLS_CERT"), _text("TLS_KEY")
+TLS_CERTIFICATE = _text("TLS_CERT")
+TLS_KEY = _text("TLS_KEY")
 SMTPS_PORT = _number("SMTPS_PORT", 0)
 
 IMAP = _url("IMAP_URL", "imaps", "imap")
@@ -72,36 +74,44 @@ IMAP_ADDRESS = _text("IMAP_ADDRESS", unquote(IMAP.username or ""))
 IMAP_EVERY_S = _number("IMAP_EVERY_S", 30)
 
 _mail = _url("EMAIL_URL", "smtp", "smtps")
-EMAIL_HOST, EMAIL_HOST_USER = _mail.hostname or "", unquote(_mail.username or "")
+EMAIL_HOST = _mail.hostname or ""
+EMAIL_HOST_USER = unquote(_mail.username or "")
 EMAIL_HOST_PASSWORD = _text("EMAIL_PASSWORD", unquote(_mail.password or ""))
 EMAIL_USE_SSL = _mail.scheme == "smtps"
-EMAIL_USE_TLS = not EMAIL_USE_SSL and (
-    bool(EMAIL_HOST_USER) or EMAIL_HOST not in ("localhost", "127.0.0.1", "::1")
-)
-EMAIL_PORT = _mail.port or (465 if EMAIL_USE_SSL else 587 if EMAIL_HOST_USER else 25)
+_is_local_relay = EMAIL_HOST in ("localhost", "127.0.0.1", "::1") and not EMAIL_HOST_USER
+EMAIL_USE_TLS = not EMAIL_USE_SSL and not _is_local_relay
+_starttls_port = 587 if EMAIL_HOST_USER else 25
+EMAIL_PORT = _mail.port or (465 if EMAIL_USE_SSL else _starttls_port)
 EMAIL_TIMEOUT = 20
 DEFAULT_FROM_EMAIL = _text(
     "EMAIL_FROM", EMAIL_HOST_USER if "@" in EMAIL_HOST_USER else f"wingbeat@{MAIL_DOMAIN}"
 )
+_networks = _text("WEBHOOK_NETWORKS").replace(",", " ").split()
 try:
-    WEBHOOK_NETWORKS = [
-        ipaddress.ip_network(each) for each in _text("WEBHOOK_NETWORKS").replace(",", " ").split()
-    ]
+    WEBHOOK_NETWORKS = [ipaddress.ip_network(network) for network in _networks]
 except ValueError as error:
     raise WingbeatError(f"WINGBEAT_WEBHOOK_NETWORKS is wrong: {error}.") from error
 
 SECRET_KEY = _text("SECRET_KEY", secrets.token_urlsafe(50))
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [_site.hostname])]
 CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
-CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = _site.scheme == "https"
-SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "wingbeat_session", "wingbeat_csrf"
-SECURE_HSTS_SECONDS = 180 * 86400 if _site.scheme == "https" else 0
+CSRF_COOKIE_NAME = "wingbeat_csrf"
+CSRF_COOKIE_SECURE = _is_https
+SESSION_COOKIE_NAME = "wingbeat_session"
+SESSION_COOKIE_SECURE = _is_https
+SECURE_HSTS_SECONDS = 180 * 86400 if _is_https else 0
 
 DATABASES = {"default": _database() | {"CONN_MAX_AGE": None}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 INSTALLED_APPS = [
-    *(f"django.contrib.{name}" for name in ("auth", "contenttypes", "sessions", "messages")),
-    *("django.contrib.humanize", "django.contrib.staticfiles", "ninja", "wingbeat.web.hosted"),
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.humanize",
+    "django.contrib.staticfiles",
+    "ninja",
+    "wingbeat.web.hosted",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -122,7 +132,8 @@ TEMPLATES = [
         "django.contrib.messages.context_processors.messages",
     )
 ]
-STATIC_URL, WHITENOISE_USE_FINDERS = "/static/", True
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
 CACHES = {
     "default": {
         "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
@@ -130,13 +141,16 @@ CACHES = {
     }
 }
 DATA_UPLOAD_MAX_NUMBER_FILES = 100
-LOGIN_URL, LOGIN_REDIRECT_URL, LOGOUT_REDIRECT_URL = "login", "home", "login"
-_CHECKS = "django.contrib.auth.password_validation"
+LOGIN_URL = "login"
+LOGIN_REDIRECT_URL = "home"
+LOGOUT_REDIRECT_URL = "login"
+_VALIDATORS = "django.contrib.auth.password_validation"
 AUTH_PASSWORD_VALIDATORS = [
-    {"NAME": f"{_CHECKS}.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
-    {"NAME": f"{_CHECKS}.CommonPasswordValidator"},
+    {"NAME": f"{_VALIDATORS}.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": f"{_VALIDATORS}.CommonPasswordValidator"},
 ]
-TIME_ZONE, USE_I18N = "UTC", False
+TIME_ZONE = "UTC"
+USE_I18N = False
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

@@ -16,41 +16,43 @@ _BLOCK_BYTES = 1 << 20
 
 
 def new_key(project_id: int, ending: str = "") -> str:
-    """Of letters only, since digits in a file's name could be read as its time."""
+    """Make a random key, of letters only: digits in a file's name could be read as its time."""
     letters = secrets.token_hex(14).translate(str.maketrans("0123456789", "ghijklmnop"))
     return f"{project_id}/{letters[:2]}/{letters[2:]}{ending}"
 
 
 def location(key: str) -> str:
-    """A path or a URL, as `open_audio` takes them."""
+    """Give a path or a URL, as `open_audio` takes them."""
     root = settings.STORAGE
     return f"{root}/{key}" if is_url(root) else str(Path(root, key))
 
 
 def put(key: str, content: IO[bytes]) -> None:
-    """Once this returns, the file outlasts a power cut."""
-    if is_url(where := location(key)):
-        system, path = file_system(where)
-        with system.open(path, "wb") as remote:
+    """Store a file. Once this returns, it outlasts a power cut."""
+    if is_url(settings.STORAGE):
+        system, remote_path = file_system(location(key))
+        with system.open(remote_path, "wb") as remote:
             shutil.copyfileobj(content, remote, _BLOCK_BYTES)
         return
-    new_folders = [folder for folder in Path(where).parents[:3] if not folder.exists()]
-    with write_atomically(Path(where)) as file:
+    path = Path(location(key))
+    new_folders = [folder for folder in path.parents[:3] if not folder.exists()]
+    with write_atomically(path) as file:
         shutil.copyfileobj(content, file, _BLOCK_BYTES)
-    for entry in (Path(where), *new_folders):
+    for entry in (path, *new_folders):
         _sync_folder(entry.parent)
 
 
 def remove(key: str) -> None:
     """Remove a file, or all that lie under a project's number."""
+    path = Path(location(key))
     with suppress(FileNotFoundError):
-        if is_url(where := location(key)):
-            system, path = file_system(where)
-            system.rm(path, recursive=True)
-        elif Path(where).is_dir():
-            shutil.rmtree(where)
+        if is_url(settings.STORAGE):
+            system, remote_path = file_system(location(key))
+            system.rm(remote_path, recursive=True)
+        elif path.is_dir():
+            shutil.rmtree(path)
         else:
-            Path(where).unlink()
+            path.unlink()
 
 
 def _sync_folder(folder: Path) -> None:

@@ -6,14 +6,14 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\
 MAX_PATH_LENGTH = 500
 
 
-def one_line(text: str, longest: int) -> str:
-    """PostgreSQL takes no NUL, and no database takes half a character."""
-    whole = text[: 4 * longest].encode(errors="replace").decode()
-    return _UNPRINTABLE.sub(" ", whole).strip()[:longest]
+def one_line(text: str, max_length: int) -> str:
+    """Cut text to one printable line. PostgreSQL takes no NUL, nor half a character."""
+    whole = text[: 4 * max_length].encode(errors="replace").decode()
+    return _UNPRINTABLE.sub(" ", whole).strip()[:max_length]
 
 
 def relative_name(name: str) -> str:
-    r"""A file's name with its folders, which leads nowhere but down.
+    r"""Make a file's name and folders into a path that leads nowhere but down.
 
     >>> relative_name("..\\card/./a.wav")
     'card/a.wav'

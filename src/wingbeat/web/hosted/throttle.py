@@ -8,7 +8,9 @@ from wingbeat.web.hosted.models import LoginAttempt
 from wingbeat.web.hosted.texts import one_line
 
 WINDOW = timedelta(minutes=15)
-MOST_FOR_A_PAIR, MOST_FROM_AN_ORIGIN, MOST_FOR_AN_ACCOUNT = 5, 30, 100
+MAX_PER_ACCOUNT_AND_ORIGIN = 5
+MAX_PER_ORIGIN = 30
+MAX_PER_ACCOUNT = 100
 
 
 class TooManyAttemptsError(Exception):
@@ -21,9 +23,9 @@ def begin_attempt(account: str, origin: str) -> None:
     attempt = LoginAttempt.objects.create(account=_key(account), origin=origin[:64])
     on_account = LoginAttempt.objects.filter(account=attempt.account)
     if (
-        on_account.filter(origin=attempt.origin).count() > MOST_FOR_A_PAIR
-        or LoginAttempt.objects.filter(origin=attempt.origin).count() > MOST_FROM_AN_ORIGIN
-        or on_account.count() > MOST_FOR_AN_ACCOUNT
+        on_account.filter(origin=attempt.origin).count() > MAX_PER_ACCOUNT_AND_ORIGIN
+        or LoginAttempt.objects.filter(origin=attempt.origin).count() > MAX_PER_ORIGIN
+        or on_account.count() > MAX_PER_ACCOUNT
     ):
         attempt.delete()
         raise TooManyAttemptsError

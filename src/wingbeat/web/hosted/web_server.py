@@ -1,4 +1,8 @@
-"""Waitress, made to refuse a large body before it has stored it."""
+"""Waitress, made to refuse a large body before it has stored it.
+
+Waitress calls the application only once a body is whole, and its own limit is one for everyone.
+So this extends its parser, which is why its version is pinned.
+"""
 
 import socket
 from typing import Any
@@ -15,33 +19,36 @@ from waitress.utilities import Error, RequestEntityTooLarge
 from wingbeat.web.hosted.background import closing_on_error
 from wingbeat.web.hosted.models import Token
 
-LARGEST_STRANGERS_BODY_BYTES = 16 << 20
+_MAX_ANONYMOUS_BYTES = 16 << 20
 _FORM_BYTES = 1 << 16
 
 
 class _Unauthorized(Error):  # type: ignore[misc]
-    code, reason = 401, "Unauthorized"
+    code = 401
+    reason = "Unauthorized"
 
 
 class _Parser(HTTPRequestParser):  # type: ignore[misc]
-    _is_known = False
+    _is_authenticated = False
 
     def received(self, data: bytes) -> int:
         consumed: int = super().received(data)
         size_bytes = max(self.content_length, self.body_bytes_received)
         is_audio = getattr(self, "path", "").endswith(("/upload/", "/api/v1/recordings"))
-        largest_bytes = settings.MAX_UPLOAD_BYTES if is_audio else settings.MAX_MODEL_UPLOAD_BYTES
-        if size_bytes > largest_bytes + _FORM_BYTES:
-            limit = f"This takes files of up to {largest_bytes // 10**6:,} MB."
+        max_bytes = settings.MAX_UPLOAD_BYTES if is_audio else settings.MAX_MODEL_UPLOAD_BYTES
+        if size_bytes > max_bytes + _FORM_BYTES:
+            limit = f"This takes files of up to {max_bytes // 10**6:,} MB."
             self._refuse(RequestEntityTooLarge(limit))
-        elif size_bytes > LARGEST_STRANGERS_BODY_BYTES and not self._is_known:
-            self._is_known = _has_credentials(self.headers)
-            if not self._is_known:
+        elif size_bytes > _MAX_ANONYMOUS_BYTES and not self._is_authenticated:
+            self._is_authenticated = _has_credentials(self.headers)
+            if not self._is_authenticated:
                 self._refuse(_Unauthorized("Log in, or give a valid token."))
         return consumed
 
     def _refuse(self, error: Error) -> None:
-        self.error, self.completed, self.expect_continue = error, True, False
+        self.error = error
+        self.completed = True
+        self.expect_continue = False
 
 
 class _Channel(HTTPChannel):  # type: ignore[misc]

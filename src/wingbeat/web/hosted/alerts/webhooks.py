@@ -12,14 +12,14 @@ from contextlib import contextmanager
 import httpx
 from django.conf import settings
 
-from wingbeat.core.errors import WingbeatError
+from wingbeat.core.errors import Cause, WingbeatError
 
 _TIMEOUT_S = 10
 _GLOBAL_IPV6 = ipaddress.ip_network("2000::/3")
 
 
 class NotDeliveredError(WingbeatError):
-    pass
+    """An alert did not reach its target."""
 
 
 def is_allowed(text: str) -> bool:
@@ -39,8 +39,9 @@ def resolve(target: str) -> tuple[httpx.URL, list[str]]:
         url = httpx.URL(target)
         found = socket.getaddrinfo(url.raw_host.decode(), url.port, type=socket.SOCK_STREAM)
     except (httpx.InvalidURL, OSError, ValueError, OverflowError) as error:
-        raise NotDeliveredError("The webhook's host cannot be found. Check its address.") from error
-    addresses = list(dict.fromkeys(str(each[4][0]) for each in found))
+        message = "The webhook's host cannot be found. Check its address."
+        raise NotDeliveredError(message, Cause.UNREACHABLE) from error
+    addresses = list(dict.fromkeys(str(socket_address[0]) for *_, socket_address in found))
     if not all(map(is_allowed, addresses)):
         raise NotDeliveredError(
             "The webhook is on a private network. The server's operator can allow that with "
@@ -51,9 +52,10 @@ def resolve(target: str) -> tuple[httpx.URL, list[str]]:
 
 @contextmanager
 def _client() -> Iterator[httpx.Client]:
-    """A timeout counts each read, so an answer that trickles would hold up every other alert."""
+    """Give a client with a deadline, or an answer that trickles would hold up all other alerts."""
     with httpx.Client(timeout=_TIMEOUT_S, trust_env=False) as client:
-        (deadline := threading.Timer(2 * _TIMEOUT_S, client.close)).start()
+        deadline = threading.Timer(2 * _TIMEOUT_S, client.close)
+        deadline.start()
         try:
             yield client
         finally:
@@ -75,12 +77,16 @@ def post(target: str, payload: Mapping[str, object], signing_key: str) -> None:
         for address in addresses[:3]:
             try:
                 with client.stream(
-                    "POST", url.copy_with(host=address), content=body, headers=headers,
+                    "POST",
+                    url.copy_with(host=address),
+                    content=body,
+                    headers=headers,
                     extensions={"sni_hostname": url.raw_host.decode()},
-                ) as answer:  # fmt: skip
-                    if answer.is_success:
+                ) as response:
+                    if response.is_success:
                         return
-                    raise NotDeliveredError(f"The webhook answered {answer.status_code}.")
+                    message = f"The webhook answered {response.status_code}."
+                    raise NotDeliveredError(message, Cause.UNREACHABLE)
             except (httpx.HTTPError, RuntimeError) as error:  # the latter once it is closed
                 problem = type(error).__name__
-    raise NotDeliveredError(f"The webhook cannot be reached ({problem}).")
+    raise NotDeliveredError(f"The webhook cannot be reached ({problem}).", Cause.UNREACHABLE)

@@ -43,8 +43,8 @@ class SignUpForm(auth_forms.BaseUserCreationForm):  # type: ignore[type-arg]
         model = User
         fields = ["username"]
 
-    def __init__(self, *given: Any, **named: Any) -> None:
-        super().__init__(*given, **named)
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
         self.fields["password1"].help_text = "At least 10 characters."
         self.fields["password2"].help_text = ""
 

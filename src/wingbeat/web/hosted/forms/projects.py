@@ -55,15 +55,16 @@ class ProjectForm(forms.ModelForm):  # type: ignore[type-arg]
         }
 
 
-class _NamedInProject(forms.ModelForm):  # type: ignore[type-arg]
+class _UniqueNameForm(forms.ModelForm):  # type: ignore[type-arg]
     def clean_name(self) -> str:
-        name, own = str(self.cleaned_data["name"]), self.instance
-        if type(own).objects.filter(project=own.project, name=name).exclude(pk=own.pk).exists():
+        name = str(self.cleaned_data["name"])
+        in_project = type(self.instance).objects.filter(project=self.instance.project)
+        if in_project.filter(name=name).exclude(pk=self.instance.pk).exists():
             raise forms.ValidationError("This project already has one of that name.")
         return name
 
 
-class SiteForm(_NamedInProject):
+class SiteForm(_UniqueNameForm):
     class Meta:
         model = Site
         fields = ["name", "latitude", "longitude", "time_zone"]
@@ -75,13 +76,13 @@ class SiteForm(_NamedInProject):
         }
 
     def clean(self) -> dict[str, Any]:
-        given = self.cleaned_data
-        if not self.errors and (given["latitude"] is None) != (given["longitude"] is None):
+        data = self.cleaned_data
+        if not self.errors and (data["latitude"] is None) != (data["longitude"] is None):
             raise forms.ValidationError("Give both latitude and longitude, or neither.")
-        return given
+        return data
 
 
-class DeviceForm(_NamedInProject):
+class DeviceForm(_UniqueNameForm):
     site_name = forms.CharField(
         label="Site",
         max_length=MAX_NAME_LENGTH,
@@ -97,8 +98,8 @@ class DeviceForm(_NamedInProject):
         labels = {"is_retired": "Retired"}
         help_texts = {"is_retired": "Its mail and tokens are refused. Its recordings are kept."}
 
-    def __init__(self, *given: Any, **named: Any) -> None:
-        super().__init__(*given, **named)
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
         if self.instance.pk:
             self.initial["site_name"] = self.instance.site.name
         else:
@@ -107,7 +108,7 @@ class DeviceForm(_NamedInProject):
 
     def save(self, commit: bool = True) -> Any:
         name = self.cleaned_data["site_name"] or self.cleaned_data["name"]
-        self.instance.site = self.instance.project.sites.get_or_create(name=name)[0]
+        self.instance.site, _ = self.instance.project.sites.get_or_create(name=name)
         return super().save(commit)
 
 

@@ -12,7 +12,7 @@ from django.db import IntegrityError, transaction
 from wingbeat.audio.provenance import from_name
 from wingbeat.web.hosted import storage
 from wingbeat.web.hosted.ingest import quota
-from wingbeat.web.hosted.ingest.parts import Allowance, Part, file_parts
+from wingbeat.web.hosted.ingest.parts import Part, UnpackBudget, file_parts
 from wingbeat.web.hosted.jobs import queue
 from wingbeat.web.hosted.models import Device, Recording, Status
 from wingbeat.web.hosted.texts import one_line
@@ -42,62 +42,65 @@ class Origin:
 
 
 @dataclass(frozen=True)
-class Taken:
+class Arrival:
     recording: Recording
     is_repeat: bool = False
 
 
-def take_upload(file: "UploadedFile[bytes]", origin: Origin, name: str = "") -> list[Taken]:
+def take_upload(file: "UploadedFile[bytes]", origin: Origin, name: str = "") -> list[Arrival]:
     assert file.file is not None
-    allowance = Allowance.for_size(file.size or 0)
-    return take_in(file_parts(name or file.name or "", file.file, allowance), origin)
+    budget = UnpackBudget.for_size(file.size or 0)
+    return take_parts(file_parts(name or file.name or "", file.file, budget), origin)
 
 
-def take_in(parts: Iterable[Part], origin: Origin) -> list[Taken]:
-    """If this fails half-way, the sender sends it all again, and the repeats are told apart."""
-    taken = [_take(part, origin) for part in parts]
+def take_parts(parts: Iterable[Part], origin: Origin) -> list[Arrival]:
+    """Store each part once, so that after a failure the sender can simply send all again."""
+    arrivals = [_take_part(part, origin) for part in parts]
     if origin.device and origin.is_live:
         origin.device.note_contact()
-        new_bytes = sum(each.recording.size_bytes for each in taken if not each.is_repeat)
-        quota.charge(origin.device.pk, len(taken), new_bytes)
-    return taken
+        new = [arrival.recording for arrival in arrivals if not arrival.is_repeat]
+        new_bytes = sum(recording.size_bytes for recording in new)
+        quota.charge(origin.device.pk, len(arrivals), new_bytes)
+    return arrivals
 
 
-def _take(part: Part, origin: Origin) -> Taken:
-    recording = _describe(part, origin)
-    if earlier := _earlier(recording):
-        return Taken(earlier, is_repeat=True)
+def _take_part(part: Part, origin: Origin) -> Arrival:
+    recording = _new_recording(part, origin)
+    if earlier := _find_earlier(recording):
+        return Arrival(earlier, is_repeat=True)
     if part.content:
         # A closing T marks a triggered AudioMoth file, whose silences have to be put back.
         ending = "T" if PurePosixPath(part.name).stem.endswith("T") else ""
-        recording.key = storage.new_key(origin.project_id, ending)
+        recording.storage_key = storage.new_key(origin.project_id, ending)
         part.content.seek(0)
-        storage.put(recording.key, part.content)
+        storage.put(recording.storage_key, part.content)
     try:
         with transaction.atomic():
             recording.save()
             if recording.status == Status.QUEUED:
                 queue.add(recording, queue.LIVE if origin.is_live else queue.UPLOADED)
     except IntegrityError:  # the same arrived on another connection
-        if recording.key:
-            storage.remove(recording.key)
-        return Taken(Recording.objects.get(identity=recording.identity), is_repeat=True)
-    return Taken(recording)
+        if recording.storage_key:
+            storage.remove(recording.storage_key)
+        return Arrival(Recording.objects.get(identity=recording.identity), is_repeat=True)
+    return Arrival(recording)
 
 
-def _describe(part: Part, origin: Origin) -> Recording:
-    digest, size_bytes = hashlib.sha256(), 0
+def _new_recording(part: Part, origin: Origin) -> Recording:
+    digest = hashlib.sha256()
+    size_bytes = 0
     if part.content:
         part.content.seek(0)
         while block := part.content.read(1 << 20):
             digest.update(block)
             size_bytes += len(block)
     else:
-        digest.update(ascii((part.name, part.status.value, part.mark)).encode())
-    given = None if "/" in part.name else origin.start  # one time cannot be that of a whole zip
-    start = given or from_name(PurePosixPath(part.name).stem).start
+        digest.update(ascii((part.name, part.status.value, part.message_key)).encode())
+    start = from_name(PurePosixPath(part.name).stem).start
+    if origin.start and "/" not in part.name:  # one time cannot be that of a whole zip
+        start = origin.start
     named_start = start.isoformat() if start else ""
-    sender = origin.project_id, origin.device and origin.device.pk
+    sender = (origin.project_id, origin.device.pk if origin.device else None)
     return Recording(
         project_id=origin.project_id,
         device=origin.device,
@@ -111,12 +114,12 @@ def _describe(part: Part, origin: Origin) -> Recording:
         identity=hashlib.sha256(repr((sender, named_start)).encode() + digest.digest()).hexdigest(),
         named_start=named_start,
         status=part.status,
-        cause=one_line(part.cause, 2000),
+        cause=one_line(part.problem, 2000),
     )
 
 
-def _earlier(recording: Recording) -> Recording | None:
-    """The same bytes are one recording, unless their names state different times.
+def _find_earlier(recording: Recording) -> Recording | None:
+    """Find the same bytes in the project, unless the two names state different times.
 
     A card that is uploaded later repeats what its device has mailed.
     """

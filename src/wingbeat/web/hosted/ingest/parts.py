@@ -1,5 +1,6 @@
 """Finding the recordings in a file that arrived, which may be a zip."""
 
+import math
 import shutil
 import zipfile
 import zlib
@@ -11,117 +12,137 @@ from typing import IO
 
 from wingbeat.audio.listing import AUDIO_SUFFIXES, NOT_AUDIO, litter_file, litter_folder
 from wingbeat.audio.sniffing import HEAD_BYTES, audio_suffix
+from wingbeat.core.wording import counted
 from wingbeat.web.hosted.models import Status
 from wingbeat.web.hosted.texts import relative_name
 
-MOST_ZIP_MEMBERS, DEEPEST_ZIP = 10_000, 2
-MOST_UNPACKED_BYTES, MOST_SWELLING, SWELLING_ALLOWED_BYTES = 20 * 10**9, 50, 250 * 10**6
+MAX_ZIP_MEMBERS = 10_000
+MAX_ZIP_DEPTH = 2
+MAX_COMPRESSION_RATIO = 50
+MIN_BUDGET_BYTES = 250 * 10**6
+MAX_BUDGET_BYTES = 20 * 10**9
 
-_ZIP_START = b"PK\x03\x04"
-_OTHER_ARCHIVES = (".7z", ".rar", ".tar", ".gz", ".tgz")
-_DOCUMENTS = (".docx", ".xlsx", ".pptx", ".odt", ".ods", ".kmz")
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError)
+_MAX_ZIP_INDEX_BYTES = 1000 * MAX_ZIP_MEMBERS
+_ZIP_SIGNATURE = b"PK\x03\x04"
+_ARCHIVE_SUFFIXES = (".zip", ".7z", ".rar", ".tar", ".gz", ".tgz")
+_DOCUMENT_SUFFIXES = (".docx", ".xlsx", ".pptx", ".odt", ".ods", ".kmz")
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError)
+_TOO_MANY_FILES = f"holds over {MAX_ZIP_MEMBERS:,} files"
 _IN_MEMORY_BYTES = 8 << 20
 
 
 @dataclass(frozen=True)
 class Part:
-    """``content`` can be read until the next part is asked for. Without any, nothing is kept, and
-    ``mark`` tells this arrival from others of the same name.
+    """One file of an upload or a message. ``content`` can be read until the next is asked for.
+
+    Without content nothing is stored, and ``message_key`` tells it from others of its name.
     """
 
     name: str
     content: IO[bytes] | None = None
     status: Status = Status.QUEUED
-    cause: str = ""
-    mark: str = ""
+    problem: str = ""
+    message_key: str = ""
 
 
 @dataclass
-class Allowance:
+class UnpackBudget:
     """What may still be unpacked from one upload or message, however its zips nest."""
 
     bytes_left: int
-    members_left: int = MOST_ZIP_MEMBERS
+    members_left: int = MAX_ZIP_MEMBERS
 
     @classmethod
-    def for_size(cls, size_bytes: int) -> "Allowance":
-        return cls(
-            min(MOST_UNPACKED_BYTES, max(SWELLING_ALLOWED_BYTES, MOST_SWELLING * size_bytes))
-        )
+    def for_size(cls, size_bytes: int) -> "UnpackBudget":
+        return cls(min(max(MAX_COMPRESSION_RATIO * size_bytes, MIN_BUDGET_BYTES), MAX_BUDGET_BYTES))
+
+    def spend(self, members: list[zipfile.ZipInfo]) -> None:
+        size_bytes = sum(member.file_size for member in members)
+        if len(members) > self.members_left:
+            raise _ZipTooLargeError(_TOO_MANY_FILES)
+        if size_bytes > self.bytes_left:
+            raise _ZipTooLargeError(f"unpacks to over {self.bytes_left // 10**6:,} MB")
+        self.members_left -= len(members)
+        self.bytes_left -= size_bytes
+
+
+class _ZipTooLargeError(Exception):
+    pass
 
 
 def file_parts(
-    name: str, content: IO[bytes], allowance: Allowance, *, said_audio: bool = False, depth: int = 0
+    name: str, content: IO[bytes], budget: UnpackBudget, *, is_audio: bool = False, depth: int = 0
 ) -> Iterator[Part]:
+    """Yield the file itself, or a zip's members. ``is_audio`` is the sender's word."""
     head = content.read(HEAD_BYTES)
-    path = PurePosixPath(relative_name(name) or f"recording{audio_suffix(head) or ''}")
-    name, suffix = str(path), path.suffix.lower()
-    meant_as_audio = said_audio or suffix in AUDIO_SUFFIXES
-    litter = litter_file(path.name) or next(
-        filter(None, map(litter_folder, path.parent.parts)), None
-    )
-    if litter and (path.parent.parts or not audio_suffix(head)):
+    sniffed_suffix = audio_suffix(head) or ""
+    path = PurePosixPath(relative_name(name) or f"recording{sniffed_suffix}")
+    name = str(path)
+    suffix = path.suffix.lower()
+    folders = path.parent.parts
+    is_audio = is_audio or suffix in AUDIO_SUFFIXES
+    litter = litter_file(path.name) or next(filter(None, map(litter_folder, folders)), None)
+    if litter and (folders or not sniffed_suffix):
         yield Part(name, None, Status.SKIPPED, f"{name} {litter}.")
-    elif head.startswith(_ZIP_START) and suffix not in _DOCUMENTS:
-        yield from _zip_parts(name, content, allowance, depth)
-    elif not head and (meant_as_audio or suffix == ".zip"):
-        yield Part(name, None, Status.REFUSED, f"{name} is an empty file. Send it again.")
-    elif meant_as_audio or audio_suffix(head):
+    elif head.startswith(_ZIP_SIGNATURE) and suffix not in _DOCUMENT_SUFFIXES:
+        yield from _zip_parts(name, content, budget, depth)
+    elif not head and (is_audio or suffix == ".zip"):
+        yield _refused(name, None, "is an empty file. Send it again")
+    elif is_audio or sniffed_suffix:
         yield Part(name, content)
-    elif suffix in (*_OTHER_ARCHIVES, ".zip"):
+    elif suffix in _ARCHIVE_SUFFIXES:
         yield _refused(name, content, "is an archive that cannot be opened. Send it as a zip")
     else:
         yield Part(name, None, Status.SKIPPED, f"{name} {NOT_AUDIO}.")
 
 
-def _zip_parts(name: str, content: IO[bytes], allowance: Allowance, depth: int) -> Iterator[Part]:
-    if depth >= DEEPEST_ZIP:
-        yield _refused(name, content, f"lies inside {DEEPEST_ZIP} other zips. Unpack it first")
+def _zip_parts(name: str, content: IO[bytes], budget: UnpackBudget, depth: int) -> Iterator[Part]:
+    if depth >= MAX_ZIP_DEPTH:
+        yield _refused(name, content, f"lies inside {MAX_ZIP_DEPTH} other zips. Unpack it first")
         return
     try:
-        archive = _open_zip(content, allowance)
-    except _TooMuchError as error:
+        reader = _LimitedReader(content, _MAX_ZIP_INDEX_BYTES)
+        archive = zipfile.ZipFile(reader)
+        reader.bytes_left = math.inf
+        budget.spend(archive.infolist())
+    except _ZipTooLargeError as error:
         yield _refused(name, content, f"{error}. Send it in smaller parts")
         return
-    except (*_DAMAGE, OSError):
+    except (*_ZIP_ERRORS, OSError):
         yield _refused(name, content, "is a damaged zip. Send it again")
         return
     unread = []
-    for member in (each for each in archive.infolist() if not each.is_dir()):
-        with SpooledTemporaryFile(_IN_MEMORY_BYTES) as unpacked:
-            if _unpack(archive, member, unpacked):
-                inner = f"{name}/{member.filename}"
-                yield from file_parts(inner, unpacked, allowance, depth=depth + 1)
+    for member in archive.infolist():
+        if member.is_dir():
+            continue
+        with SpooledTemporaryFile(_IN_MEMORY_BYTES) as file:
+            if _unpack(archive, member, file):
+                yield from file_parts(f"{name}/{member.filename}", file, budget, depth=depth + 1)
             else:
                 unread.append(relative_name(member.filename))
     if unread:
-        cause = f"holds {len(unread)} file(s) that are damaged, locked or oddly compressed"
-        yield _refused(name, content, f"{cause}, such as {unread[0]}. Send them again")
+        files = counted(len(unread), "damaged, locked or oddly compressed file")
+        yield _refused(name, content, f"holds {files}, such as {unread[0]}. Send it again")
 
 
-class _TooMuchError(Exception):
-    pass
+class _LimitedReader:
+    """Stops `zipfile` from loading an index of millions of files before they can be counted."""
+
+    def __init__(self, file: IO[bytes], max_bytes: float) -> None:
+        self._file = file
+        self.bytes_left = max_bytes
+        self.seek = file.seek
+        self.seekable = file.seekable
+        self.tell = file.tell
+
+    def read(self, size: int = -1, /) -> bytes:
+        self.bytes_left -= max(size, 0)
+        if self.bytes_left < 0:
+            raise _ZipTooLargeError(_TOO_MANY_FILES)
+        return self._file.read(size)
 
 
-def _open_zip(content: IO[bytes], allowance: Allowance) -> zipfile.ZipFile:
-    too_many = _TooMuchError(f"holds over {MOST_ZIP_MEMBERS:,} files")
-    # zipfile would hold a list of millions in memory before it could be counted.
-    end = zipfile._EndRecData(content)  # type: ignore[attr-defined]
-    if end and end[zipfile._ECD_SIZE] > 1000 * MOST_ZIP_MEMBERS:  # type: ignore[attr-defined]
-        raise too_many
-    archive = zipfile.ZipFile(content)
-    members = archive.infolist()
-    if len(members) > allowance.members_left:
-        raise too_many
-    if (size_bytes := sum(each.file_size for each in members)) > allowance.bytes_left:
-        raise _TooMuchError(f"unpacks to over {allowance.bytes_left // 10**6:,} MB")
-    allowance.members_left -= len(members)
-    allowance.bytes_left -= size_bytes
-    return archive
-
-
-def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo, into: IO[bytes]) -> bool:
+def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo, file: IO[bytes]) -> bool:
     # Only these two are unpacked a block at a time, whatever their headers claim.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         return False
@@ -129,12 +150,12 @@ def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo, into: IO[bytes]) 
         return False
     try:
         with archive.open(member) as packed:
-            shutil.copyfileobj(packed, into, 1 << 20)
-    except _DAMAGE:
+            shutil.copyfileobj(packed, file, 1 << 20)
+    except _ZIP_ERRORS:
         return False
-    into.seek(0)
+    file.seek(0)
     return True
 
 
-def _refused(name: str, content: IO[bytes], cause: str) -> Part:
-    return Part(name, content, Status.REFUSED, f"{name} {cause}.")
+def _refused(name: str, content: IO[bytes] | None, problem: str) -> Part:
+    return Part(name, content, Status.REFUSED, f"{name} {problem}.")

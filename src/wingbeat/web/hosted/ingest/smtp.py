@@ -4,12 +4,11 @@ import asyncio
 import socket
 import ssl
 import threading
-from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from aiosmtpd.smtp import SMTP, AuthResult, Envelope, LoginPassword, Session, syntax
 from django.conf import settings
@@ -24,44 +23,49 @@ from wingbeat.web.hosted.models.projects import MAIL_SECRET
 
 Result = TypeVar("Result")
 
-MOST_CONNECTIONS, MOST_CONNECTIONS_EACH = 200, 50
-MOST_RECIPIENTS = MOST_REFUSALS = 20
-MOST_MESSAGES_HELD = 5
+MAX_CONNECTIONS = 200
+MAX_CONNECTIONS_PER_PEER = 50
+MAX_RECIPIENTS = 20
+MAX_UNKNOWN_RECIPIENTS = 20
+MAX_MESSAGES_IN_MEMORY = 5
 """Of the largest size; smaller ones share that memory."""
 
-_IDLE_S = 300
-_END = b"\r\n.\r\n"
+_IDLE_TIMEOUT_S = 300
+_COMMAND_TIMEOUT_S = 6 * 3600  # one long message on a slow link is one command
+_END_OF_DATA = b"\r\n.\r\n"
 _TRY_LATER = "451 4.3.0 Nothing was stored. Try again later"
+_TOO_MANY_CONNECTIONS = b"421 4.7.0 Too many connections. Try again later\r\n"
 
 
 class Receiver:
     """aiosmtpd's handler, shared by every connection. Queries run outside the event loop."""
 
     def __init__(self) -> None:
-        self.peers, self.held_bytes = Counter[str](), 0
-        self._lookups, self._keepers = ThreadPoolExecutor(2), ThreadPoolExecutor(3)
+        self.peers: dict[_Connection, str] = {}
+        self.buffered_bytes = 0
+        self._lookup_threads = ThreadPoolExecutor(2)
+        self._storing_threads = ThreadPoolExecutor(3)
         self._loop = asyncio.new_event_loop()
 
     def listen(self, listener: socket.socket, *, implicit_tls: bool = False) -> None:
         connection = partial(_Connection, self, self._loop, implicit_tls)
         context = tls_context() if implicit_tls else None
         if context:  # each connection gets the newest certificate
-            context.sni_callback = lambda link, *_: setattr(link, "context", tls_context())
-        self._loop.run_until_complete(
-            self._loop.create_server(connection, sock=listener, ssl=context)
-        )
+            context.sni_callback = lambda tls, *_: setattr(tls, "context", tls_context())
+        server = self._loop.create_server(connection, sock=listener, ssl=context)
+        self._loop.run_until_complete(server)
 
     def start(self) -> None:
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
 
-    def log_in(
-        self, server: SMTP, session: Session, envelope: Envelope, mechanism: str, given: Any
+    def authenticate(
+        self, server: SMTP, session: Session, envelope: Envelope, mechanism: str, login: Any
     ) -> AuthResult:
-        """Must not be async: aiosmtpd would not await it, and would let everyone in."""
-        assert isinstance(given, LoginPassword) and isinstance(server, _Connection)
-        secret = given.password.decode(errors="replace")
+        """Check a login. If this were async, aiosmtpd would not await it, and let everyone in."""
+        assert isinstance(login, LoginPassword) and isinstance(server, _Connection)
+        secret = login.password.decode(errors="replace")
         try:
-            token = _submit(self._lookups, _device_token, secret, server.peer).result()
+            token = _submit(self._lookup_threads, _log_in, secret, self.peers[server]).result()
         except throttle.TooManyAttemptsError:
             message = "454 4.7.0 Too many failed logins. Try again later"
             return AuthResult(success=False, handled=False, message=message)
@@ -70,35 +74,45 @@ class Receiver:
     async def handle_RCPT(
         self, server: "_Connection", session: Session, envelope: Envelope, address: str, _: Any
     ) -> str:
-        if len(envelope.rcpt_tos) >= MOST_RECIPIENTS:
+        if len(envelope.rcpt_tos) >= MAX_RECIPIENTS:
             return "452 4.5.3 Too many recipients"
-        login = session.auth_data if session.authenticated else None
-        device = await asyncio.wrap_future(_submit(self._lookups, _recipient, address, login))
+        secret = session.auth_data if session.authenticated else None
+        lookup = _submit(self._lookup_threads, _find_recipient, address, secret)
+        device = await asyncio.wrap_future(lookup)
         if device is None:
-            server.refusals += 1
-            if server.refusals >= MOST_REFUSALS:
+            server.unknown_recipients += 1
+            if server.unknown_recipients >= MAX_UNKNOWN_RECIPIENTS:
                 self._loop.call_soon(server.hang_up)
             return "550 5.1.1 No device has this address"
         if quota.is_spent(device.pk):
             return f"450 4.2.1 {quota.REFUSAL}"
         if not envelope.rcpt_tos:
-            server.devices = {}
+            server.devices.clear()
         envelope.rcpt_tos.append(address)
-        server.devices[device.pk] = device
+        server.devices.add(device)
         return "250 OK"
 
-    async def keep(self, raw: bytes, devices: list[Device]) -> str:
+    async def store(self, raw: bytes, devices: set[Device]) -> str:
         for device in devices:
-            await asyncio.wrap_future(_submit(self._keepers, take_message, raw, device, "smtp"))
+            storing = _submit(self._storing_threads, take_message, raw, device, "smtp")
+            await asyncio.wrap_future(storing)
         return "250 2.0.0 Stored"
 
     async def handle_exception(self, error: Exception) -> str:
-        """aiosmtpd's own answer is a permanent refusal that quotes the error."""
+        """Ask for a retry. aiosmtpd's own answer is a permanent refusal that quotes the error."""
         log.error("A message could not be taken: %r", error)
         return _TRY_LATER
 
 
-class _Connection(SMTP):
+class _ProtocolWithReader(asyncio.StreamReaderProtocol):
+    """Stands between `SMTP` and its base class, and keeps the reader that `SMTP` hands down."""
+
+    def __init__(self, reader: asyncio.StreamReader, **options: Any) -> None:
+        super().__init__(reader, **options)
+        self.reader = reader
+
+
+class _Connection(SMTP, _ProtocolWithReader):
     line_length_limit = 1 << 16
 
     def __init__(
@@ -111,34 +125,51 @@ class _Connection(SMTP):
             hostname=settings.MAIL_DOMAIN,
             ident="Wingbeat",
             tls_context=None if implicit_tls else tls_context(),
-            timeout=_IDLE_S,
+            timeout=_COMMAND_TIMEOUT_S,
             auth_require_tls=not implicit_tls,
-            authenticator=receiver.log_in,
+            authenticator=receiver.authenticate,
             loop=loop,
         )
-        self.receiver, self.peer, self.refusals = receiver, "", 0
-        self.devices: dict[int, Device] = {}
+        self.receiver = receiver
+        self.devices: set[Device] = set()
+        self.unknown_recipients = 0
+        self._idle_timer: asyncio.TimerHandle | None = None
 
-    async def _handle_client(self) -> None:
-        assert self.session is not None and self.session.peer is not None
-        self.peer, peers = str(self.session.peer[0]), self.receiver.peers
-        peers[self.peer] += 1
-        try:
-            if peers.total() > MOST_CONNECTIONS or peers[self.peer] > MOST_CONNECTIONS_EACH:
-                await self.push("421 4.7.0 Too many connections. Try again later")
-                self.hang_up()
-            else:
-                await super()._handle_client()
-        finally:
-            peers -= Counter([self.peer])
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
+        self._restart_idle_timer()
+        peers = self.receiver.peers
+        if self in peers:  # STARTTLS calls this again
+            return
+        peer_address = transport.get_extra_info("peername") or [""]  # None if it has left already
+        peers[self] = peer_address[0]
+        from_this_peer = list(peers.values()).count(peers[self])
+        if len(peers) > MAX_CONNECTIONS or from_this_peer > MAX_CONNECTIONS_PER_PEER:
+            cast(asyncio.Transport, transport).write(_TOO_MANY_CONNECTIONS)
+            self.hang_up()
+
+    def data_received(self, data: bytes) -> None:
+        self._restart_idle_timer()
+        super().data_received(data)
+
+    def connection_lost(self, error: Exception | None) -> None:
+        self.receiver.peers.pop(self, None)
+        if self._idle_timer:
+            self._idle_timer.cancel()
+        super().connection_lost(error)
 
     def hang_up(self) -> None:
         if self.transport:
             self.transport.close()
 
+    def _restart_idle_timer(self) -> None:
+        if self._idle_timer:
+            self._idle_timer.cancel()
+        self._idle_timer = self.loop.call_later(_IDLE_TIMEOUT_S, self.hang_up)
+
     @syntax("DATA")
     async def smtp_DATA(self, arg: str) -> None:
-        """aiosmtpd's reads line by line, refuses long lines, and times out on a slow link."""
+        """Take a message in blocks. aiosmtpd's own method goes by lines, and refuses long ones."""
         if not (self.envelope and self.envelope.rcpt_tos):
             await self.push("503 5.5.1 Send RCPT first")
             return
@@ -146,76 +177,82 @@ class _Connection(SMTP):
         blocks: list[bytes] = []
         try:
             refusal = await self._read_message(blocks)
+            # Senders double a dot at the start of a line.
             raw = b"".join([b"\r\n", *blocks]).replace(b"\r\n.", b"\r\n")[2:-2]
-            answer = refusal or await self.receiver.keep(raw, list(self.devices.values()))
+            reply = refusal or await self.receiver.store(raw, self.devices)
         finally:
             self._release(blocks)
             self.envelope = Envelope()
-        await self.push(answer)
+        await self.push(reply)
 
     async def _read_message(self, blocks: list[bytes]) -> str | None:
         """Fill ``blocks`` up to the closing dot, or else give the refusal."""
-        largest_bytes = settings.MAX_MESSAGE_BYTES
-        size_bytes, tail, refusal = 0, b"\r\n", None
-        while not tail.endswith(_END):
+        max_bytes = settings.MAX_MESSAGE_BYTES
+        size_bytes = 0
+        tail = b"\r\n"
+        refusal = None
+        while tail != _END_OF_DATA:
             try:
-                block = await self._reader.readuntil(b".\r\n")
+                block = await self.reader.readuntil(b".\r\n")
             except asyncio.LimitOverrunError as error:
-                block = await self._reader.read(error.consumed)
-            self._reset_timeout()
-            size_bytes, tail = size_bytes + len(block), (tail + block[-len(_END) :])[-len(_END) :]
+                block = await self.reader.read(error.consumed)
+            tail = (tail + block)[-len(_END_OF_DATA) :]
             blocks.append(block)
-            self.receiver.held_bytes += len(block)
-            if size_bytes > largest_bytes:
-                refusal = f"552 5.3.4 The message is over {largest_bytes // 10**6} MB"
-            elif self.receiver.held_bytes > MOST_MESSAGES_HELD * largest_bytes:
+            size_bytes += len(block)
+            self.receiver.buffered_bytes += len(block)
+            if size_bytes > max_bytes:
+                refusal = f"552 5.3.4 The message is over {max_bytes // 10**6} MB"
+            elif self.receiver.buffered_bytes > MAX_MESSAGES_IN_MEMORY * max_bytes:
                 refusal = _TRY_LATER
             if refusal:
                 self._release(blocks)
         return refusal
 
     def _release(self, blocks: list[bytes]) -> None:
-        self.receiver.held_bytes -= sum(map(len, blocks))
+        self.receiver.buffered_bytes -= sum(map(len, blocks))
         blocks.clear()
 
 
 def tls_context() -> ssl.SSLContext | None:
-    """A renewed certificate is picked up without a restart."""
+    """Give the context for the certificate as it is now, so that a renewal needs no restart."""
     if not settings.TLS_CERTIFICATE:
         return None
     try:
-        return _loaded_context(Path(settings.TLS_CERTIFICATE).stat().st_mtime_ns)
+        return _load_tls_context(Path(settings.TLS_CERTIFICATE).stat().st_mtime_ns)
     except OSError as error:
         raise WingbeatError(f"WINGBEAT_TLS_CERT or its key cannot be loaded: {error}.") from error
 
 
 @lru_cache(maxsize=1)
-def _loaded_context(changed_ns: int) -> ssl.SSLContext:
+def _load_tls_context(modified_ns: int) -> ssl.SSLContext:
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     context.load_cert_chain(settings.TLS_CERTIFICATE, settings.TLS_KEY or None)
     return context
 
 
-def _submit(
-    threads: ThreadPoolExecutor, work: Callable[..., Result], *given: Any
-) -> Future[Result]:
-    return threads.submit(closing_on_error()(work), *given)
+def _submit(threads: ThreadPoolExecutor, work: Callable[..., Result], *args: Any) -> Future[Result]:
+    return threads.submit(closing_on_error()(work), *args)
 
 
-def _device_token(secret: str, peer: str) -> Token | None:
-    """No token can be guessed, so one wrong device need not lock out those behind its router."""
-    if (token := Token.find(secret)) and token.device:
+def _log_in(secret: str, peer: str) -> Token | None:
+    """Throttle only failures, or one wrong device would lock out all behind its router."""
+    token = Token.find(secret)
+    if token and token.device:
         return token
     throttle.begin_attempt("smtp", peer)
     return None
 
 
-def _recipient(address: str, login: str | None) -> Device | None:
-    """A device that has logged in may write to any name at this server."""
+def _find_recipient(address: str, token_secret: str | None) -> Device | None:
+    """Find an address's device. One that has logged in may write to any name at this server."""
     name, _, domain = address.lower().rpartition("@")
+    mail_secret = name.rpartition("+")[2]
     device = None
-    if login is not None:
-        device = token.device if (token := Token.find(login)) else None
-    elif MAIL_SECRET.fullmatch(secret := name.rpartition("+")[2]):
-        device = Device.objects.filter(mail_secret=secret, is_retired=False).first()
-    return device if device and domain in (settings.MAIL_DOMAIN, device.first_mail_domain) else None
+    if token_secret is not None:
+        token = Token.find(token_secret)
+        device = token.device if token else None
+    elif MAIL_SECRET.fullmatch(mail_secret):
+        device = Device.objects.filter(mail_secret=mail_secret, is_retired=False).first()
+    if device and domain in (settings.MAIL_DOMAIN, device.first_mail_domain):
+        return device
+    return None

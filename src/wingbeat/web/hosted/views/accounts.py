@@ -11,7 +11,7 @@ from django.contrib.auth.views import LoginView
 from django.core.exceptions import NON_FIELD_ERRORS
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from wingbeat.web.hosted import throttle
@@ -20,38 +20,42 @@ from wingbeat.web.hosted.forms.accounts import LoginForm, SignUpForm
 from wingbeat.web.hosted.models import Invitation, Token
 from wingbeat.web.hosted.models.projects import MAX_NAME_LENGTH
 from wingbeat.web.hosted.texts import one_line
-from wingbeat.web.hosted.views.common import posted, show
+from wingbeat.web.hosted.views.common import post_data
 from wingbeat.web.hosted.views.paging import whole_number
 
 
 class Login(LoginView):
-    template_name, form_class = "wingbeat/login.html", LoginForm
+    template_name = "wingbeat/login.html"
+    form_class = LoginForm
 
-    def get_context_data(self, **named: Any) -> dict[str, Any]:
-        return super().get_context_data(has_accounts=User.objects.exists(), **named)
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(has_accounts=User.objects.exists(), **kwargs)
 
     def form_invalid(self, form: Any) -> HttpResponse:
         response = super().form_invalid(form)
         if form.has_error(NON_FIELD_ERRORS, "throttled"):
-            response.status_code, response["Retry-After"] = 429, throttle.WINDOW.seconds
+            response.status_code = 429
+            response["Retry-After"] = throttle.WINDOW.seconds
         return response
 
 
 @login_not_required
 def join(request: HttpRequest, secret: str) -> HttpResponse:
-    """Only a POST uses the link up, since mail programs open links to check them."""
-    if (link := Invitation.find(secret)) is None:
-        return show(request, "expired", 404)
+    """Follow a one-time link. Only a POST uses it up, since mail programs open links to check."""
+    link = Invitation.find(secret)
+    if link is None:
+        return render(request, "wingbeat/expired.html", status=404)
     form: Any = None
     if link.user:
-        form = SetPasswordForm(link.user, posted(request))
+        form = SetPasswordForm(link.user, post_data(request))
     elif not request.user.is_authenticated:
-        form = SignUpForm(posted(request))
+        form = SignUpForm(post_data(request))
     if request.method != "POST" or (form and not form.is_valid()):
-        return show(request, "join", form=form, link=link)
+        return render(request, "wingbeat/join.html", {"form": form, "link": link})
     with transaction.atomic():
-        if not Invitation.objects.filter(pk=link.pk).delete()[0]:
-            return show(request, "expired", 404)
+        deleted, _ = Invitation.objects.filter(pk=link.pk).delete()
+        if not deleted:  # another request has just used it
+            return render(request, "wingbeat/expired.html", status=404)
         if form and not (link.user or link.project):
             form.instance.is_superuser = not User.objects.exists()
         if link.user:
@@ -65,12 +69,12 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
 
 
 def account(request: MemberRequest) -> HttpResponse:
-    form = PasswordChangeForm(request.user, posted(request))
+    form = PasswordChangeForm(request.user, post_data(request))
     if form.is_valid():
         update_session_auth_hash(request, form.save())
         messages.success(request, "Your password is changed.")
         return redirect("account")
-    return _account_page(request, form)
+    return _render_account(request, form)
 
 
 @require_POST
@@ -80,15 +84,13 @@ def tokens(request: MemberRequest) -> HttpResponse:
         messages.success(request, "The token no longer works.")
         return redirect("account")
     name = one_line(request.POST.get("name", ""), MAX_NAME_LENGTH) or "Unnamed"
-    return _account_page(
-        request, PasswordChangeForm(request.user), Token.issue(user=request.user, name=name)
-    )
+    token = Token.issue(user=request.user, name=name)
+    return _render_account(request, PasswordChangeForm(request.user), token)
 
 
-def _account_page(request: MemberRequest, form: Any, new_token: str = "") -> HttpResponse:
+def _render_account(request: MemberRequest, form: Any, new_token: str = "") -> HttpResponse:
     form.fields["old_password"].widget.attrs.pop("autofocus", None)
     form.fields["new_password1"].help_text = "At least 10 characters."
     form.fields["new_password2"].help_text = ""
-    return show(
-        request, "account", form=form, tokens=request.user.tokens.all(), new_token=new_token
-    )
+    context = {"form": form, "tokens": request.user.tokens.all(), "new_token": new_token}
+    return render(request, "wingbeat/account.html", context)

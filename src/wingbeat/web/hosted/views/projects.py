@@ -4,57 +4,58 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from wingbeat.web.hosted import storage
 from wingbeat.web.hosted.access import MemberRequest, ProjectRequest, project_view, projects_of
 from wingbeat.web.hosted.clocks import zone_names
 from wingbeat.web.hosted.forms.projects import NewProjectForm, ProjectForm
-from wingbeat.web.hosted.jobs import queue
+from wingbeat.web.hosted.jobs.recounting import recount
 from wingbeat.web.hosted.models import Project, Role, ScanJob
 from wingbeat.web.hosted.provisioning import start_project
-from wingbeat.web.hosted.views.common import done, posted, refused, show
+from wingbeat.web.hosted.views.common import post_data, redirect_with_error, redirect_with_success
 
 
 def home(request: MemberRequest) -> HttpResponse:
-    return show(request, "home", projects=projects_of(request.user).order_by("name"))
+    projects = projects_of(request.user).order_by("name")
+    return render(request, "wingbeat/home.html", {"projects": projects})
 
 
 @login_not_required
 def health(request: HttpRequest) -> HttpResponse:
-    """For a monitor: the database answers, and this many recordings wait."""
+    """Tell a monitor that the database answers, and how many recordings wait."""
     return JsonResponse({"status": "ok", "waiting": ScanJob.objects.count()})
 
 
 def create(request: MemberRequest) -> HttpResponse:
-    form = NewProjectForm(posted(request))
+    form = NewProjectForm(post_data(request))
     if form.is_valid():
         project = start_project(form.instance, request.user, form.cleaned_data["model_name"])
         return redirect("dashboard", project.pk)
-    return show(request, "new_project", form=form, zones=zone_names())
+    return render(request, "wingbeat/new_project.html", {"form": form, "zones": zone_names()})
 
 
 @project_view(Role.OWNER)
 def project_settings(request: ProjectRequest) -> HttpResponse:
     # On a copy, so that a page with errors still shows the project as it is.
-    form = ProjectForm(posted(request), instance=Project.objects.get(pk=request.project.pk))
+    form = ProjectForm(post_data(request), instance=Project.objects.get(pk=request.project.pk))
     if form.is_valid():
-        form.save()
+        project = form.save()
         if "time_zone" in form.changed_data:
-            queue.refresh(request.project.recordings.filter(site__time_zone=""))
-        return done(request, "Saved.", "settings")
-    return show(request, "settings", form=form, zones=zone_names())
+            recount(project, project.recordings.filter(site__time_zone=""))
+        return redirect_with_success(request, "Saved.", "settings")
+    return render(request, "wingbeat/settings.html", {"form": form, "zones": zone_names()})
 
 
 @project_view(Role.OWNER)
 @require_POST
 def delete(request: ProjectRequest) -> HttpResponse:
-    project, folder = request.project, str(request.project.pk)
+    project = request.project
+    folder = str(project.pk)
     if request.POST.get("name", "").strip() != project.name:
-        return refused(
-            request, "That is not the project's name, so nothing was deleted.", "settings"
-        )
+        message = "That is not the project's name, so nothing was deleted."
+        return redirect_with_error(request, message, "settings")
     with transaction.atomic():
         project.delete()
     storage.remove(folder)
