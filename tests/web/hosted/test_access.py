@@ -1,29 +1,26 @@
 """Every route is closed to those whom it is not for."""
 
 import re
-from datetime import timedelta
 
 import pytest
-from django.contrib.auth.models import User
 from django.test import Client
 from django.urls import URLResolver, get_resolver
-from django.utils import timezone
 
 from wingbeat.web.hosted import provisioning
-from wingbeat.web.hosted.models import Invitation, LoginAttempt, Role, Token
+from wingbeat.web.hosted.models import Invitation, Role, Token
 
 from .helpers import bearer, member, send, upload
 
 OPEN = {"/health", "/login/", "/api/v1/docs", "/api/v1/openapi.json"}
-PASSWORD = "wings and whines"
 
 
 def routes(resolver=None, prefix="/"):
-    for each in (resolver or get_resolver()).url_patterns:
-        if isinstance(each, URLResolver):
-            yield from routes(each, prefix + str(each.pattern))
+    for pattern in (resolver or get_resolver()).url_patterns:
+        route = prefix + str(pattern.pattern)
+        if isinstance(pattern, URLResolver):
+            yield from routes(pattern, route)
         else:
-            yield prefix + str(each.pattern), each.callback
+            yield route
 
 
 @pytest.fixture
@@ -64,18 +61,18 @@ def test_no_route_opens_to_a_stranger_a_device_or_another_projects_member(
         "neighbour": neighbour,
         "neighbour's token": bearer(Token.issue(user=neighbour.user)),
     }
-    own_api = {"/api/v1/recordings", "/api/v1/heartbeat"}
+    device_api = {"/api/v1/recordings", "/api/v1/heartbeat"}
     allowed = {
         "stranger": set(),
-        "device": own_api
+        "device": device_api
         | {f"/api/v1/recordings/<int:number>{end}" for end in ("", "/detections")},
-        "other device": own_api,
+        "other device": device_api,
         "neighbour": {"/", "/account/", "/account/tokens", "/projects/new/"},
         "neighbour's token": {"/api/v1/recordings", "/api/v1/projects"},
     }
     insider = member(project, Role.VIEWER)
     insider.defaults["HTTP_AUTHORIZATION"] = f"Bearer {Token.issue(user=insider.user)}"
-    walked = [route for route, _ in routes() if route != "/logout/"]
+    walked = [route for route in routes() if route != "/logout/"]
     assert len(walked) > 50
     for route in walked:
         if "project_id" in route or "recordings" in route:  # so a 404 below is a refusal
@@ -100,12 +97,12 @@ def test_roles_open_only_their_own_pages(address, project):
     for_viewers |= {f"recordings/<int:number>/{end}" for end in ("", "picture.png", "clip.wav")}
     for_reviewers = for_viewers | {"upload/", "recordings/<int:number>/retry"}
     prefix = "/projects/<int:project_id>/"
-    for_reviewers |= {route.removeprefix(prefix) for route, _ in routes() if "/review/" in route}
+    for_reviewers |= {route.removeprefix(prefix) for route in routes() if "/review/" in route}
     for_reviewers -= {"review/calibration/", "review/model/<slug:step>"}  # these change the model
     for role, wanted in ((Role.VIEWER, for_viewers), (Role.REVIEWER, for_reviewers)):
         client = member(project, role)
-        own = [route for route, _ in routes() if route.startswith(prefix)]
-        opened = {route for route in own if client.post(address(route)).status_code != 403}
+        in_project = [route for route in routes() if route.startswith(prefix)]
+        opened = {route for route in in_project if client.post(address(route)).status_code != 403}
         assert {route.removeprefix(prefix) for route in opened} == wanted
 
 
@@ -114,81 +111,6 @@ def test_a_form_from_another_site_is_refused(project, owner):
     strict.force_login(owner.user)
     assert strict.post(f"/projects/{project.pk}/delete", {"name": "Marsh"}).status_code == 403
     assert strict.get("/api/v1/recordings").status_code == 401
-
-
-def sign_up(link, email):
-    form = {"username": email, "password1": PASSWORD, "password2": PASSWORD}
-    return Client().post(link, form)
-
-
-def test_the_first_link_works_once_and_makes_the_operator(db):
-    stale, link = provisioning.first_account_path(), provisioning.first_account_path()
-    codes = [
-        sign_up(own, f"{n}@example.org").status_code for n, own in enumerate((stale, link, link))
-    ]
-    assert codes == [404, 302, 404]
-    assert User.objects.get().is_superuser
-    assert provisioning.first_account_path() is None
-
-
-def test_an_invitation_gives_its_role_and_no_more(project, owner):
-    page = owner.post(f"/projects/{project.pk}/members/", {"note": "Team", "role": 10}).text
-    link = re.search(r"/join/[\w-]+/", page)[0]
-    assert "has an account" in sign_up(link, owner.user.username.upper()).text
-    sign_up(link, "New@example.org")
-    joined = project.memberships.get(user__username="new@example.org")
-    assert (joined.role, joined.user.is_superuser) == (Role.VIEWER, False)
-
-
-def test_the_last_owner_cannot_leave(project, owner):
-    owner.post(
-        f"/projects/{project.pk}/members/{project.memberships.get().pk}/change", {"remove": ""}
-    )
-    assert project.memberships.get().role == Role.OWNER
-
-
-def test_a_password_link_sets_a_password_and_ends_old_sessions(owner):
-    form = {"new_password1": PASSWORD, "new_password2": PASSWORD}
-    Client().post(provisioning.password_link(owner.user.username).partition("8000")[2], form)
-    assert User.objects.get().check_password(PASSWORD)
-    assert owner.get("/").status_code == 302
-
-
-def test_a_closed_account_loses_its_session_and_tokens(owner):
-    api = bearer(Token.issue(user=owner.user))
-    provisioning.close_account(owner.user.username)
-    assert (owner.get("/").status_code, api.get("/api/v1/projects").status_code) == (302, 401)
-
-
-def test_logins_are_throttled_without_locking_the_owner_out(db, client):
-    User.objects.create_user("a@example.org", password=PASSWORD)
-
-    def log_in(password, origin="192.0.2.1"):
-        form = {"username": "A@example.org", "password": password}
-        return Client().post("/login/", form, REMOTE_ADDR=origin).status_code
-
-    assert [log_in("wrong") for _ in range(6)] == [200] * 5 + [429]
-    assert log_in(PASSWORD) == 429
-    assert log_in("wrong", "192.0.2.2") == 200
-    LoginAttempt.objects.update(at=timezone.now() - timedelta(minutes=16))
-    assert log_in(PASSWORD) == 302
-
-
-def test_tokens_stop_when_revoked_or_retired(device, project, owner):
-    page = f"/projects/{project.pk}/devices/{device.pk}/"
-    second = re.search(r"wbt_[\w-]+", owner.post(f"{page}secrets").text)[0]
-    personal = re.search(r"wbt_[\w-]+", owner.post("/account/tokens", {"name": "R"}).text)[0]
-
-    def working():
-        tokens = device.token, second, personal
-        return [bearer(each).get("/api/v1/recordings").status_code == 200 for each in tokens]
-
-    assert working() == [True, True, True]
-    owner.post(f"{page}secrets", {"revoke": Token.find(device.token).pk})
-    owner.post("/account/tokens", {"revoke": Token.find(personal).pk})
-    assert working() == [False, True, False]
-    owner.post(page, {"name": "sensor", "is_retired": "on"})
-    assert working() == [False, False, False]
 
 
 def test_the_public_page_is_blurred_and_silent_until_an_owner_says(

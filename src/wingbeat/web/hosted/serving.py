@@ -148,8 +148,7 @@ def _listen(address: Address, option: str) -> socket.socket:
         return socket.create_server(address, family=family, backlog=1024)
     except OSError as error:
         raise WingbeatError(
-            f"Port {port} of {host} cannot be used: {error.strerror}. "
-            f"Choose another with {option}."
+            f"Port {port} of {host} cannot be used: {error.strerror}. Choose another with {option}."
         ) from error
 
 

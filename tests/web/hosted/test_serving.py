@@ -21,11 +21,14 @@ from .helpers import WAV
 
 
 def test_the_receiver_takes_devices_mail_and_nothing_else(live, certificate, monkeypatch):
-    own, _, trusting = certificate
-    smtps_port, limits = free_port(), {"WINGBEAT_MESSAGE_MB": "1", "WINGBEAT_UPLOAD_MB": "50"}
-    server = live(WINGBEAT_TLS_CERT=str(own), WINGBEAT_SMTPS_PORT=str(smtps_port), **limits)
-    device, other = server.add_device(), server.add_device("other")
-    address, (secret, domain) = device["address"], device["address"].split("@")
+    pem, _, trusting = certificate
+    smtps_port = free_port()
+    limits = {"WINGBEAT_MESSAGE_MB": "1", "WINGBEAT_UPLOAD_MB": "50"}
+    server = live(WINGBEAT_TLS_CERT=str(pem), WINGBEAT_SMTPS_PORT=str(smtps_port), **limits)
+    device = server.add_device()
+    other = server.add_device("other")
+    address = device["address"]
+    secret, domain = address.split("@")
     server.start()
 
     with smtplib.SMTP("127.0.0.1", server.smtp_port, "test") as session:
@@ -33,7 +36,7 @@ def test_the_receiver_takes_devices_mail_and_nothing_else(live, certificate, mon
         assert not session.has_extn("auth")
         session.mail("a@example.org")
         strangers = f"wb{'a' * 20}@{domain}", f"{secret}@example.org", f"postmaster@{domain}"
-        assert [session.rcpt(each)[0] for each in strangers] == [550] * 3
+        assert [session.rcpt(stranger)[0] for stranger in strangers] == [550] * 3
         assert session.docmd("DATA")[0] == 503
         session.rset()
         assert session.mail("", ["SIZE=1000001"])[0] == 552
@@ -79,14 +82,16 @@ def test_the_receiver_takes_devices_mail_and_nothing_else(live, certificate, mon
         link.request("POST", "/api/v1/recordings", headers=headers)  # and no body
         assert link.getresponse().status == status
 
-    (files := server.data / "files").rename(server.data / "away")
+    files = server.data / "files"
+    files.rename(server.data / "away")
     files.touch()
     with pytest.raises(smtplib.SMTPDataError, match="451"):
         server.mail(address, message_with("later.wav", numbered(WAV, 3)))
 
 
 def test_no_acknowledged_mail_is_lost_or_doubled_by_crashes(live):
-    server, count = live(), 80
+    server = live()
+    count = 80
     device = server.add_device()
     server.start()
 
@@ -105,7 +110,8 @@ def test_no_acknowledged_mail_is_lost_or_doubled_by_crashes(live):
 
 
 def test_a_backup_of_a_running_server_restores_elsewhere(live, tmp_path):
-    server, archive = live(), tmp_path / "backup.zip"
+    server = live()
+    archive = tmp_path / "backup.zip"
     device = server.add_device()
     server.start().log_in()
     server.mail(device["address"], message_with("20250601_053000.wav", WAV))
@@ -127,7 +133,8 @@ def test_a_backup_of_a_running_server_restores_elsewhere(live, tmp_path):
 
 
 def test_workers_elsewhere_share_the_queue_and_an_s3_bucket(live, start, tmp_path):
-    (bucket := tmp_path / "store" / "audio").mkdir(parents=True)
+    bucket = tmp_path / "store" / "audio"
+    bucket.mkdir(parents=True)
     port = free_port()
     start(
         program("rclone"),
@@ -192,7 +199,8 @@ service imap-login {{
 
 @pytest.fixture
 def imap_port(certificate):
-    dovecot, port = program("dovecot"), free_port()
+    dovecot = program("dovecot")
+    port = free_port()
     if os.geteuid():
         lacking("root, to start Dovecot")
     with tempfile.TemporaryDirectory() as folder:  # its users must be able to reach it
@@ -216,7 +224,8 @@ def test_a_real_mailbox_is_polled_and_left_as_it_was(live, certificate, imap_por
         SSL_CERT_FILE=str(certificate[1]),
     )
     device = server.add_device()
-    to, secret = device["mailbox_address"], device["address"].partition("@")[0]
+    to = device["mailbox_address"]
+    secret = device["address"].partition("@")[0]
     with imaplib.IMAP4_SSL("127.0.0.1", imap_port, ssl_context=certificate[2]) as box:
         box.login("group@example.org", "secret")
 

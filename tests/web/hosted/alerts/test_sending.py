@@ -13,13 +13,14 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from django.utils import timezone
 
+from wingbeat.core.errors import Cause
 from wingbeat.web.hosted.alerts import webhooks
 from wingbeat.web.hosted.alerts.sending import send_due
 from wingbeat.web.hosted.alerts.triggers import note_silences
 from wingbeat.web.hosted.jobs import queue
 from wingbeat.web.hosted.models import AlertRule
 
-from .helpers import bearer, send
+from ..helpers import bearer, send
 
 
 @pytest.fixture
@@ -35,7 +36,9 @@ def hook(settings):
 
     settings.WEBHOOK_NETWORKS = [ipaddress.ip_network("127.0.0.1")]
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.calls, server.status, server.url = [], 204, f"http://127.0.0.1:{server.server_port}/"
+        server.calls = []
+        server.status = 204
+        server.url = f"http://127.0.0.1:{server.server_port}/"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
@@ -68,6 +71,7 @@ def test_a_burst_gives_one_mail_and_then_one_digest(add_alert, device, project, 
     assert mailoutbox[0].subject.startswith("Marsh: mosquito at Reed bed")
     quiet_time_ends()
     assert mailoutbox[1].subject.endswith("(and 2 more)")
+    assert mailoutbox[1].body.endswith("at most once in 60 minutes.")
     queue.rescan(project.recordings.all())
     work()
     quiet_time_ends()
@@ -110,7 +114,8 @@ def test_a_webhook_is_signed_retried_and_never_redirected(add_alert, hook, devic
     assert (len(hook.calls), AlertRule.objects.get().last_error) == (1, "The webhook answered 307.")
     hook.status = 204
     quiet_time_ends()
-    (headers, content), rule = hook.calls[1], AlertRule.objects.get()
+    headers, content = hook.calls[1]
+    rule = AlertRule.objects.get()
     signature = hmac.new(rule.signing_key.encode(), content, hashlib.sha256).hexdigest()
     assert (headers["X-Wingbeat-Signature"], rule.last_error) == (f"sha256={signature}", "")
     assert json.loads(content)["events"][0]["label"] == "mosquito"
@@ -127,8 +132,9 @@ def test_a_webhook_that_never_finishes_its_answer_is_dropped(hook, monkeypatch):
 
     hook.RequestHandlerClass.do_POST = trickle
     monkeypatch.setattr(webhooks, "_TIMEOUT_S", 0.3)
-    with pytest.raises(webhooks.NotDeliveredError):
+    with pytest.raises(webhooks.NotDeliveredError) as error:
         webhooks.post(hook.url, {}, "key")
+    assert error.value.cause is Cause.UNREACHABLE
 
 
 def test_a_private_webhook_needs_the_operators_leave(add_alert, hook, device, work, settings):
