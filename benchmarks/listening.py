@@ -63,7 +63,7 @@ def agreement() -> dict[str, float]:
 
 
 def core_share() -> float:
-    """Measure the share of a core that the whole process takes, on a pipe that is fed in real time."""
+    """Measure the share of a core that listening takes, on a pipe that is fed in real time."""
     import psutil
 
     audio = wingbeat.read_audio(sorted((DATA / "mosquito" / "audio").glob("*.flac"))[30])

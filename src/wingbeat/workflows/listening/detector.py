@@ -57,7 +57,7 @@ class _LiveDetector:
     def add(self, samples: Floats) -> Iterator[Detection]:
         """Take the next ``hop_samples``, and yield the events that are now sure."""
         self._buffer = np.concatenate([self._buffer, samples])
-        values = self._score(self._buffer)
+        values = self._model.score_samples(self._buffer)
         last_step = self._first_step + len(values)
         final_step = last_step - self._context_steps
         if final_step > self._final_step:
@@ -82,7 +82,7 @@ class _LiveDetector:
     def finish(self, samples: Floats) -> Iterator[Detection]:
         self._buffer = np.concatenate([self._buffer, samples])
         if len(self._buffer):
-            values = self._score(self._buffer)
+            values = self._model.score_samples(self._buffer)
             scores = self._new_scores(values, self._first_step + len(values))
             yield from self._report(self._finder.add(scores))
             yield from self._report(self._finder.finish())
@@ -90,9 +90,6 @@ class _LiveDetector:
     def _set_hop(self, hop_s: float) -> None:
         steps = max(1, math.ceil(hop_s / self._front_end.step_s - 1e-3))
         self.hop_samples = steps * self._front_end.step
-
-    def _score(self, samples: Floats) -> Floats:
-        return self._model.score_power(self._front_end.power(samples))
 
     def _new_scores(self, values: Floats, stop_step: int) -> Scores:
         """Cut out the scores from ``_final_step`` to ``stop_step``."""
@@ -108,7 +105,9 @@ class _LiveDetector:
 
     def _stable_events(self, events: list[Detection], values: Floats) -> Iterator[Detection]:
         """Yield those that stay the same when scores move as far as a future could move them."""
-        futures = [self._score(audio)[: len(values)] for audio in self._futures(events[0])]
+        futures = [
+            self._model.score_samples(audio)[: len(values)] for audio in self._futures(events[0])
+        ]
         margin = np.abs(np.subtract(futures, values)).max(axis=0)
         if_lower = self._provisional_events(values - margin)
         if_higher = self._provisional_events(values + margin)

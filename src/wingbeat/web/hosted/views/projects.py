@@ -41,7 +41,8 @@ def project_settings(request: ProjectRequest) -> HttpResponse:
     # On a copy, so that a page with errors still shows the project as it is.
     form = ProjectForm(post_data(request), instance=Project.objects.get(pk=request.project.pk))
     if form.is_valid():
-        project = form.save()
+        project = form.save(commit=False)
+        project.save(update_fields=form.changed_data)  # its model may have changed meanwhile
         if "time_zone" in form.changed_data:
             recount(project, project.recordings.filter(site__time_zone=""))
         return redirect_with_success(request, "Saved.", "settings")

@@ -22,7 +22,7 @@ def edit(request: ProjectRequest, number: int | None = None) -> HttpResponse:
     if not form.is_valid():
         return render(request, "wingbeat/site.html", {"form": form, "zones": zone_names()})
     form.save()
-    if {"time_zone", "latitude", "longitude"} & set(form.changed_data):
+    if form.has_changed():
         recount(request.project, site.recordings.all())
     return redirect_with_success(request, f"{site.name} is saved.", "devices")
 
