@@ -122,12 +122,13 @@ class Stream:
         head = pipe.peek(12)
         if audio_suffix(head) != ".wav":
             return None
-        while (riff := read_riff(io.BytesIO(head))) is None:
+        while True:
+            if riff := read_riff(io.BytesIO(head)):
+                return riff
             longer = pipe.peek(len(head) + 1)
             if len(longer) == len(head) or len(head) > _MAX_HEADER_BYTES:
                 raise AudioError(f"{self.name} starts like a WAV file but holds no samples.")
             head = longer
-        return riff
 
     def _open_microphone(self, stack: ExitStack) -> AudioSource:
         try:
@@ -175,12 +176,15 @@ class _Pipe:
         self._buffer = b""
 
     def peek(self, min_bytes: int) -> bytes:
-        while len(self._buffer) < min_bytes and (more := self._file.read1(_READ_BYTES)):
+        while len(self._buffer) < min_bytes:
+            more = self._file.read1(_READ_BYTES)
+            if not more:
+                break
             self._buffer += more
         return self._buffer
 
     def read(self, max_bytes: int) -> bytes:
-        data = self.peek(1)[:max_bytes]
+        data = self.peek(min(1, max_bytes))[:max_bytes]
         self._buffer = self._buffer[max_bytes:]
         return data
 
@@ -188,7 +192,7 @@ class _Pipe:
 def _read_samples(pipe: _Pipe, layout: wav.WavLayout, left_bytes: int) -> Iterator[Floats]:
     frame_bytes = layout.channels * layout.sample_bytes
     data = b""
-    while left_bytes and (more := pipe.read(min(left_bytes, _READ_BYTES))):
+    while more := pipe.read(min(left_bytes, _READ_BYTES)):
         data += more
         left_bytes -= len(more)
         if whole_bytes := len(data) // frame_bytes * frame_bytes:

@@ -6,8 +6,8 @@ import ipaddress
 import json
 import socket
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import ExitStack
 
 import httpx
 from django.conf import settings
@@ -50,18 +50,6 @@ def resolve(target: str) -> tuple[httpx.URL, list[str]]:
     return url, addresses
 
 
-@contextmanager
-def _client() -> Iterator[httpx.Client]:
-    """Give a client with a deadline, or an answer that trickles would hold up all other alerts."""
-    with httpx.Client(timeout=_TIMEOUT_S, trust_env=False) as client:
-        deadline = threading.Timer(2 * _TIMEOUT_S, client.close)
-        deadline.start()
-        try:
-            yield client
-        finally:
-            deadline.cancel()
-
-
 def post(target: str, payload: Mapping[str, object], signing_key: str) -> None:
     url, addresses = resolve(target)
     body = json.dumps(payload).encode()
@@ -72,7 +60,11 @@ def post(target: str, payload: Mapping[str, object], signing_key: str) -> None:
         "X-Wingbeat-Signature": f"sha256={signature}",
     }
     problem = ""
-    with _client() as client:
+    with httpx.Client(timeout=_TIMEOUT_S, trust_env=False) as client, ExitStack() as stack:
+        # A timeout counts each read, so an answer that trickles would hold up every other alert.
+        deadline = threading.Timer(2 * _TIMEOUT_S, client.close)
+        deadline.start()
+        stack.callback(deadline.cancel)
         # The address that was checked is the one used: a second look-up could give another.
         for address in addresses[:3]:
             try:
