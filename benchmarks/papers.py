@@ -13,9 +13,9 @@ import numpy as np
 
 import wingbeat
 from benchmarks.common import DATA, RESULTS, ROOT
-from wingbeat.evaluation import tables
-from wingbeat.evaluation.outcomes import Report
 from wingbeat.formats.split_table import read_splits
+from wingbeat.reports.evaluation import tables
+from wingbeat.reports.evaluation.report import Report
 
 MOSQUITO = DATA / "mosquito"
 PIPELINES = [f"{c}-{f}" for f in ("mfcc", "rfe88", "stft", "wavelet") for c in ("cnn", "svm")]

@@ -18,18 +18,6 @@ if TYPE_CHECKING:
     from wingbeat.core.events import Detection as Detection
     from wingbeat.core.signals import Audio as Audio
     from wingbeat.core.signals import Scores as Scores
-    from wingbeat.evaluation.evaluating import compare as compare
-    from wingbeat.evaluation.evaluating import evaluate as evaluate
-    from wingbeat.evaluation.explaining import Explanation as Explanation
-    from wingbeat.evaluation.explaining import explain as explain
-    from wingbeat.evaluation.labellers import agreement as agreement
-    from wingbeat.evaluation.outcomes import Agreement as Agreement
-    from wingbeat.evaluation.outcomes import Comparison as Comparison
-    from wingbeat.evaluation.outcomes import Evaluation as Evaluation
-    from wingbeat.evaluation.pictures import plot_classes as plot_classes
-    from wingbeat.evaluation.pictures import plot_recording as plot_recording
-    from wingbeat.evaluation.tuning import Tuning as Tuning
-    from wingbeat.evaluation.tuning import tune as tune
     from wingbeat.features.fourier import stft as stft
     from wingbeat.features.mel import mfcc as mfcc
     from wingbeat.features.patches import handcrafted as handcrafted
@@ -44,8 +32,11 @@ if TYPE_CHECKING:
     from wingbeat.models.pretrained.installing import pull_model as pull_model
     from wingbeat.models.registry import list_models as list_models
     from wingbeat.models.registry import load_model as load_model
-    from wingbeat.reports.figures.detections import plot_detections as plot_detections
-    from wingbeat.reports.figures.filters import plot_filters as plot_filters
+    from wingbeat.reports.evaluation.explanation import Explanation as Explanation
+    from wingbeat.reports.evaluation.report import Agreement as Agreement
+    from wingbeat.reports.evaluation.report import Comparison as Comparison
+    from wingbeat.reports.evaluation.report import Evaluation as Evaluation
+    from wingbeat.reports.evaluation.tuning import Tuning as Tuning
     from wingbeat.reports.survey.page import report as report
     from wingbeat.review.adoption import adopt as adopt
     from wingbeat.review.adoption import retrain as retrain
@@ -53,9 +44,18 @@ if TYPE_CHECKING:
     from wingbeat.review.calibrating import calibrate as calibrate
     from wingbeat.training.recipes.registry import list_recipes as list_recipes
     from wingbeat.training.recipes.registry import recipe_settings as recipe_settings
+    from wingbeat.workflows.agreement import agreement as agreement
+    from wingbeat.workflows.evaluate import compare as compare
+    from wingbeat.workflows.evaluate import evaluate as evaluate
+    from wingbeat.workflows.explain import explain as explain
     from wingbeat.workflows.fetching.xeno_canto import fetch_xeno_canto as fetch_xeno_canto
     from wingbeat.workflows.listening.listen import listen as listen
+    from wingbeat.workflows.plot import plot_classes as plot_classes
+    from wingbeat.workflows.plot import plot_filters as plot_filters
+    from wingbeat.workflows.plot import plot_recording as plot_recording
+    from wingbeat.workflows.plot_detections import plot_detections as plot_detections
     from wingbeat.workflows.train import train as train
+    from wingbeat.workflows.tune import tune as tune
 
 if not TYPE_CHECKING:
     import ast

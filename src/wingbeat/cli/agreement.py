@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from wingbeat.cli import options
-from wingbeat.cli.reports import output_folder, present, working
+from wingbeat.cli.reports import output_folder, present, showing_progress
 
 
 def agreement(
@@ -28,14 +28,23 @@ def agreement(
     output: options.Folder = None,
 ) -> None:
     """Set people's labels against each other and a model."""
-    from wingbeat.evaluation import labellers
+    from wingbeat.workflows import agreement as workflow
 
     folder = output_folder(output, "agreement")
-    with working() as progress:
-        report = labellers.agreement(
-            reference, people, model=model, recipe=recipe,
-            settings=options.gather_settings(settings_file, changes), folds=folds, repeats=repeats,
-            test_share=test_share, splits=splits, threshold=threshold, seed=seed,
-            include_seen=include_seen, progress=progress,
-        )  # fmt: skip
+    with showing_progress() as progress:
+        report = workflow.agreement(
+            reference,
+            people,
+            model=model,
+            recipe=recipe,
+            settings=options.gather_settings(settings_file, changes),
+            folds=folds,
+            repeats=repeats,
+            test_share=test_share,
+            splits=splits,
+            threshold=threshold,
+            seed=seed,
+            include_seen=include_seen,
+            progress=progress,
+        )
     present(report, folder)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from wingbeat.cli import options
-from wingbeat.cli.reports import output_folder, present, working
+from wingbeat.cli.reports import output_folder, present, showing_progress
 
 
 def compare(
@@ -31,14 +31,22 @@ def compare(
     output: options.Folder = None,
 ) -> None:
     """Test several recipes on the same splits."""
-    from wingbeat.evaluation import evaluating
+    from wingbeat.workflows import evaluate as workflow
 
     folder = output_folder(output, "comparison")
     names = [name for listed in recipes for name in options.split_list(listed)]
-    with working() as progress:
-        report = evaluating.compare(
-            data, names, settings=options.gather_settings(settings_file, changes), folds=folds,
-            repeats=repeats, test_share=test_share, splits=splits, threshold=threshold,
-            background=background, seed=seed, progress=progress,
-        )  # fmt: skip
+    with showing_progress() as progress:
+        report = workflow.compare(
+            data,
+            names,
+            settings=options.gather_settings(settings_file, changes),
+            folds=folds,
+            repeats=repeats,
+            test_share=test_share,
+            splits=splits,
+            threshold=threshold,
+            background=background,
+            seed=seed,
+            progress=progress,
+        )
     present(report, folder)

@@ -158,7 +158,7 @@ def _range_words(run: "Run | None") -> str:
 
 
 def _plot(found: list[Found], model: "Model", threshold: float | None, folder: Path) -> None:
-    from wingbeat.reports.figures.detections import picture_names, plot_detections
+    from wingbeat.workflows.plot_detections import picture_names, plot_detections
 
     pictures, names = [], picture_names([Path(file) for file, _ in found])
     with progress_bars() as bars:

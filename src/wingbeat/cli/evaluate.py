@@ -1,7 +1,7 @@
 """``wingbeat evaluate``."""
 
 from wingbeat.cli import options
-from wingbeat.cli.reports import output_folder, present, working
+from wingbeat.cli.reports import output_folder, present, showing_progress
 
 
 def evaluate(
@@ -21,13 +21,23 @@ def evaluate(
     output: options.Folder = None,
 ) -> None:
     """Test a saved model, or a recipe on splits."""
-    from wingbeat.evaluation import evaluating
+    from wingbeat.workflows import evaluate as workflow
 
     folder = output_folder(output, "evaluation")
-    with working() as progress:
-        report = evaluating.evaluate(
-            data, model, recipe=recipe, settings=options.gather_settings(settings_file, changes),
-            folds=folds, repeats=repeats, test_share=test_share, splits=splits, threshold=threshold,
-            background=background, seed=seed, include_seen=include_seen, progress=progress,
-        )  # fmt: skip
+    with showing_progress() as progress:
+        report = workflow.evaluate(
+            data,
+            model,
+            recipe=recipe,
+            settings=options.gather_settings(settings_file, changes),
+            folds=folds,
+            repeats=repeats,
+            test_share=test_share,
+            splits=splits,
+            threshold=threshold,
+            background=background,
+            seed=seed,
+            include_seen=include_seen,
+            progress=progress,
+        )
     present(report, folder)

@@ -1,7 +1,7 @@
 """``wingbeat explain``."""
 
 from wingbeat.cli import options
-from wingbeat.cli.reports import finish, output_folder, working
+from wingbeat.cli.reports import finish, output_folder, showing_progress
 from wingbeat.cli.terminal import columns, printable, say
 
 _HEADER = ("class", "patches", "peaks (Hz)", "likeness to training", "fires on noise alone")
@@ -17,23 +17,24 @@ def explain(
     output: options.Folder = None,
 ) -> None:
     """Show which frequencies a model listens to."""
-    from wingbeat.evaluation import explaining
+    from wingbeat.workflows import explain as workflow
 
     folder = output_folder(output, "explanation")
     settings = options.gather_settings(settings_file, changes)
-    with working() as progress:
-        found = explaining.explain(
+    with showing_progress() as progress:
+        explanation = workflow.explain(
             data, model, recipe=recipe, settings=settings, seed=seed, progress=progress
         )
-    rows = [
-        (
-            *(label, f"{own.patches:,}", " ".join(f"{hz:.0f}" for hz in own.peaks_hz) or "none"),
-            *(f"{own.likeness:.2f}", f"{own.fires_on_noise:.0%}"),
-        )
-        for label, own in found.classes.items()
-        if own.likeness is not None
-    ]
-    print(printable(columns([_HEADER, *rows])), flush=True)
-    for warning in found.warnings:
+    rows = [_HEADER]
+    for label, explained in explanation.classes.items():
+        if explained.likeness is not None:
+            peaks = " ".join(f"{hz:.0f}" for hz in explained.peaks_hz) or "none"
+            likeness = f"{explained.likeness:.2f}"
+            firing = f"{explained.fires_on_noise:.0%}"
+            rows.append((label, f"{explained.patches:,}", peaks, likeness, firing))
+    print(printable(columns(rows)), flush=True)
+    for warning in explanation.warnings:
         say(f"Warning: {warning}")
-    finish(found.notes, found.problems, f"The spectra are in {found.save(folder)}.")
+    finish(
+        explanation.notes, explanation.problems, f"The spectra are in {explanation.save(folder)}."
+    )

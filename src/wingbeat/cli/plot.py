@@ -1,13 +1,15 @@
 """``wingbeat plot recording``, ``filters`` and ``classes``."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from wingbeat.cli import options
+from wingbeat.cli.reports import showing_progress
 from wingbeat.cli.terminal import say
 from wingbeat.core.errors import WingbeatWarning
 
@@ -29,13 +31,18 @@ def recording(
     output: Picture = Path("wingbeat-recording.png"),
 ) -> None:
     """Draw waveform, spectrogram and scalogram, with labels and scores."""
-    from wingbeat.evaluation.pictures import plot_recording
+    from wingbeat.workflows.plot import plot_recording
 
-    _draw(
-        lambda: plot_recording(
-            file, output=output, labels=labels or [], model=model, start_s=start, end_s=end
+    with showing_progress() as progress, _drawing(output):
+        plot_recording(
+            file,
+            output=output,
+            labels=labels or [],
+            model=model,
+            start_s=start,
+            end_s=end,
+            progress=progress,
         )
-    )
 
 
 @app.command()
@@ -51,26 +58,28 @@ def filters(
     output: Picture = Path("wingbeat-filters.png"),
 ) -> None:
     """Draw a bank of bump wavelets."""
-    from wingbeat.reports.figures.filters import plot_filters
+    from wingbeat.workflows.plot import plot_filters
 
-    _draw(
-        lambda: plot_filters(
+    with _drawing(output):
+        plot_filters(
             model, output=output, mu=mu, sigma=sigma, low_hz=low_hz, high_hz=high_hz, bands=bands
         )
-    )
 
 
 @app.command()
 def classes(data: options.Data, output: Picture = Path("wingbeat-classes.png")) -> None:
     """Draw how much of each class the labels hold."""
-    from wingbeat.evaluation.pictures import plot_classes
+    from wingbeat.workflows.plot import plot_classes
 
-    _draw(lambda: plot_classes(data, output=output))
+    with _drawing(output):
+        plot_classes(data, output=output)
 
 
-def _draw(draw: Callable[[], Path]) -> None:
+@contextmanager
+def _drawing(path: Path) -> Iterator[None]:
+    """Print the warnings of the block as notes, and say where the picture is."""
     with warnings.catch_warnings(record=True, action="always", category=WingbeatWarning) as notes:
-        path = draw()
+        yield
     for note in notes or []:
         say(f"Note: {note.message}")
     say(f"Drew {path}.")

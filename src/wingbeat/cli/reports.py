@@ -11,35 +11,38 @@ import typer
 
 from wingbeat.cli.terminal import EXIT_SOME_REFUSED, columns, printable, progress_bars, say
 from wingbeat.core.errors import WingbeatWarning
-from wingbeat.core.progress import Progress
+from wingbeat.core.progress import Progress, no_progress
 
 if TYPE_CHECKING:
-    from wingbeat.evaluation.outcomes import Report
+    from wingbeat.reports.evaluation.report import Report
 
 
 def output_folder(given: Path | None, kind: str) -> Path:
     """Check the folder before the work. By default, no earlier result is replaced."""
     from wingbeat.core.atomic import check_writable
 
-    names = (Path(f"wingbeat-{kind}" + (f"-{n}" if n > 1 else "")) for n in count(1))
-    folder = given or next(name for name in names if not name.exists())
+    folder = given or Path(f"wingbeat-{kind}")
+    numbers = count(2)
+    while not given and folder.exists():
+        folder = Path(f"wingbeat-{kind}-{next(numbers)}")
     check_writable(folder / f"{kind}.json")
     return folder
 
 
 @contextmanager
-def working() -> Iterator[Progress]:
+def showing_progress() -> Iterator[Progress]:
     """Show progress. Notes and problems come with the result, so they are not warned of too."""
     with progress_bars() as bars, warnings.catch_warnings():
         warnings.simplefilter("ignore", WingbeatWarning)
-        yield bars.stage
+        yield bars.stage if bars._progress else no_progress  # BRIDGE
 
 
 def print_tables(report: "Report") -> None:
-    from wingbeat.evaluation.tables import describe, summary_tables
+    from wingbeat.reports.evaluation.tables import describe, summary_tables
 
-    tables = [f"{each.title}\n{columns(each.rows)}" for each in summary_tables(report, brief=True)]
-    print(printable("\n\n".join([describe(report), *tables])), end="\n\n", flush=True)
+    print(printable(describe(report)), end="\n\n")
+    for table in summary_tables(report, brief=True):
+        print(printable(f"{table.title}\n{columns(table.rows)}"), end="\n\n", flush=True)
 
 
 def present(report: "Report", folder: Path) -> None:
@@ -50,10 +53,10 @@ def present(report: "Report", folder: Path) -> None:
     )
 
 
-def finish(notes: list[str], problems: list[str], last_words: str) -> None:
+def finish(notes: list[str], problems: list[str], closing_message: str) -> None:
     for note in notes:
         say(f"Note: {note}")
     for problem in problems:
         say(f"Left out: {problem}")
-    say(last_words)
+    say(closing_message)
     raise typer.Exit(EXIT_SOME_REFUSED if problems else 0)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from wingbeat.cli import options
-from wingbeat.cli.reports import finish, print_tables, working
+from wingbeat.cli.reports import finish, print_tables, showing_progress
 from wingbeat.cli.terminal import columns, say
 from wingbeat.core.wording import counted
 
@@ -37,32 +37,41 @@ def tune(
     ] = None,
 ) -> None:
     """Search for a recipe's best settings."""
-    from wingbeat.evaluation import tuning
-    from wingbeat.evaluation.tables import LEVELS, METRICS
-    from wingbeat.evaluation.tuning_folder import BEST
+    from wingbeat.reports.evaluation.tables import LEVEL_TITLES, METRIC_TITLES, format_number
+    from wingbeat.reports.evaluation.tuning import BEST_SETTINGS_FILE
     from wingbeat.training.recipes.registry import find_recipe
     from wingbeat.training.recipes.settings import split_pairs
+    from wingbeat.workflows import tune as workflow
 
     folder = output or Path(f"wingbeat-tuning-{find_recipe(recipe).name}")
-    values = {name: options.split_list(own) for name, own in split_pairs(grid or []).items()}
-    with working() as progress:
-        found = tuning.tune(
-            data, recipe, values, settings=options.gather_settings(settings_file, changes),
-            output=folder, folds=folds, test_share=test_share, metric=metric, background=background,
-            seed=seed, progress=progress,
-        )  # fmt: skip
+    values = {name: options.split_list(text) for name, text in split_pairs(grid or []).items()}
+    with showing_progress() as progress:
+        tuning = workflow.tune(
+            data,
+            recipe,
+            values,
+            settings=options.gather_settings(settings_file, changes),
+            output=folder,
+            folds=folds,
+            test_share=test_share,
+            metric=metric,
+            background=background,
+            seed=seed,
+            progress=progress,
+        )
     rows = [
-        (each.title, f"{each.mean:.3f}", "-" if each.deviation is None else f"{each.deviation:.3f}")
-        for each in found.candidates[:_ROWS_SHOWN]
-        if each.mean is not None
+        (candidate.title, format_number(candidate.mean), format_number(candidate.deviation))
+        for candidate in tuning.candidates[:_ROWS_SHOWN]
+        if candidate.mean is not None
     ]
-    print(f"{LEVELS[found.level]}, {found.protocol}, at a threshold of 0.5")
-    print(columns([("settings", METRICS[found.metric], "deviation"), *rows]), "\n", flush=True)
-    if found.test:
-        print_tables(found.test)
+    header = ("settings", METRIC_TITLES[tuning.metric], "deviation")
+    print(f"{LEVEL_TITLES[tuning.level]}, {tuning.protocol}, at a threshold of 0.5")
+    print(columns([header, *rows]), "\n", flush=True)
+    if tuning.test:
+        print_tables(tuning.test)
     else:
-        say("The winner of a search flatters itself. For a figure to report, add --test-share.")
-    if found.resumed:
-        say(f"{counted(found.resumed, 'fit')} came from an earlier run.")
-    use = f"--recipe {found.recipe} --settings {folder / BEST}"
-    finish(found.notes, found.problems, f"To train with the best settings, give: {use}")
+        say("The winner's score is too good to report. For a fair figure, add --test-share.")
+    if tuning.resumed:
+        say(f"{counted(tuning.resumed, 'fit')} came from an earlier run.")
+    arguments = f"--recipe {tuning.recipe} --settings {folder / BEST_SETTINGS_FILE}"
+    finish(tuning.notes, tuning.problems, f"To train with the best settings, give: {arguments}")

@@ -1,1 +1,1 @@
-"""Judging and understanding models and labels, from a user's data to a report."""
+"""Testing and understanding models and labels: cross-validation, tuning, agreement, explanation."""

@@ -3,229 +3,181 @@
 import hashlib
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from wingbeat.core.errors import TrainingError
-from wingbeat.core.progress import Progress, no_progress
-from wingbeat.evaluation.outcomes import Evaluation, gather
-from wingbeat.evaluation.protocol import Protocol, Split
-from wingbeat.evaluation.study import Attempt, Study, pass_on
-from wingbeat.evaluation.tuning_folder import Candidate, Journal, write_ranking
-from wingbeat.metrics.levels import judge_level, levels_for
-from wingbeat.metrics.resampling import Resampler
-from wingbeat.training.datasets.corpus import Data
-from wingbeat.training.recipes.protocol import DEFAULT_THRESHOLD, Design, Recipe, check_can_train
+from wingbeat.core.progress import Advance
+from wingbeat.evaluation.cross_validation import CandidateRun, CrossValidation
+from wingbeat.evaluation.splitting import Split, SplitOptions
+from wingbeat.evaluation.tuning_journal import TuningJournal
+from wingbeat.metrics.bootstrap import GroupBootstrap
+from wingbeat.metrics.levels import labels_by_level, score_level
+from wingbeat.metrics.results import deviation_of_known, mean_of_known
+from wingbeat.training.datasets.dataset import DatasetItem
+from wingbeat.training.recipes.protocol import Design, Recipe
 from wingbeat.training.recipes.registry import find_recipe
-from wingbeat.training.recipes.settings import SettingsLike, read_settings, setting_name
+from wingbeat.training.recipes.settings import Grid, SettingsLike, as_toml, read_settings
 
-MOST_CANDIDATES = 10_000
+TUNING_METRICS = ("f1", "average_precision")
 
-Grid = Mapping[str, Sequence[Any]]
-
-_METRICS = ("f1", "average_precision")
-_USUAL_GRIDS: dict[str | None, Grid] = {
-    None: {"bands": [64, 128], "median_s": [0, 1]},
-    "cnn": {"width": [1, 10], "kernel": [3, 5], "filters": [16, 32], "dense": [64, 128]},
-    "head": {"c": [0.3, 1, 3], "gamma": [0.5, 1, 2]},
-    "mlp": {"dense": [128, 256, 512], "layers": [2, 3]},
-}
-_CLASSICAL_GRID = {"width": [1, 10]}
-_USUAL_DIMENSIONS = {"pca": [21, 51, 100, 195], "rfe": [24, 56, 88, 152]}
+_MAX_CANDIDATES = 10_000
+_DEFAULT_FOLDS = 10
 
 
 @dataclass(frozen=True)
-class Tuning:
-    """``candidates`` are ranked, best first, by ``metric`` at ``level``.
+class Candidate:
+    """One combination of settings, with its score in each fold that held something to find.
 
-    ``test`` judges the best on the recordings that the search never saw, if any were set aside.
-    ``resumed`` counts the fits that an earlier run had done.
+    ``refusal`` says why it could not be tried.
     """
 
-    recipe: str
-    protocol: str
-    level: str
-    metric: str
-    candidates: list[Candidate]
-    test: Evaluation | None
-    resumed: int
-    notes: list[str]
-    problems: list[str]
+    settings: dict[str, Any]
+    by_fold: list[float | None]
+    training_s: float
+    refusal: str | None
 
     @property
-    def best(self) -> dict[str, Any]:
-        """Ready to be `train`'s ``settings``."""
-        return self.candidates[0].settings
+    def mean(self) -> float | None:
+        return mean_of_known(self.by_fold)
+
+    @property
+    def deviation(self) -> float | None:
+        return deviation_of_known(self.by_fold)
+
+    @property
+    def title(self) -> str:
+        pairs = [f"{name}={as_toml(value)}" for name, value in self.settings.items()]
+        return " ".join(pairs).replace('"', "")
 
 
-def tune(
-    data: Data,
-    recipe: str,
-    grid: Grid | None = None,
-    *,
-    settings: SettingsLike = None,
-    output: str | PathLike[str] | None = None,
-    folds: int | None = None,
-    test_share: float | None = None,
-    metric: str = "f1",
-    background: str | PathLike[str] | None = None,
-    seed: int = 0,
-    progress: Progress = no_progress,
-) -> Tuning:
-    """Try every combination of settings on the same folds, at a threshold of 0.5.
-
-    Parameters
-    ----------
-    grid
-        The values to try for each setting. Lists in ``settings`` are searched too. With neither,
-        a small grid that suits the recipe is used.
-    output
-        A folder for the ranking and for ``best.toml``. Each fit is recorded there as it ends, so
-        a search that is run again, or with a wider grid, does only what is left.
-    folds
-        The default is ten, or as many as there are groups.
-    test_share
-        The share of recordings to keep out of the search, and to test its winner on.
-    metric
-        "f1" or "average_precision".
-
-    The other options are those of `train`.
-    """
-    if (metric := setting_name(metric)) not in _METRICS:
-        raise TrainingError(f"There is no metric {metric!r}. Choose from: {', '.join(_METRICS)}.")
-    recipes = _expand(recipe, grid or {}, settings)
-    check_can_train(recipes[0], seed)
-    protocols = Protocol(folds), Protocol(test_share=test_share)
-    journal = Journal(Path(output) if output else None)
-    study = Study(
-        data, background=background, seed=seed, threshold=DEFAULT_THRESHOLD, start_stage=progress
-    )
-    outer = study.split(protocols[1])[1][0] if test_share else None
-    searched = outer.train if outer else study.entries
-    groups = len({study.truths[entry].group for entry in searched})
-    words, splits = study.split(Protocol(folds or max(2, min(10, groups))), searched)
-    level, labels = next(
-        iter(levels_for([study.truths[e] for e in searched], study.labels).items())
-    )
-
-    search = _Search(study, splits, level, labels, journal)
-    candidates = search.run(recipes, metric)
-    if candidates[0].mean is None:
-        raise TrainingError(f"No candidate could be judged. {candidates[0].refusal or ''}".strip())
-    study.notes += [f"Not tried: {each.refusal}" for each in candidates if each.refusal]
-    test = None
-    if outer:
-        attempt = study.try_recipe(find_recipe(recipes[0].name, candidates[0].settings), [outer])
-        apart = "the recordings that the search never saw"
-        test = Evaluation(**vars(gather(study, apart, [outer], [attempt], study.labels)))
-    if output:
-        write_ranking(Path(output), recipes[0].name, metric, candidates)
-        if test:
-            test.save(output)
-    pass_on(study.problems, study.notes)
-    return Tuning(
-        *(recipes[0].name, words, level, metric, candidates, test, search.resumed),
-        *(study.notes, study.problems),
-    )
-
-
-def _expand(name: str, grid: Grid, settings: SettingsLike) -> list[Recipe]:
-    plain, typed = find_recipe(name), read_settings(settings)
-    if plain.name == "auto":
-        raise TrainingError("auto is itself a search. Name a recipe to tune, such as wavelet.")
-    typed = {**typed, **typed.get(plain.name, {})} if plain.name in typed else typed
-    lists = {k: own for k, own in typed.items() if isinstance(own, list | tuple)}
-    fixed = {k: own for k, own in typed.items() if k not in lists and k != plain.name}
-    if plain.name in typed:
-        fixed = {k: own for k, own in fixed.items() if not isinstance(own, dict)}
-    base = find_recipe(name, fixed)
-    if not (grid := {**lists, **grid}):
-        usual = dict(_USUAL_GRIDS.get(base.classifier, _CLASSICAL_GRID))
-        if sizes := _USUAL_DIMENSIONS.get(base.settings.get("reduction", "")):
-            usual["dimensions"] = sizes
-        grid = {key: own for key, own in usual.items() if key not in base.changed}
-    grid = {k: own if isinstance(own, list | tuple | range) else [own] for k, own in grid.items()}
-    if not 0 < (count := math.prod(map(len, grid.values()))) <= MOST_CANDIDATES:
+def expand_grid(recipe_name: str, grid: Grid, settings: SettingsLike) -> list[Recipe]:
+    """Give a recipe for each combination of values in ``grid`` and of lists in ``settings``."""
+    given = dict(read_settings(settings))
+    recipe_table = given.get(find_recipe(recipe_name).name)
+    if isinstance(recipe_table, dict):
+        merged = given | recipe_table
+        given = {name: value for name, value in merged.items() if not isinstance(value, dict)}
+    lists = {name: value for name, value in given.items() if isinstance(value, list | tuple)}
+    base = find_recipe(recipe_name, {name: given[name] for name in given if name not in lists})
+    default_grid = base.tuning_grid()
+    grid = {**lists, **grid}
+    if not grid:
+        grid = {name: values for name, values in default_grid.items() if name not in base.changed}
+    choices = [_as_sequence(values) for values in grid.values()]
+    count = math.prod(map(len, choices))
+    if not 0 < count <= _MAX_CANDIDATES:
         raise TrainingError(
-            f"The grid has {count:,} combinations. Give from 1 to {MOST_CANDIDATES:,}."
+            f"The grid has {count:,} combinations. Give from 1 to {_MAX_CANDIDATES:,}."
         )
-    recipes = [base.with_settings(dict(zip(grid, v, strict=True))) for v in product(*grid.values())]
+    recipes = [
+        base.with_settings(dict(zip(grid, values, strict=True))) for values in product(*choices)
+    ]
     return list({recipe.title: recipe for recipe in recipes}.values())
 
 
-class _Search:
-    def __init__(
-        self, study: Study, splits: list[Split], level: str, labels: list[str], journal: Journal
-    ) -> None:
-        self._study, self._splits, self._journal = study, splits, journal
-        self._level, self._labels = level, labels
-        self._digests = [_digest(study, split) for split in splits]
-        self.resumed = 0
+class GridSearch:
+    """Fits recipes on the same folds of ``items``, and scores them at the most telling ``level``.
 
-    def run(self, recipes: list[Recipe], metric: str) -> list[Candidate]:
-        refusals: dict[str, str] = {}
-        waiting: dict[object, list[tuple[Design, int]]] = {}
-        for recipe, fold in product(recipes, range(len(self._splits))):
-            if self._key(recipe, fold) in self._journal.done:
+    ``resumed`` counts the fits that the journal already held.
+    """
+
+    def __init__(
+        self,
+        validation: CrossValidation,
+        items: list[DatasetItem],
+        folds: int | None,
+        journal: TuningJournal,
+    ) -> None:
+        truths = [validation.truths[item] for item in items]
+        group_count = len({truth.group for truth in truths})
+        folds = folds or max(2, min(_DEFAULT_FOLDS, group_count))
+        self.plan = validation.split(SplitOptions(folds), items)
+        self.level, self._labels = next(iter(labels_by_level(truths, validation.labels).items()))
+        self.resumed = 0
+        self._validation = validation
+        self._journal = journal
+        self._split_digests = [_split_digest(validation, split) for split in self.plan.splits]
+        self._refusals: dict[str, str] = {}
+
+    def rank(self, recipes: list[Recipe], metric: str) -> list[Candidate]:
+        """Do the fits that are left, and give the candidates, best first."""
+        fits = self._remaining_fits(recipes)
+        advance = self._validation.progress("Searching", len(fits))
+        for design, fold in fits:
+            try:
+                if design.recipe.title not in self._refusals:
+                    self._fit(design, fold, advance)
+            except TrainingError as error:
+                self._refusals[design.recipe.title] = str(error)
+            advance()
+        candidates = [self._candidate(recipe, metric) for recipe in recipes]
+        return sorted(candidates, key=_rank_key)
+
+    def _remaining_fits(self, recipes: list[Recipe]) -> list[tuple[Design, int]]:
+        """List the fits that share a front end together, so that it is computed only once."""
+        by_front_end = defaultdict(list)
+        for recipe, (fold, split) in product(recipes, enumerate(self.plan.splits)):
+            if self._key(recipe, fold) in self._journal.fits:
                 self.resumed += 1
                 continue
             try:
-                designed = self._study.design(recipe, self._splits[fold])
-                waiting.setdefault(designed.front_end.transform, []).append((designed, fold))
+                design = self._validation.design(recipe, split)
+                by_front_end[design.front_end.canonical].append((design, fold))
             except TrainingError as error:
-                refusals[recipe.title] = str(error)
-        # Fits on one transform take their turns together, so that it is computed once.
-        fits = [fit for same in waiting.values() for fit in same]
-        advance = self._study.start_stage("Searching", len(fits))
-        for designed, fold in fits:
-            try:
-                if designed.recipe.title not in refusals:
-                    self._fit(designed, fold)
-            except TrainingError as error:
-                refusals[designed.recipe.title] = str(error)
-            advance()
-        candidates = [self._candidate(each, metric, refusals.get(each.title)) for each in recipes]
-        return sorted(candidates, key=lambda each: np.inf if each.mean is None else -each.mean)
+                self._refusals[recipe.title] = str(error)
+        return [fit for alike in by_front_end.values() for fit in alike]
 
-    def _fit(self, designed: Design, fold: int) -> None:
-        attempt = Attempt(designed.recipe.title)
-        self._study.try_design(designed, self._splits[fold], 0, attempt, curves=False)
-        truths = [each.truth for each in attempt.predictions]
-        present = {k for t in truths for k in (t.spans if self._level == "frames" else t.labels)}
-        figures = {"seconds": attempt.seconds["training"][0]}
+    def _fit(self, design: Design, fold: int, advance: Advance) -> None:
+        run = CandidateRun(design.recipe.title)
+        self._validation.run_split(design, self.plan.splits[fold], 0, run, advance, curves=False)
+        present: set[str] = set()
+        for prediction in run.predictions:
+            truth = prediction.truth
+            present.update(truth.strong_labels if self.level == "frames" else truth.labels)
+        figures = {"seconds": run.seconds["training"][0]}
         if labels := [label for label in self._labels if label in present]:
-            resampler = Resampler(attempt.predictions, splits=1, draws=0)
-            overall = judge_level(self._level, attempt.predictions, labels, resampler).overall
-            figures |= {name: overall[name].value for name in _METRICS if name in overall}
-        self._journal.add(self._key(designed.recipe, fold), figures)
+            bootstrap = GroupBootstrap(run.predictions, splits=1, draws=0)
+            overall = score_level(self.level, run.predictions, labels, bootstrap).overall
+            figures |= {name: overall[name].value for name in TUNING_METRICS if name in overall}
+        self._journal.add(self._key(design.recipe, fold), figures)
 
-    def _candidate(self, recipe: Recipe, metric: str, refusal: str | None) -> Candidate:
-        folds = range(0 if refusal else len(self._splits))
-        done = [self._journal.done[self._key(recipe, fold)] for fold in folds]
-        seconds = sum(own["seconds"] for own in done)
-        return Candidate(dict(recipe.changed), [own.get(metric) for own in done], seconds, refusal)
+    def _candidate(self, recipe: Recipe, metric: str) -> Candidate:
+        if refusal := self._refusals.get(recipe.title):
+            return Candidate(dict(recipe.changed), [], 0, refusal)
+        folds = range(len(self.plan.splits))
+        fits = [self._journal.fits[self._key(recipe, fold)] for fold in folds]
+        by_fold = [figures.get(metric) for figures in fits]
+        training_s = sum(figures["seconds"] for figures in fits)
+        return Candidate(dict(recipe.changed), by_fold, training_s, None)
 
     def _key(self, recipe: Recipe, fold: int) -> str:
-        what = [self._digests[fold], self._level, recipe.name, sorted(recipe.settings.items())]
-        return hashlib.sha256(json.dumps(what).encode()).hexdigest()[:32]
+        settings = sorted(recipe.settings.items())
+        return _digest([self._split_digests[fold], self.level, recipe.name, settings])[:32]
 
 
-def _digest(study: Study, split: Split) -> str:
-    """Changes with the audio, the labels, the sides and the seed, but not with file names."""
-    sides = [
-        [
-            (
-                *(entry.fingerprint.hex(), entry.duration_s, entry.recording.path.stat().st_size),
-                [(a.start_s, a.end_s, a.label, a.group) for a in entry.recording.annotations],
-            )
-            for entry in side
-        ]
-        for side in (split.train, split.test, study.library.background)
-    ]
-    return hashlib.sha256(json.dumps([study.seed, sides]).encode()).hexdigest()
+def _as_sequence(values: Any) -> Sequence[Any]:
+    return values if isinstance(values, list | tuple | range) else [values]
+
+
+def _rank_key(candidate: Candidate) -> float:
+    return math.inf if candidate.mean is None else -candidate.mean
+
+
+def _split_digest(validation: CrossValidation, split: Split) -> str:
+    """Digest the audio, the labels, the sides and the seed, but not the file names."""
+
+    def describe(item: DatasetItem) -> list[object]:
+        labels = [(a.start_s, a.end_s, a.label, a.group) for a in item.recording.annotations]
+        return [item.fingerprint.hex(), item.duration_s, item.recording.path.stat().st_size, labels]
+
+    sides = (split.train, split.test, validation.dataset.background)
+    return _digest([validation.seed, [list(map(describe, side)) for side in sides]])
+
+
+def _digest(value: object) -> str:
+    # Journals on disk hold digests of exactly this text.
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()

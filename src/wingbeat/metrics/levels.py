@@ -1,81 +1,104 @@
-"""All the figures for a set of predictions, in each unit that the labels allow."""
+"""All the figures for a set of predictions, at each level that the labels allow."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from wingbeat.metrics import tallies
-from wingbeat.metrics.predictions import Prediction, Truth
-from wingbeat.metrics.resampling import Resampler
-from wingbeat.metrics.results import Figures, Level
+from wingbeat.metrics.bootstrap import GroupBootstrap
+from wingbeat.metrics.cases import Cases
+from wingbeat.metrics.predictions import GroundTruth, Prediction
+from wingbeat.metrics.results import Curve, Estimates, Level
 from wingbeat.metrics.scoring import Doubles, precision_recall, rates, ratio
 
-_CURVE_POINTS = 200
-_TALLIES: dict[str, Callable[[Sequence[Prediction], str], tallies.Tally]] = {
+_MAX_CURVE_POINTS = 200
+_TALLIES = {
     "frames": tallies.tally_frames,
     "events": tallies.tally_events,
     "best_label": tallies.tally_best_label,
     "files": tallies.tally_files,
 }
 
-Series = dict[str, Doubles]
 
-
-def levels_for(truths: Sequence[Truth], labels: Sequence[str]) -> dict[str, list[str]]:
-    """Give the classes that can be judged at each level. The first level says the most."""
-    timed = {label for truth in truths for label in truth.spans}
+def labels_by_level(truths: Sequence[GroundTruth], labels: Sequence[str]) -> dict[str, list[str]]:
+    """Give the classes that can be scored at each level. The first level says the most."""
+    strong = {label for truth in truths for label in truth.strong_labels}
     alone = {label for truth in truths if len(truth.labels) == 1 for label in truth.labels}
     present = {label for truth in truths for label in truth.labels}
-    sets = {"frames": timed, "events": timed, "best_label": alone, "files": present}
-    judged = {name: [label for label in labels if label in own] for name, own in sets.items()}
-    judged["alarms"] = list(labels)
-    return {name: own for name, own in judged.items() if len(own) > (name == "best_label")}
+    levels = {
+        "frames": [label for label in labels if label in strong],
+        "events": [label for label in labels if label in strong],
+        "best_label": [label for label in labels if label in alone],
+        "files": [label for label in labels if label in present],
+        "alarms": list(labels),
+    }
+    if len(levels["best_label"]) < 2:
+        del levels["best_label"]
+    return {level: classes for level, classes in levels.items() if classes}
 
 
-def judge_level(
-    name: str, predictions: Sequence[Prediction], labels: list[str], resampler: Resampler
+def score_level(
+    level: str, predictions: Sequence[Prediction], labels: list[str], bootstrap: GroupBootstrap
 ) -> Level:
-    if name == "alarms":
-        return _alarms(predictions, labels, resampler)
-    series: dict[str, Series] = {}
-    examples, curves, found = {}, {}, np.zeros(1)
+    if level == "alarms":
+        return _score_alarms(predictions, labels, bootstrap)
+    series: dict[str, dict[str, Doubles]] = {}
+    outcomes = {}
+    curves = {}
     for label in labels:
-        tally = _TALLIES[name](predictions, label)
-        outcomes = resampler.totals(tally.outcomes)
-        series[label] = rates(outcomes) | {"average_precision": resampler.average_precisions(tally)}
-        if name == "events":  # the silences between events cannot be counted
+        tally = _TALLIES[level](predictions, label)
+        outcomes[label] = bootstrap.totals(tally.outcomes)
+        series[label] = rates(outcomes[label])
+        series[label]["average_precision"] = bootstrap.average_precisions(tally)
+        if level == "events":  # there is no count of true negatives between events
             del series[label]["specificity"], series[label]["accuracy"]
-        examples[label] = int(outcomes[0, 0] + outcomes[0, 2])
-        found = found + outcomes[:, [0, 2]] if found.ndim > 1 else outcomes[:, [0, 2]]
-        if tally.is_true.any():
-            precision, recall = precision_recall(tally.is_true, tally.scores)
-            points = np.unique(
-                np.linspace(0, len(recall) - 1, min(len(recall), _CURVE_POINTS)).astype(int)
-            )
-            curves[label] = recall[points].tolist(), precision[points].tolist()
-    overall = {key: _mean([own[key] for own in series.values()]) for key in series[labels[0]]}
-    if name == "best_label":
-        overall["accuracy"] = ratio(found[:, 0], found.sum(axis=1))
-    classes = {label: _figures(own, resampler) for label, own in series.items()}
-    return Level(_figures(overall, resampler), classes, examples, curves)
-
-
-def _alarms(predictions: Sequence[Prediction], labels: list[str], resampler: Resampler) -> Level:
-    counts = {label: resampler.totals(tallies.tally_alarms(predictions, label)) for label in labels}
-    hourly = {label: ratio(*own.T) for label, own in counts.items()}
-    known = np.isfinite(list(hourly.values())).any(axis=0)
-    total = np.where(known, np.nansum(list(hourly.values()), axis=0), np.nan)
-    overall, *classes = (
-        _figures({"false_alarms_an_hour": own}, resampler) for own in (total, *hourly.values())
+        if tally.cases.truth.any():
+            curves[label] = _precision_recall_curve(tally.cases)
+    overall = {
+        metric: _mean_over_classes([series[label][metric] for label in labels])
+        for metric in series[labels[0]]
+    }
+    if level == "best_label":
+        true_positives, _, false_negatives, _ = np.sum(list(outcomes.values()), axis=0).T
+        overall["accuracy"] = ratio(true_positives, true_positives + false_negatives)
+    return Level(
+        overall=_estimates(overall, bootstrap),
+        classes={label: _estimates(series[label], bootstrap) for label in labels},
+        examples={label: int(counts[0, 0] + counts[0, 2]) for label, counts in outcomes.items()},
+        curves=curves,
     )
-    alarms = {label: int(own[0, 0]) for label, own in counts.items()}
-    return Level(overall, dict(zip(labels, classes, strict=True)), alarms, {})
 
 
-def _mean(series: list[Doubles]) -> Doubles:
-    """Over the classes for which the figure has a meaning."""
+def _score_alarms(
+    predictions: Sequence[Prediction], labels: list[str], bootstrap: GroupBootstrap
+) -> Level:
+    hourly = []
+    classes = {}
+    counts = {}
+    for label in labels:
+        alarms, hours = bootstrap.totals(tallies.tally_alarms(predictions, label)).T
+        hourly.append(ratio(alarms, hours))
+        classes[label] = _estimates({"false_alarms_an_hour": hourly[-1]}, bootstrap)
+        counts[label] = int(alarms[0])
+    total = np.where(np.isfinite(hourly).any(axis=0), np.nansum(hourly, axis=0), np.nan)
+    return Level(_estimates({"false_alarms_an_hour": total}, bootstrap), classes, counts, {})
+
+
+def _precision_recall_curve(cases: Cases) -> Curve:
+    precision, recall = precision_recall(cases.truth, cases.scores)
+    count = min(len(recall), _MAX_CURVE_POINTS)
+    points = np.unique(np.linspace(0, len(recall) - 1, count).astype(int))
+    return recall[points].tolist(), precision[points].tolist()
+
+
+def _mean_over_classes(series: list[Doubles]) -> Doubles:
+    """Average over the classes for which the figure has a meaning."""
     return ratio(np.nansum(series, axis=0), np.isfinite(series).sum(axis=0).astype(np.float64))
 
 
-def _figures(series: Series, resampler: Resampler) -> Figures:
-    return {key: resampler.estimate(own) for key, own in series.items() if not np.isnan(own[0])}
+def _estimates(series: dict[str, Doubles], bootstrap: GroupBootstrap) -> Estimates:
+    return {
+        metric: bootstrap.estimate(values)
+        for metric, values in series.items()
+        if not np.isnan(values[0])
+    }

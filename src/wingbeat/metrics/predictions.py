@@ -13,93 +13,124 @@ from wingbeat.core.recording import Span
 from wingbeat.core.signals import Floats, Scores
 from wingbeat.inference.best_label import LabelTally
 from wingbeat.inference.events import find_events
-from wingbeat.metrics.frames import FRAME_S, Flags, count_frames, frame_scores, mark_steps
+from wingbeat.metrics.cases import Cases, frame_cases
+from wingbeat.metrics.frames import FRAME_S, Flags, count_frames, mark_steps
 from wingbeat.models.manifest import EventRule
 
 _CANDIDATE_THRESHOLD = 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Truth:
-    """``untimed`` labels sound somewhere. In ``unknown`` spans nobody said what is there."""
+class GroundTruth:
+    """A recording's labels. Strong ones have times, and weak ones sound somewhere in it.
+
+    In ``unknown_spans`` nobody said what is there.
+    """
 
     file: Path
     duration_s: float
     group: int
-    spans: dict[str, list[Span]]
-    untimed: set[str]
-    unknown: list[Span] = field(default_factory=list)
+    strong_labels: dict[str, list[Span]]
+    weak_labels: set[str]
+    unknown_spans: list[Span] = field(default_factory=list)
 
     @cached_property
     def labels(self) -> set[str]:
-        return self.untimed | set(self.spans)
+        return self.weak_labels | set(self.strong_labels)
 
     @cached_property
-    def known(self) -> Flags:
-        return ~mark_steps(self.unknown, count_frames(self.duration_s), FRAME_S)
+    def known_frames(self) -> Flags:
+        return ~self.mark_frames(self.unknown_spans)
 
-    def frames(self, label: str) -> Flags:
-        return mark_steps(self.spans.get(label, []), len(self.known), FRAME_S)
+    def spans(self, label: str) -> list[Span]:
+        return self.strong_labels.get(label, [])
+
+    def mark_frames(self, spans: list[Span], *, keep_brief: bool = True) -> Flags:
+        return mark_steps(spans, count_frames(self.duration_s), FRAME_S, keep_brief=keep_brief)
 
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """All by label; one that is missing was never said.
+    """What was said of one recording, by label. A missing label was never said.
 
-    ``found`` are the detections, and ``candidates`` those that a laxer threshold adds too.
-    ``shares`` are each label's part of the evidence over the whole recording.
+    ``candidates`` are the detections and those that a lower threshold adds. ``shares`` are each
+    label's part of the evidence over the whole recording.
     """
 
-    truth: Truth
+    truth: GroundTruth
     split: int
     step_s: float = FRAME_S
     scores: dict[str, Floats] = field(default_factory=dict)
-    found: dict[str, list[Detection]] = field(default_factory=dict)
+    detections: dict[str, list[Detection]] = field(default_factory=dict)
     candidates: dict[str, list[Detection]] = field(default_factory=dict)
     shares: dict[str, float] = field(default_factory=dict)
 
     @cached_property
-    def best(self) -> str | None:
+    def best_label(self) -> str | None:
         return max(self.shares, key=lambda label: self.shares[label], default=None)
 
-    def frames(self, label: str, *, keep_brief: bool) -> Flags:
-        spans = spans_of(self.found.get(label, []))
-        return mark_steps(spans, len(self.truth.known), FRAME_S, keep_brief=keep_brief)
+    def label_scores(self, label: str) -> Floats:
+        return self.scores.get(label, np.zeros(1, np.float32))
 
-    def frame_scores(self, label: str, *, keep_brief: bool) -> Floats:
-        values = self.scores.get(label, np.zeros(1, np.float32))
-        return frame_scores(values, self.step_s, len(self.truth.known), keep_brief=keep_brief)
+    def detected_spans(self, label: str) -> list[Span]:
+        return spans_of(self.detections.get(label, []))
+
+    def detected_frames(self, label: str, *, keep_brief: bool) -> Flags:
+        """Mark the detections, in the frames whose truth is known."""
+        marks = self.truth.mark_frames(self.detected_spans(label), keep_brief=keep_brief)
+        return marks[self.truth.known_frames]
+
+    def known_frame_cases(self, label: str, *, keep_brief: bool) -> Cases:
+        cases = frame_cases(
+            self.truth.spans(label),
+            self.label_scores(label),
+            step_s=self.step_s,
+            duration_s=self.truth.duration_s,
+            keep_brief=keep_brief,
+        )
+        return cases.select(self.truth.known_frames)
 
 
 def spans_of(detections: list[Detection]) -> list[Span]:
-    return [(each.start_s, each.end_s) for each in detections]
+    return [(detection.start_s, detection.end_s) for detection in detections]
 
 
-def from_scores(
-    truth: Truth, split: int, scores: Scores, rule: EventRule, names: Mapping[str, str] = {}
+def model_prediction(
+    truth: GroundTruth,
+    split: int,
+    scores: Scores,
+    rule: EventRule,
+    spellings: Mapping[str, str] = {},
 ) -> Prediction:
-    """``names`` give the reference's spelling of the model's labels, where it differs."""
-    lax = {label: min(own, _CANDIDATE_THRESHOLD) for label, own in rule.thresholds.items()}
-    found, candidates = defaultdict(list), defaultdict(list)
-    for event in find_events([scores], replace(rule, thresholds=lax)):
-        label = names.get(event.label, event.label)
+    """Find a model's detections. ``spellings`` give the reference's names for its labels."""
+    low_thresholds = {
+        label: min(threshold, _CANDIDATE_THRESHOLD) for label, threshold in rule.thresholds.items()
+    }
+    detections = defaultdict(list)
+    candidates = defaultdict(list)
+    for event in find_events([scores], replace(rule, thresholds=low_thresholds)):
+        label = spellings.get(event.label, event.label)
         candidates[label].append(event)
         if event.score >= rule.thresholds[event.label]:
-            found[label].append(event)
+            detections[label].append(event)
     tally = LabelTally()
     tally.add(scores)
-    labels = [names.get(label, label) for label in scores.labels]
-    columns = {label: scores.values[:, place] for place, label in enumerate(labels)}
+    labels = [spellings.get(label, label) for label in scores.labels]
+    columns = dict(zip(labels, scores.values.T, strict=True))
     shares = dict(zip(labels, tally.shares, strict=True))
-    return Prediction(truth, split, scores.step_s, columns, dict(found), dict(candidates), shares)
+    return Prediction(
+        truth, split, scores.step_s, columns, dict(detections), dict(candidates), shares
+    )
 
 
-def from_person(truth: Truth, split: int, said: Truth) -> Prediction:
-    """A person's labels are scores of 0 and 1. One without times covers the whole recording."""
-    spans = {label: [(0.0, truth.duration_s)] for label in said.untimed} | said.spans
-    frames = len(truth.known)
-    scores = {k: mark_steps(own, frames, FRAME_S).astype(np.float32) for k, own in spans.items()}
-    found = {k: [Detection(*span, k, 1.0) for span in own] for k, own in spans.items()}
-    total = sum(float(own.sum()) for own in scores.values())
+def person_prediction(truth: GroundTruth, split: int, labelled: GroundTruth) -> Prediction:
+    """Treat a person's labels as scores of 0 and 1. A weak label covers the whole recording."""
+    whole_file = {label: [(0.0, truth.duration_s)] for label in labelled.weak_labels}
+    scores = {}
+    detections = {}
+    for label, spans in (whole_file | labelled.strong_labels).items():
+        scores[label] = truth.mark_frames(spans).astype(np.float32)
+        detections[label] = [Detection(*span, label, 1.0) for span in spans]
+    total = sum(float(values.sum()) for values in scores.values())
     shares = {label: float(scores[label].sum()) / total for label in sorted(scores)}
-    return Prediction(truth, split, FRAME_S, scores, found, found, shares)
+    return Prediction(truth, split, FRAME_S, scores, detections, detections, shares)

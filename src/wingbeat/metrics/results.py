@@ -1,56 +1,58 @@
-"""What judging a model gives."""
+"""What scoring a model gives. The field names are the keys of the saved JSON."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+
+from wingbeat.metrics.scoring import Doubles
+
+Curve = tuple[list[float], list[float]]
+"""Recall and precision, from the highest score down."""
 
 
 @dataclass(frozen=True)
 class Estimate:
     """A figure over all the tested recordings, with its 95% interval, and in each split.
 
-    The interval is None where the groups are too few, or all alike, to give one.
+    The interval is None where the groups are too few, or all alike, to give one. ``mean`` and the
+    standard ``deviation`` are over the splits.
     """
 
     value: float
     low: float | None
     high: float | None
     by_split: list[float | None]
-    resampled: NDArray[np.float64] = field(repr=False, compare=False)
+    resampled: Doubles = field(repr=False, compare=False)
 
     @property
     def mean(self) -> float:
-        """Over the splits."""
-        known = [each for each in self.by_split if each is not None]
-        return float(np.mean(known)) if known else self.value
+        mean = mean_of_known(self.by_split)
+        return self.value if mean is None else mean
 
     @property
     def deviation(self) -> float | None:
-        """The standard deviation over the splits."""
-        known = [each for each in self.by_split if each is not None]
-        return float(np.std(known, ddof=1)) if len(known) > 1 else None
+        return deviation_of_known(self.by_split)
 
 
-Figures = dict[str, Estimate]
+Estimates = dict[str, Estimate]
+"""By the name of the metric."""
 
 
 @dataclass(frozen=True)
 class Level:
-    """Figures in one unit, such as frames. ``examples`` counts each class's true items, and
-    ``curves`` hold its recall and precision from the highest score down.
-    """
+    """Figures in one unit, such as frames. ``examples`` counts each class's true cases."""
 
-    overall: Figures
-    classes: dict[str, Figures]
+    overall: Estimates
+    classes: dict[str, Estimates]
     examples: dict[str, int]
-    curves: dict[str, tuple[list[float], list[float]]] = field(repr=False)
+    curves: dict[str, Curve] = field(repr=False)
 
 
 @dataclass(frozen=True)
 class Confusion:
-    """``counts[true][said]``, both in the order of ``labels``."""
+    """A confusion matrix: ``counts[true][predicted]``, both in the order of ``labels``."""
 
     labels: list[str]
     counts: list[list[int]]
@@ -58,7 +60,7 @@ class Confusion:
 
 @dataclass(frozen=True)
 class Mistake:
-    """``kind`` is "false alarm" or "miss". ``truth`` is what the labels say is there."""
+    """A "false alarm" or a "miss". ``truth`` is what the labels say is there."""
 
     kind: str
     label: str
@@ -67,3 +69,13 @@ class Mistake:
     start_s: float
     end_s: float
     score: float
+
+
+def mean_of_known(values: Sequence[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return float(np.mean(known)) if known else None
+
+
+def deviation_of_known(values: Sequence[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return float(np.std(known, ddof=1)) if len(known) > 1 else None

@@ -20,44 +20,43 @@ from wingbeat.core.signals import Floats
 from wingbeat.core.wording import legible
 from wingbeat.reports.figures.levels import above_usual_db
 
-Arguments = ParamSpec("Arguments")
+P = ParamSpec("P")
 
 COLOURS = [colormaps["tab10"](index) for index in (0, 2, 1, 4, 9, 6, 8, 3, 5, 7)]
-LEVEL_WORDS = "dB above the usual level"
+LEVEL_LABEL = "dB above the usual level"
+SCORE_LABEL = "Score\n(dotted: threshold)"
 
-_FORMATS = ("png", "svg", "pdf")
-_LONGEST_NAME = 40
+_SUFFIXES = (".png", ".svg", ".pdf")
+_MAX_NAME_LENGTH = 40
 
 
 def new_figure(width_in: float, height_in: float) -> Figure:
     return Figure(figsize=(width_in, height_in), dpi=100, layout="constrained")
 
 
-def render(
-    form: str, draw: Callable[Arguments, Figure], *given: Arguments.args, **named: Arguments.kwargs
-) -> bytes:
-    """Draw with users' labels kept as text, whatever signs they hold."""
+def render(file_format: str, draw: Callable[P, Figure], *args: P.args, **kwargs: P.kwargs) -> bytes:
+    """Draw a figure as a file's bytes. Users' labels stay text, whatever signs they hold."""
+    file = io.BytesIO()
     with rc_context({"text.parse_math": False}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        draw(*given, **named).savefig(raw := io.BytesIO(), format=form)
-    return raw.getvalue()
+        draw(*args, **kwargs).savefig(file, format=file_format)
+    return file.getvalue()
 
 
-def as_png(draw: Callable[Arguments, Figure]) -> Callable[Arguments, bytes]:
-    return lambda *given, **named: render("png", draw, *given, **named)
+def as_png(draw: Callable[P, Figure]) -> Callable[P, bytes]:
+    """Make a function that draws a figure give the bytes of a PNG file."""
+    return lambda *args, **kwargs: render("png", draw, *args, **kwargs)
 
 
 def check_picture_path(path: Path) -> None:
-    if path.suffix.lower()[1:] not in _FORMATS:
+    if path.suffix.lower() not in _SUFFIXES:
         raise OutputError(f"{path} is no name for a picture. End it in .png, .svg or .pdf.")
     check_writable(path)
 
 
-def save_picture(
-    path: Path, draw: Callable[Arguments, Figure], *given: Arguments.args, **named: Arguments.kwargs
-) -> Path:
+def save_picture(path: Path, draw: Callable[P, Figure], *args: P.args, **kwargs: P.kwargs) -> Path:
     check_picture_path(path)
-    picture = render(path.suffix.lower()[1:], draw, *given, **named)
+    picture = render(path.suffix.lower().removeprefix("."), draw, *args, **kwargs)
     with write_atomically(path) as file:
         file.write(picture)
     return path
@@ -65,7 +64,7 @@ def save_picture(
 
 def shorten(name: str) -> str:
     name = legible(name)
-    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+    return name if len(name) <= _MAX_NAME_LENGTH else name[: _MAX_NAME_LENGTH - 1] + "…"
 
 
 def log_ticks(axis: Axis) -> None:
@@ -82,18 +81,13 @@ def draw_power(
     *,
     logarithmic: bool,
 ) -> QuadMesh:
-    """Draw ``[band, frame]`` as `LEVEL_WORDS`."""
-    power, frequencies_hz = power[frequencies_hz > 0], frequencies_hz[frequencies_hz > 0]
-    levels_db = above_usual_db(power)
+    """Draw ``[band, frame]`` in decibels above each band's usual level."""
+    is_shown = frequencies_hz > 0
+    levels_db = above_usual_db(power[is_shown])
     top_db = max(12.0, float(np.percentile(levels_db, 99.8)))
+    khz = frequencies_hz[is_shown] / 1000
     mesh = axes.pcolormesh(
-        times_s,
-        frequencies_hz / 1000,
-        levels_db,
-        cmap="gray_r",
-        vmin=0,
-        vmax=top_db,
-        rasterized=True,
+        times_s, khz, levels_db, cmap="gray_r", vmin=0, vmax=top_db, rasterized=True
     )
     axes.set_ylabel("Frequency (kHz)")
     if logarithmic:

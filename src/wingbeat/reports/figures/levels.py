@@ -7,8 +7,10 @@ from wingbeat.core.signals import Floats
 
 
 def above_usual_db(power: Floats) -> Floats:
-    """Set ``[band, frame]`` against each band's median, so that a faint call shows as well above
-    rumble as above hiss. Neighbouring bands have a say, or a long tone would cancel itself.
+    """Give ``[band, frame]`` in decibels above each band's median.
+
+    A faint call then shows as well above rumble as above hiss. Neighbouring bands have a say, or a
+    long tone would cancel itself.
     """
     levels_db = 10 * np.log10(power + max(1e-6 * float(power.mean()), 1e-30))
     reach = len(power) // 10

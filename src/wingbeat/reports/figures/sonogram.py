@@ -13,23 +13,27 @@ from wingbeat.core.signals import Audio
 from wingbeat.features.wavelet import scalogram
 from wingbeat.reports.figures.levels import above_usual_db
 
-SMALL, LARGE = (360, 128), (1200, 256)
+SMALL = (360, 128)
+LARGE = (1200, 256)
 _AUDIBLE_TOP_HZ = 12_000
 
 
 def band_hz(rate_hz: int, model_low_hz: float, model_high_hz: float) -> tuple[float, float]:
-    """All that the model listens to, and enough beside it."""
+    """Choose the band to draw: all that the model listens to, and enough beside it."""
     top_hz = 0.47 * rate_hz
     if slowdown(rate_hz) > 1:
         return top_hz / 2**5, top_hz
     high_hz = min(top_hz, max(_AUDIBLE_TOP_HZ, model_high_hz))
-    return min(high_hz / 2**5, max(model_low_hz, high_hz / 2**6.5)), high_hz
+    low_hz = min(high_hz / 2**5, max(model_low_hz, high_hz / 2**6.5))
+    return low_hz, high_hz
 
 
 def draw(audio: Audio, band: tuple[float, float], columns: int, rows: int) -> bytes:
+    """Draw a PNG file of so many pixels, with the highest frequency at the top."""
+    low_hz, high_hz = band
     samples = audio.samples - audio.samples.mean() if len(audio.samples) else np.zeros(16, "f4")
     hop = 1 << max(3, (len(samples) // columns).bit_length() - 1)
-    frequencies_hz = np.geomspace(band[1], band[0], rows)
+    frequencies_hz = np.geomspace(high_hz, low_hz, rows)
     with single_threaded_blas():
         power = scalogram(
             samples, audio.rate_hz, frequencies_hz=frequencies_hz, sigma=0.15, hop=hop
@@ -39,7 +43,8 @@ def draw(audio: Audio, band: tuple[float, float], columns: int, rows: int) -> by
     grey = Image.fromarray((255 * shades).astype(np.uint8))
     image = grey.resize((columns, rows), Image.Resampling.BILINEAR)
     image.putpalette(_palette().tobytes())
-    image.save(png := io.BytesIO(), "PNG", compress_level=1)
+    png = io.BytesIO()
+    image.save(png, "PNG", compress_level=1)
     return png.getvalue()
 
 

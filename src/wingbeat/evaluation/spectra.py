@@ -8,8 +8,11 @@ from wingbeat.metrics.scoring import Doubles
 
 # A peak is the highest point within the first ratio of frequencies, and stands above the median
 # within the second.
-_PEAK_RATIO, _SURROUNDINGS_RATIO = 1.08, 1.35
-_LEAST_PEAK_DB, _LEAST_PEAK_SHARE, _MOST_PEAKS = 1.0, 0.25, 4
+_PEAK_RATIO = 1.08
+_SURROUNDINGS_RATIO = 1.35
+_MIN_PEAK_DB = 1.0
+_MIN_PEAK_SHARE = 0.25
+_MAX_PEAKS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +28,8 @@ def standardised(levels_db: Doubles) -> Doubles:
     return np.asarray((levels_db - levels_db.mean()) / max(float(levels_db.std()), 1e-9))
 
 
-def likeness(one_db: Doubles, other_db: Doubles) -> float:
-    """The correlation of two spectra."""
-    return float(np.mean(standardised(one_db) * standardised(other_db)))
+def correlation(first_db: Doubles, second_db: Doubles) -> float:
+    return float(np.mean(standardised(first_db) * standardised(second_db)))
 
 
 def find_peaks(frequencies_hz: Doubles, excess_db: Doubles) -> list[float]:
@@ -37,12 +39,12 @@ def find_peaks(frequencies_hz: Doubles, excess_db: Doubles) -> list[float]:
         low, high = np.searchsorted(frequencies_hz, [centre_hz / ratio, centre_hz * ratio])
         return slice(max(0, low - 1), high + 1)
 
-    smooth = np.convolve(np.pad(excess_db, 1, mode="edge"), [0.25, 0.5, 0.25], "valid")
-    heights = {
-        float(hz): level - np.median(smooth[near(hz, _SURROUNDINGS_RATIO)])
-        for hz, level in zip(frequencies_hz[1:-1], smooth[1:-1], strict=True)
-        if level == smooth[near(hz, _PEAK_RATIO)].max()
+    smooth_db = np.convolve(np.pad(excess_db, 1, mode="edge"), [0.25, 0.5, 0.25], "valid")
+    heights_db = {
+        float(hz): level_db - np.median(smooth_db[near(hz, _SURROUNDINGS_RATIO)])
+        for hz, level_db in zip(frequencies_hz[1:-1], smooth_db[1:-1], strict=True)
+        if level_db == smooth_db[near(hz, _PEAK_RATIO)].max()
     }
-    least = max(_LEAST_PEAK_DB, _LEAST_PEAK_SHARE * max(heights.values(), default=0))
-    highest = sorted(heights, key=lambda hz: -heights[hz])[:_MOST_PEAKS]
-    return sorted(hz for hz in highest if heights[hz] >= least)
+    min_height_db = max(_MIN_PEAK_DB, _MIN_PEAK_SHARE * max(heights_db.values(), default=0))
+    highest_hz = sorted(heights_db, key=lambda hz: -heights_db[hz])[:_MAX_PEAKS]
+    return sorted(hz for hz in highest_hz if heights_db[hz] >= min_height_db)

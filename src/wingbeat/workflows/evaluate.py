@@ -1,20 +1,22 @@
-"""Judging one saved model, one recipe, or several recipes on the same splits."""
+"""Testing one saved model, one recipe, or several recipes on the same splits."""
 
 from collections.abc import Sequence
 from os import PathLike
 
 from wingbeat.core.errors import TrainingError
 from wingbeat.core.progress import Progress, no_progress
-from wingbeat.evaluation.outcomes import Comparison, Evaluation, gather
-from wingbeat.evaluation.protocol import Protocol, Split
-from wingbeat.evaluation.study import Study, pass_on
+from wingbeat.evaluation.cross_validation import CrossValidation
+from wingbeat.evaluation.saved_models import scorable_items, scorable_labels
+from wingbeat.evaluation.splitting import SplitOptions, SplitPlan
 from wingbeat.models.registry import ModelLike, load_model
+from wingbeat.reports.evaluation.report import Comparison, Evaluation
 from wingbeat.training.datasets.corpus import Data
 from wingbeat.training.recipes.protocol import check_can_train
 from wingbeat.training.recipes.registry import DEFAULT_RECIPE, find_recipe, find_recipes
 from wingbeat.training.recipes.settings import SettingsLike
+from wingbeat.workflows.notes import warn_caller
 
-MOST_RECIPES = 40
+_MAX_RECIPES = 40
 
 
 def evaluate(
@@ -53,28 +55,32 @@ def evaluate(
     threshold
         Replaces the models' own thresholds.
     progress
-        Is called with each stage's name and size, and gives a function to call after each part.
+        Is told how far the work is, and can cancel it. See `wingbeat.core.progress`.
     """
-    protocol = Protocol(folds, repeats, test_share, splits)
+    split_options = SplitOptions(folds, repeats, test_share, splits)
     if model is None:
-        found = find_recipe(recipe or DEFAULT_RECIPE, settings)
-        check_can_train(found, seed)
-    elif recipe or settings or background or protocol != Protocol():
+        found_recipe = find_recipe(recipe or DEFAULT_RECIPE, settings)
+        check_can_train(found_recipe, seed)
+        validation = CrossValidation(
+            data, background=background, seed=seed, threshold=threshold, progress=progress
+        )
+        labels = validation.labels
+        plan = validation.split(split_options)
+        run = validation.run_recipe(found_recipe, plan.splits)
+    elif recipe or settings or background or split_options != SplitOptions():
         raise TrainingError(
             "A saved model is tested as it is, so it takes no recipe, settings, background or "
             "splits. Give either the model or those."
         )
-    loaded = None if model is None else load_model(model)
-    study = Study(data, background=background, seed=seed, threshold=threshold, start_stage=progress)
-    if loaded:
-        labels = study.shared_labels(loaded)
-        parts = [Split("all", [], study.new_to(loaded, include_seen=include_seen))]
-        words, attempt = "a saved model", study.try_model(loaded, parts)
     else:
-        labels, (words, parts) = study.labels, study.split(protocol)
-        attempt = study.try_recipe(found, parts)
-    report = Evaluation(**vars(gather(study, words, parts, [attempt], labels)))
-    pass_on(report.problems, report.notes)
+        model = load_model(model)
+        validation = CrossValidation(data, seed=seed, threshold=threshold, progress=progress)
+        labels = scorable_labels(validation, model)
+        items = scorable_items(validation, model, include_seen=include_seen)
+        plan = SplitPlan.test_only("a saved model", items)
+        run = validation.run_model(model, plan.splits)
+    report = Evaluation.from_runs(validation, plan, [run], labels)
+    warn_caller(report.problems + report.notes)
     return report
 
 
@@ -96,22 +102,20 @@ def compare(
 
     ``"svm-mfcc:median_s=1:c=10"`` is a recipe with settings of its own.
     """
-    protocol = Protocol(folds, repeats, test_share, splits)
-    if isinstance(recipes, str) or not 2 <= len(recipes) <= MOST_RECIPES:
-        raise TrainingError(f"Give from 2 to {MOST_RECIPES} recipes, or use evaluate for one.")
-    found = find_recipes(recipes, settings)
-    titles = [recipe.title for recipe in found]
-    for recipe in found:
+    split_options = SplitOptions(folds, repeats, test_share, splits)
+    if isinstance(recipes, str) or not 2 <= len(recipes) <= _MAX_RECIPES:
+        raise TrainingError(f"Give from 2 to {_MAX_RECIPES} recipes, or use evaluate for one.")
+    found_recipes = find_recipes(recipes, settings)
+    titles = [recipe.title for recipe in found_recipes]
+    for recipe in found_recipes:
         check_can_train(recipe, seed)
         if titles.count(recipe.title) > 1:
             raise TrainingError(f"{recipe.title} is given twice. Change a setting, or drop one.")
-    study = Study(data, background=background, seed=seed, threshold=threshold, start_stage=progress)
-    words, parts = study.split(protocol)
-    # Recipes on one transform take their turns together, so that it is computed once.
-    transforms = [r.name == "auto" or study.design(r, parts[0]).front_end.transform for r in found]
-    order = sorted(range(len(found)), key=lambda i: transforms.index(transforms[i]))
-    tried = {i: study.try_recipe(found[i], parts) for i in order}
-    attempts = [tried[i] for i in sorted(tried)]
-    report = Comparison(**vars(gather(study, words, parts, attempts, study.labels)))
-    pass_on(report.problems, report.notes)
+    validation = CrossValidation(
+        data, background=background, seed=seed, threshold=threshold, progress=progress
+    )
+    plan = validation.split(split_options)
+    runs = validation.run_recipes(found_recipes, plan.splits)
+    report = Comparison.from_runs(validation, plan, runs, validation.labels)
+    warn_caller(report.problems + report.notes)
     return report

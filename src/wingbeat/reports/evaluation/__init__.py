@@ -1,0 +1,1 @@
+"""What `evaluate`, `compare`, `agreement`, `tune` and `explain` give, and the files they write."""
