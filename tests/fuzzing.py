@@ -23,33 +23,12 @@ from wingbeat.formats.deployments import read_deployments
 from wingbeat.formats.verdict_table import COLUMNS, read_verdicts
 from wingbeat.models.registry import BUILT_IN_FOLDER
 
-MOST_BYTES, MOST_S = 3 << 30, 10
+MAX_MEMORY_BYTES = 3 << 30
+TIMEOUT_S = 10
 AWKWARD = [
-    *(
-        b"\0",
-        b"\xff\xff\xff\xff",
-        b"\xff\xff\xff\x7f",
-        b"\0\0\0\0",
-        b"\n",
-        b'"',
-        b",",
-        b"\t",
-        b"-",
-        b"9999",
-    ),
-    *(
-        b"1e999",
-        b"nan",
-        b"0",
-        b"-1",
-        b"9" * 400,
-        b"null",
-        b"[]",
-        b"{}",
-        b"0001-01-01",
-        b"9999-12-31",
-        b"1e-9",
-    ),
+    *(b"\0", b"\xff\xff\xff\xff", b"\xff\xff\xff\x7f", b"\0\0\0\0", b"\n", b'"', b",", b"\t", b"-"),
+    *(b"9999", b"1e999", b"nan", b"0", b"-1", b"9" * 400),
+    *(b"null", b"[]", b"{}", b"0001-01-01", b"9999-12-31", b"1e-9"),
 ]
 TEXTS = [
     "file,start_s,end_s,label,group\na.wav,1:01.5,62,wren,x\nb.wav,,,background,y\n",
@@ -75,21 +54,21 @@ def wavs(folder):
         chunk(b"bext", bytes(320) + b"2024-05-1205:30:00"),
     ]
     return [
-        wav_with(folder / "seed.wav", np.sin(np.arange(60)), before=own).read_bytes()
-        for own in extras
+        wav_with(folder / "seed.wav", np.sin(np.arange(60)), before=extra).read_bytes()
+        for extra in extras
     ]
 
 
 def mails(folder):
-    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
         archive.writestr("a/b.wav", wavs(folder)[0])
-    inner, outer = EmailMessage(), EmailMessage()
+    inner = EmailMessage()
     inner.add_attachment(packed.getvalue(), maintype="application", subtype="zip", filename="é.zip")
-    outer["Subject"], outer["From"], outer["Date"] = (
-        "Käuzchen",
-        "a@example.org",
-        "1 May 2024 10:00 +0100",
-    )
+    outer = EmailMessage()
+    outer["Subject"] = "Käuzchen"
+    outer["From"] = "a@example.org"
+    outer["Date"] = "1 May 2024 10:00 +0100"
     outer.add_attachment(inner)
     outer.add_attachment(wavs(folder)[1], maintype="audio", subtype="wav", filename="a.wav")
     return [outer.as_bytes(), packed.getvalue()]
@@ -108,8 +87,8 @@ def read_model(path):
 
 
 def read_recording(path):
-    for each in wingbeat.inspect(path):
-        assert "Report this" not in (each.facts()["cause"] or ""), each.cause
+    for file in wingbeat.inspect(path):
+        assert "Report this" not in (file.facts()["cause"] or ""), file.cause
 
 
 def read_mail(path):
@@ -119,7 +98,8 @@ def read_mail(path):
     from wingbeat.web.hosted.ingest.messages import take_message
     from wingbeat.web.hosted.provisioning import provide_device
 
-    device, content = provide_device("a", "b", "c")[0], path.read_bytes()
+    device = provide_device("a", "b", "c")[0]
+    content = path.read_bytes()
     if content.startswith(b"PK"):
         take_upload(SimpleUploadedFile("a.zip", content), Origin.of(device, "api"), "")
     else:
@@ -152,14 +132,17 @@ def parsers(folder):
 
 def mutated(content, rng):
     for _ in range(rng.integers(1, 4)):
-        at, new = rng.integers(len(content) + 1), AWKWARD[rng.integers(len(AWKWARD))]
-        kind, numbers = rng.integers(6), list(re.finditer(rb"\d[\d.-]*", content))
+        at = rng.integers(len(content) + 1)
+        new = AWKWARD[rng.integers(len(AWKWARD))]
+        kind = rng.integers(6)
+        numbers = list(re.finditer(rb"\d[\d.-]*", content))
         if kind < 2 and numbers:
             number = numbers[rng.integers(len(numbers))]
             content = content[: number.start()] + new + content[number.end() :]
         elif kind < 5:
             new = rng.bytes(1) if kind == 2 else new
-            content = content[:at] + new + content[at + len(new) * (kind < 4) :]
+            overwritten = len(new) if kind < 4 else 0
+            content = content[:at] + new + content[at + overwritten :]
         else:
             content = content[:at] + content[at + rng.integers(1, 99) :]
     return content
@@ -172,29 +155,28 @@ def main(folder, rounds, seed=0):
 
     os.environ.pop("DATABASE_URL", None)
     open_data(folder / "server", create=True)
-    resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
+    resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
     warnings.simplefilter("ignore")
     signal.signal(signal.SIGALRM, signal.default_int_handler)
-    rng, places = np.random.default_rng(seed), set()
-    for suffix, (parse, seeds) in parsers(folder).items():
-        for number in range(-len(seeds), rounds):
-            content = seeds[number % len(seeds)]
-            (path := folder / f"case.{suffix}").write_bytes(
-                content if number < 0 else mutated(content, rng)
-            )
-            signal.alarm(MOST_S)
+    rng = np.random.default_rng(seed)
+    failing_lines = set()
+    for suffix, (parse, samples) in parsers(folder).items():
+        path = folder / f"case.{suffix}"
+        for number in range(-len(samples), rounds):
+            is_intact = number < 0
+            content = samples[number % len(samples)]
+            path.write_bytes(content if is_intact else mutated(content, rng))
+            signal.alarm(TIMEOUT_S)
             try:
                 parse(path)
             except BaseException as error:
-                place = traceback.extract_tb(error.__traceback__)[-1][:2]
-                if (
-                    number < 0 or not isinstance(error, wingbeat.WingbeatError)
-                ) and place not in places:
-                    places.add(place)
-                    print(
-                        path.rename(folder / f"{seed}-{number}.{suffix}"), place, repr(error)[:200]
-                    )
-    return bool(places)
+                is_refusal = isinstance(error, wingbeat.WingbeatError) and not is_intact
+                line = traceback.extract_tb(error.__traceback__)[-1][:2]
+                if not is_refusal and line not in failing_lines:
+                    failing_lines.add(line)
+                    kept = path.rename(folder / f"{seed}-{number}.{suffix}")
+                    print(kept, line, repr(error)[:200])
+    return bool(failing_lines)
 
 
 if __name__ == "__main__":

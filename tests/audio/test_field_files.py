@@ -24,9 +24,25 @@ def expected_cases(keep):
     return [pytest.param(row, id=row["file"]) for row in rows(table) if keep(row["kind"])]
 
 
+def expected_labels(folder, name):
+    """The real tables are not in expected-labels.csv, so their cells are taken by position."""
+    if not name.startswith("real/"):
+        return [row for row in rows(folder / "expected-labels.csv") if row["file"] == name]
+    lines = [line.split("\t") for line in (folder / name).read_text().splitlines() if line]
+    if lines[0][0] == "Selection":
+        boxes = [cells[3:8] for cells in lines[1:]]
+    else:  # Audacity gives each label a second line, for its band
+        pairs = zip(lines[::2], lines[1::2], strict=True)
+        boxes = [(start, end, low, high, label) for (start, end, label), (_, low, high) in pairs]
+    columns = ("start_s", "end_s", "low_hz", "high_hz", "label")
+    return [dict(zip(columns, box, strict=True), audio_file="a.wav") for box in boxes]
+
+
 @pytest.fixture(scope="module")
 def inspected(field_files):
-    done = subprocess.run([*WINGBEAT, "inspect", ".", "--json"], cwd=field_files, stdout=-1)
+    done = subprocess.run(
+        [*WINGBEAT, "inspect", ".", "--json"], cwd=field_files, stdout=subprocess.PIPE
+    )
     assert done.returncode == 1
     return {row["file"]: row for row in map(json.loads, done.stdout.splitlines())}
 
@@ -71,12 +87,11 @@ def test_labels(case, field_files):
         labels = wingbeat.read_labels(field_files / case["file"])
     assert len(labels) == int(case["label_rows"])
     assert said or not case["cause"]
-    wanted = [r for r in rows(field_files / "expected-labels.csv") if r["file"] == case["file"]]
-    for label, row in zip(labels, wanted, strict=bool(wanted)):
-        numbers = [
-            float(row[n]) if row[n] else None for n in ("start_s", "end_s", "low_hz", "high_hz")
-        ]
-        assert [label.start_s, label.end_s, label.low_hz, label.high_hz] == pytest.approx(numbers)
+    expected = expected_labels(field_files, case["file"])
+    for label, row in zip(labels, expected, strict=True):
+        columns = ("start_s", "end_s", "low_hz", "high_hz")
+        numbers = [float(row[column]) if row[column] else None for column in columns]
+        assert [getattr(label, column) for column in columns] == pytest.approx(numbers)
         assert label.label == row["label"]
         assert (label.file.name if label.file else "a.wav") == row["audio_file"]
 
@@ -84,12 +99,14 @@ def test_labels(case, field_files):
 def test_each_untidy_row_is_reported_by_its_line(field_files):
     with pytest.warns(wingbeat.WingbeatWarning) as said:
         wingbeat.read_labels(field_files / "labels/untidy_rows.csv")
-    by_line = sorted(str(each.message).partition("line ")[2] for each in said)
+    by_line = sorted(str(warning.message).partition("line ")[2] for warning in said)
     causes = ("3: it ends at", "4: 'wren' runs to", "5: it names", "6: it has no times")
     assert [words[: len(cause)] for words, cause in zip(by_line, causes, strict=True)] == [*causes]
 
 
 def test_every_real_raven_table_is_read_once_a_selection(data):
-    for path in (data / "raven-tables").glob("*.txt"):
+    paths = list((data / "raven-tables").glob("*.txt"))
+    assert paths
+    for path in paths:
         selections = {line.split("\t")[0] for line in path.read_text().splitlines()[1:] if line}
         assert len(wingbeat.read_labels(path)) == len(selections) > 0

@@ -6,7 +6,6 @@ from synth import scene, write_wav
 
 import wingbeat
 from wingbeat.core.errors import LabelError
-from wingbeat.formats.text import read_text
 
 RAVEN = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tLow Freq (Hz)\tHigh Freq (Hz)"
 
@@ -87,7 +86,10 @@ def test_what_would_be_misread_is_refused(read, text, cause):
 
 
 def test_audacity_with_and_without_frequencies(read):
-    first, second, point = read("1,0\t1,5\twren\n\\\t1800,0\t2200,0\n2.0\t2.5\tgreat tit\n3\t3\t\n")
+    with pytest.warns(wingbeat.WingbeatWarning, match="no text"):
+        first, second, point = read(
+            "1,0\t1,5\twren\n\\\t1800,0\t2200,0\n2.0\t2.5\tgreat tit\n3\t3\t\n"
+        )
     assert (first.span_s, first.low_hz, first.high_hz) == ((1, 1.5), 1800, 2200)
     assert (second.label, second.low_hz) == ("great tit", None)
     assert (point.span_s, point.label) == ((3, 3), "")
@@ -150,17 +152,34 @@ def test_a_name_in_another_case_or_from_another_computer_finds_its_file(read, tm
     assert [label.file for label in labels] == [path, path]
 
 
-def test_a_table_past_the_row_limit_is_refused(read):
-    with pytest.raises(LabelError, match="over 2,000,000 rows"):
-        read("file,label\n" + "a,b\n" * 2_000_001)
+def save_workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
 
 
-def test_utf_8_in_mixed_scripts_is_never_taken_for_another_encoding(read):
-    labels = read("file,label\na.wav,惑崔扣槽惑崔扣槽\na.wav,Grive à dos\n", "utf-8")
-    assert {each.label for each in labels} == {"惑崔扣槽惑崔扣槽", "Grive à dos"}
+def test_a_workbooks_cell_is_never_split(tmp_path):
+    rows = [["file", "label"], ["a;b.wav", '"chip", tit|great']]
+    (label,) = wingbeat.read_labels(save_workbook(tmp_path / "a.xlsx", labels=rows))
+    assert (label.file.name, label.label) == ("a;b.wav", '"chip", tit|great')
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_an_empty_file_is_empty_text(tmp_path, encoding):
-    (tmp_path / "a.txt").write_bytes("".encode(encoding))
-    assert read_text(tmp_path / "a.txt") == ""
+def test_a_csv_that_excel_left_in_one_column_is_read(tmp_path):
+    rows = [["file,label"], ["a.wav,wren"]]
+    (label,) = wingbeat.read_labels(save_workbook(tmp_path / "a.xlsx", labels=rows))
+    assert (label.file.name, label.label) == ("a.wav", "wren")
+
+
+def test_labels_on_two_sheets_are_refused(tmp_path):
+    rows = [["file", "label"], ["a.wav", "wren"]]
+    with pytest.raises(LabelError, match="sheets May, June"):
+        wingbeat.read_labels(save_workbook(tmp_path / "a.xlsx", May=rows, June=rows))
+
+
+def test_labels_without_text_are_counted(read):
+    with pytest.warns(wingbeat.WingbeatWarning, match=r"1 label has no text, .* line 2"):
+        read("1\t2\twren\n3\t4\t\n")

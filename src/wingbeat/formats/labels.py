@@ -12,6 +12,7 @@ from pathlib import Path
 from wingbeat.audio.source import open_audio
 from wingbeat.core.errors import AudioError, LabelError, WingbeatWarning
 from wingbeat.core.events import Annotation
+from wingbeat.core.wording import counted
 from wingbeat.formats import audacity, label_table, raven, sonic_visualiser
 from wingbeat.formats.label_sheet import LabelSheet, past_the_end
 from wingbeat.formats.tables import Document, read_document
@@ -41,7 +42,7 @@ def read_labels(path: str | PathLike[str]) -> list[Annotation]:
     messages = [row.message for row in sheet.bad_rows]
     blank = [annotation for annotation in sheet.annotations if not annotation.label]
     if 0 < len(blank) < len(sheet.annotations):
-        count = "1 label has" if len(blank) == 1 else f"{len(blank)} labels have"
+        count = counted(len(blank), "label has", "labels have")
         messages.append(f"{count} no text, the first at {blank[0].origin}.")
     for message in messages:
         warnings.warn(message, WingbeatWarning, stacklevel=2)

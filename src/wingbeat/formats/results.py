@@ -18,7 +18,7 @@ DETECTION_COLUMNS = ("file", "start_s", "end_s", "label", "score")
 CLASSIFICATION_COLUMNS = ("file", "label", "score")
 
 # A cell's own apostrophes are included, so that `unescape_formula` can tell them from ours.
-_FORMULA = re.compile(r"['\s]*[=+@-]")
+_is_formula = re.compile(r"['\s]*[=+@-]").match
 _TAB_OR_LINE_BREAK = re.compile(r"[\t\r\n\v\f\x1c-\x1e\x85\u2028\u2029]")
 
 
@@ -37,10 +37,10 @@ class _LineFeedEndings:
     """Turns each row's CRLF into LF. `csv` quotes a cell's CR only if its rows end with one."""
 
     def __init__(self, stream: TextIO | codecs.StreamWriter) -> None:
-        self._stream = stream
+        self._write = stream.write
 
     def write(self, row: str) -> None:
-        self._stream.write(row.removesuffix("\r\n") + "\n")
+        self._write(row.removesuffix("\r\n") + "\n")
 
 
 @contextmanager
@@ -90,7 +90,7 @@ def tab_cell(text: str) -> str:
 
 def escape_formula(cell: str | float | None) -> str | float | None:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    if isinstance(cell, str) and _FORMULA.match(cell):
+    if isinstance(cell, str) and _is_formula(cell):
         return "'" + cell
     return cell
 

@@ -1,8 +1,5 @@
-import csv
 import os
 import struct
-import tarfile
-import warnings
 
 import av
 import numpy as np
@@ -24,7 +21,8 @@ def encode(path, codec, rate_hz):
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, rate_hz, layout="mono")
         frame = av.AudioFrame.from_ndarray(burst(rate_hz)[None], format="flt", layout="mono")
-        frame.sample_rate, frame.pts = rate_hz, 0
+        frame.sample_rate = rate_hz
+        frame.pts = 0
         container.mux([*stream.encode(frame), *stream.encode(None)])
     return path
 
@@ -52,6 +50,7 @@ def test_containers_keep_rate_time_and_level(tmp_path, name, codec, rate_hz):
     assert middle.std() == pytest.approx(0.5 / 2**0.5, rel=0.1)
 
 
+@pytest.mark.filterwarnings("ignore::wingbeat.WingbeatWarning")
 @pytest.mark.parametrize(("right", "peak"), [(1, 0.5), (-1, 0.5), (0, 0.25)])
 def test_no_wiring_of_a_stereo_pair_gives_silence(tmp_path, right, peak):
     path = write_wav(tmp_path / "a.wav", burst(16000)[:, None] * [1, right])
@@ -116,25 +115,3 @@ def test_a_playlist_does_not_pull_in_other_files(tmp_path):
     (tmp_path / "list.mp3").write_text("ffconcat version 1.0\nfile private.wav\n")
     with pytest.raises(AudioError, match="not audio"):
         wingbeat.read_audio(tmp_path / "list.mp3")
-
-
-def test_everyday_and_damaged_field_files(data, tmp_path):
-    with tarfile.open(data / "field-files.tar.gz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    folder = tmp_path / "field-files"
-    with (folder / "expected.csv").open(encoding="utf-8") as file:
-        rows = [r for r in csv.DictReader(file) if r["file"].startswith(("audio/", "damaged/"))]
-    assert len(rows) > 50
-    warnings.simplefilter("ignore", wingbeat.WingbeatWarning)
-    for row in rows:
-        if row["outcome"] == "refused":
-            with pytest.raises(AudioError):
-                wingbeat.read_audio(folder / row["file"])
-            continue
-        audio = wingbeat.read_audio(folder / row["file"])
-        assert audio.rate_hz == int(row["sample_rate"]), row["file"]
-        assert abs(audio.duration_s - float(row["duration_s"])) <= float(row["duration_tol_s"]), row
-        if row["onset_s"]:
-            size = np.abs(audio.samples - np.median(audio.samples))
-            onset_s = np.argmax(size > size.max() / 2) / audio.rate_hz
-            assert abs(onset_s - float(row["onset_s"])) <= float(row["onset_tol_s"]), row
