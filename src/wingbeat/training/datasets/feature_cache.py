@@ -67,7 +67,12 @@ def _read_tiles(path: Path, front_end: FrontEnd, max_s: float) -> Iterator[Tile]
 
 
 @singledispatch
-def _extract(transform: Transform, tiles: Iterator[Tile]) -> Features:
+def _extract(front_end: FrontEnd, tiles: Iterator[Tile]) -> Features:
+    raise TypeError(f"{front_end.name} is neither a transform nor an embedder")
+
+
+@_extract.register
+def _extract_power(transform: Transform, tiles: Iterator[Tile]) -> Features:
     pieces = [kept_power(tile, transform.power(tile.samples), transform) for tile in tiles]
     power = np.concatenate(pieces, axis=1)
     return Features(power.shape[1] * transform.hop, power=power)
@@ -76,7 +81,7 @@ def _extract(transform: Transform, tiles: Iterator[Tile]) -> Features:
 @_extract.register
 def _extract_at_one_level(transform: ContrastTransform, tiles: Iterator[Tile]) -> Features:
     # Contrast ignores the level, and training on it mixes one recording into another.
-    features = _extract.dispatch(Transform)(transform, tiles)
+    features = _extract_power(transform, tiles)
     if features.power.any():
         features.power[:] /= features.power.mean(dtype=np.float64)
     return features

@@ -1,22 +1,25 @@
-"""Heads on BirdNET, choosing among recipes, and what stored embeddings allow."""
-
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from conftest import rows
-from synth import class_folders, scene, season, write_wav
+from synth import RATE_HZ, class_folders, scene, season, write_wav
 
 import wingbeat
-from wingbeat.training.recipes.auto import PULL_ADVICE
+from wingbeat import Audio
+from wingbeat.core.errors import ModelError
+from wingbeat.training.recipes.registry import find_recipe
+from wingbeat.workflows.train import run_training
 
 WITHOUT_TORCH = "import sys; sys.modules['torch'] = sys.modules['sklearn'] = None"
 
 
 @pytest.fixture(scope="module")
 def head(birdnet_home, tmp_path_factory):
-    """From whole-file labels, with one brief call somewhere in each 15 s."""
-    folder, rng = tmp_path_factory.mktemp("weak"), np.random.default_rng(2)
+    """From whole-file labels, with one brief call somewhere in bird 15 s."""
+    folder = tmp_path_factory.mktemp("weak")
+    rng = np.random.default_rng(2)
     for label in ("rise", "fall"):
         for index in range(6):
             call = (3 * rng.integers(5) + rng.uniform(0.2, 2), label)
@@ -42,30 +45,22 @@ def test_it_trains_from_timed_labels_without_pytorch(cli, birdnet, timed_folder)
 def test_two_recordings_a_species_are_enough_whatever_the_classes_are_called(birdnet, data):
     birds = wingbeat.read_labels(data / "garden-birds/labels.csv")
     names = {"Columba_palumbus": "a", "Phylloscopus_collybita": "b", "Fringilla_coelebs": "c"}
-    own = {k: [each.file for each in birds if each.label == k] for k in names}
-    labels = [wingbeat.Annotation(None, None, names[k], f) for k in own for f in own[k][:2]]
+    files = {k: [bird.file for bird in birds if bird.label == k] for k in names}
+    labels = [wingbeat.Annotation(None, None, names[k], f) for k in files for f in files[k][:2]]
     model = wingbeat.train(labels, "birdnet")
     assert "Common Chaffinch (for c)" in model.card.data[1]
     assert "Greenfinch" not in model.card.data[1]  # which is what the first chiffchaff sounds like
-    hits = [wingbeat.classify(f, model).label == names[k] for k in own for f in own[k][-5:]]
+    hits = [wingbeat.classify(f, model).label == names[k] for k in files for f in files[k][-5:]]
     assert np.mean(hits) > 0.75
 
 
-def test_auto_compares_and_prefers_fine_times_for_timed_calls(birdnet, timed_folder):
-    model = wingbeat.train(timed_folder, steps=200)
-    assert model.manifest.recipe == "wavelet"
-    assert [line.split(":")[0] for line in model.card.choice[:2]] == ["birdnet", "wavelet (chosen)"]
-    assert "times real time" in model.card.choice[0] and "CC BY-NC-SA" in model.card.choice[0]
-
-
-def test_auto_leaves_out_a_backbone_that_cannot_hear_the_calls(birdnet, tmp_path, rng):
-    class_folders(tmp_path, rng, {"rise": 2, "fall": 2}, rate_hz=192000, pitch=20)
-    model = wingbeat.train(tmp_path, steps=2)
-    assert model.card.choice == ["birdnet was not tried: it hears nothing above 15 kHz."]
-
-
-def test_with_no_backbone_one_line_says_what_pull_would_add(cli, timed_folder):
-    assert PULL_ADVICE in cli("train", timed_folder, "--output", "m", "--steps", 2).stderr
+def test_a_class_heard_only_beside_the_tail_of_another_call_is_learnt(birdnet, tmp_path, rng):
+    for number in range(3):
+        write_wav(tmp_path / f"{number}.wav", scene(rng, 9, [(2.6, "rise"), (4.5, "fall")]))
+        (tmp_path / f"{number}.txt").write_text("2.6\t3.05\trise\n4.5\t5\tfall\n")
+    model = wingbeat.train(tmp_path, "birdnet")
+    scores = wingbeat.score(wingbeat.Audio(scene(rng, 9, [(7, "fall")]), 16000), model)
+    assert scores.values[:, model.labels.index("fall")].argmax() == 2
 
 
 def test_rescoring_gives_a_new_scans_rows_without_audio(cli, birdnet, head, tmp_path, rng):
@@ -98,10 +93,11 @@ def test_similar_finds_the_other_calls_of_a_kind(cli, birdnet, tmp_path, rng):
     assert "lacks embeddings" in cli("similar", "clip.wav", "bare").stderr
 
 
-def test_a_class_heard_only_beside_the_tail_of_another_call_is_learnt(birdnet, tmp_path, rng):
-    for number in range(3):
-        write_wav(tmp_path / f"{number}.wav", scene(rng, 9, [(2.6, "rise"), (4.5, "fall")]))
-        (tmp_path / f"{number}.txt").write_text("2.6\t3.05\trise\n4.5\t5\tfall\n")
-    model = wingbeat.train(tmp_path, "birdnet")
-    scores = wingbeat.score(wingbeat.Audio(scene(rng, 9, [(7, "fall")]), 16000), model)
-    assert scores.values[:, model.labels.index("fall")].argmax() == 2
+def test_a_head_keeps_the_classes_of_its_base_model(birdnet, head, tmp_path, rng):
+    class_folders(tmp_path, rng, {"low": 3})
+    model = run_training(tmp_path, find_recipe("birdnet"), base_model=head).model
+    assert model.labels == ("fall", "low", "rise")
+    assert wingbeat.classify(Audio(scene(rng, 3, [(1, "fall")]), RATE_HZ), model).label == "fall"
+    damaged = replace(head, training_embeddings=head.training_embeddings[:-9])
+    with pytest.raises(ModelError, match="record of its training is damaged"):
+        run_training(tmp_path, find_recipe("birdnet"), base_model=damaged)

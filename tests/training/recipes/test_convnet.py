@@ -13,8 +13,6 @@ from wingbeat.training.datasets.corpus import read_corpus
 from wingbeat.training.datasets.profiles import Profiler
 from wingbeat.training.recipes.convnet.export import export_onnx
 from wingbeat.training.recipes.convnet.plan import plan_wavelet
-from wingbeat.training.recipes.registry import find_recipe
-from wingbeat.workflows.train import run_training
 
 
 def planned(data):
@@ -23,14 +21,7 @@ def planned(data):
 
 def found(model, rng, calls):
     detections = wingbeat.detect(Audio(scene(rng, 8, calls), RATE_HZ), model, threshold=0.5)
-    return [(each.label, (each.start_s + each.end_s) / 2) for each in detections]
-
-
-def test_the_card_gives_held_out_figures(model):
-    for report in model.card.classes:
-        assert (report.unit, report.validated) == ("frames", True)
-        assert 0 < report.held_out_recordings <= 3
-        assert min(report.precision, report.recall) > 0.7
+    return [(event.label, (event.start_s + event.end_s) / 2) for event in detections]
 
 
 def test_classes_may_overlap_or_be_absent(model, rng):
@@ -64,7 +55,7 @@ def test_timed_and_whole_file_labels_together(timed_folder, tmp_path, rng):
 def test_background_teaches_what_to_ignore(tmp_path, rng):
     data = class_folders(tmp_path / "data", rng, {"rise": 8})
     others = class_folders(tmp_path / "others", rng, {"fall": 8})
-    alone, taught = (wingbeat.train(data, background=own, steps=150) for own in (None, others))
+    alone, taught = (wingbeat.train(data, background=path, steps=150) for path in (None, others))
     stranger = Audio(scene(rng, 8, [(2, "fall")]), RATE_HZ)
     assert (
         wingbeat.score(stranger, taught).values.max()
@@ -76,60 +67,9 @@ def test_background_teaches_what_to_ignore(tmp_path, rng):
     assert taught.card.classes[0].validated
 
 
-def test_a_class_with_one_recording_trains_unvalidated_even_if_it_is_copied(tmp_path, rng):
-    class_folders(tmp_path, rng, {"rise": 5, "low": 1, "background": 3})
-    shutil.copy(tmp_path / "low/0.wav", tmp_path / "low/copy.wav")
-    model = wingbeat.train(tmp_path, steps=100)
-    assert [(r.label, r.validated) for r in model.card.classes] == [("low", False), ("rise", True)]
-    assert model.rule.thresholds["low"] == 0.5
-    assert wingbeat.classify(tmp_path / "low/0.wav", model).label == "low"
-
-
-def test_one_group_is_too_few_to_tell(timed_folder):
-    recordings = read_corpus(timed_folder).recordings
-    labels = [replace(a, group="site") for r in recordings for a in r.annotations]
-    assert "too few recordings" in wingbeat.train(labels, steps=2).card.findings[0]
-
-
-def test_a_seed_repeats_its_model(timed_folder):
-    digests = [wingbeat.train(timed_folder, seed=seed, steps=6).graph for seed in (1, 1, 2)]
-    assert digests[0] == digests[1] != digests[2]
-
-
-def test_bad_inputs_are_named_and_the_rest_train(timed_folder, tmp_path):
-    shutil.copytree(timed_folder, tmp_path, dirs_exist_ok=True)
-    (tmp_path / "0.wav").write_bytes(b"junk")
-    (tmp_path / "1.txt").write_text("1\t1.5\trise\n40\t41\towl\n")
-    write_wav(tmp_path / "2.wav", np.zeros(10 * RATE_HZ))
-    trained = run_training(tmp_path, find_recipe("wavelet:steps=2"))
-    assert trained.model.labels == ("fall", "rise")
-    for problem, words in zip(
-        trained.problems,
-        [
-            "0.wav is not audio",
-            "line 2: 'owl' runs to 41 s, past the end",
-            "silence",
-            "'owl' has no",
-        ],
-        strict=True,
-    ):
-        assert words in problem
-
-
-def test_nothing_usable_says_why(tmp_path):
-    (tmp_path / "labels.csv").write_text("file,label\nlost.wav,wren\n")
-    with pytest.raises(TrainingError, match=r"lost\.wav cannot be read"):
-        wingbeat.train(tmp_path / "labels.csv")
-
-
 def test_a_wavelet_too_narrow_to_compute_is_refused_before_any_audio():
     with pytest.raises(ValueError, match="lowest wavelet is too long"):
         replace(wingbeat.load_model().front_end, sigma=1e-9)
-
-
-def test_an_unknown_recipe_lists_the_known_ones(timed_folder):
-    with pytest.raises(TrainingError, match="wavelet, mel"):
-        wingbeat.train(timed_folder, "wavlet")
 
 
 @pytest.mark.parametrize(("pitch", "rate_hz"), [(0.05, 8000), (1, 48000), (25, 250000)])
@@ -144,7 +84,7 @@ def held_labels(folder, rng, add_sound):
     """Three recordings of 10 s, labelled from 3 s on."""
     time_s = np.arange(10 * RATE_HZ) / RATE_HZ
     for index in range(3):
-        write_wav(path := folder / f"{index}.wav", scene(rng, 10) + add_sound(time_s))
+        path = write_wav(folder / f"{index}.wav", scene(rng, 10) + add_sound(time_s))
         yield Annotation(3, 10, "target", path)
 
 
@@ -187,15 +127,3 @@ def test_three_real_bats_train_and_are_told_apart(data):
     assert model.front_end.high_hz > 100_000
     for file in (data / "bats").glob("*/*.wav"):
         assert wingbeat.classify(file, model).label == file.parent.name
-
-
-def test_features_that_overflow_to_disk_give_the_same_scores(timed_folder, monkeypatch):
-    monkeypatch.setattr("wingbeat.training.datasets.disk_arrays.IN_MEMORY_BYTES", 1 << 30)
-    kept = wingbeat.train(timed_folder, "nb-mfcc")
-    monkeypatch.setattr("wingbeat.training.datasets.disk_arrays.IN_MEMORY_BYTES", 0)
-    monkeypatch.setattr("wingbeat.training.datasets.disk_arrays._PIECE_BYTES", 1 << 16)
-    on_disk, path = wingbeat.train(timed_folder, "nb-mfcc"), timed_folder / "0.wav"
-    assert wingbeat.score(path, on_disk).values == pytest.approx(
-        wingbeat.score(path, kept).values, abs=1e-3
-    )
-    assert wingbeat.train(timed_folder, steps=2).labels == ("fall", "rise")

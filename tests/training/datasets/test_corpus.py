@@ -29,7 +29,7 @@ def test_a_file_that_no_label_mentions_is_never_a_negative_nor_named_after_its_s
     files = dict.fromkeys(["north/a.wav", "north/b.wav", "south/c.wav", "south/d.wav"], "")
     labels, read = corpus(files | {"north/a.txt": BOX.format("wren"), "south/d.txt": ""})
     assert labels == {"north/a.wav": {"wren"}, "south/d.wav": set()}
-    assert "2 recording(s) have no labels" in read.notes[0]
+    assert "no labels were not used: b.wav, c.wav." in read.notes[0]
 
 
 def test_class_folders_may_hold_timed_labels_too(corpus):
