@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from wingbeat.cli import options
-from wingbeat.cli.reports import output_folder, present, showing_progress
+from wingbeat.cli.reports import output_folder, present, working
 
 
 def agreement(
@@ -31,7 +31,7 @@ def agreement(
     from wingbeat.workflows import agreement as workflow
 
     folder = output_folder(output, "agreement")
-    with showing_progress() as progress:
+    with working() as progress:
         report = workflow.agreement(
             reference,
             people,

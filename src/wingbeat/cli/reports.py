@@ -30,7 +30,7 @@ def output_folder(given: Path | None, kind: str) -> Path:
 
 
 @contextmanager
-def showing_progress() -> Iterator[Progress]:
+def working() -> Iterator[Progress]:
     """Show progress. Notes and problems come with the result, so they are not warned of too."""
     with progress_bars() as bars, warnings.catch_warnings():
         warnings.simplefilter("ignore", WingbeatWarning)
