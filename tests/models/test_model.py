@@ -11,7 +11,7 @@ from synth import RATE_HZ, scene
 import wingbeat
 from wingbeat.core.atomic import write_atomically
 from wingbeat.core.errors import Cause, ModelError, OutputError
-from wingbeat.models.model import read_model
+from wingbeat.models.model import read_model, read_training_fingerprints
 
 
 def rewrite(source, target, change=lambda manifest: None, graph=None):
@@ -102,6 +102,13 @@ def test_a_model_travels_to_a_worker_whole(model_file):
     assert (arrived.name, arrived.digest) == (loaded.name, loaded.digest)
     assert arrived.training_fingerprints == loaded.training_fingerprints
     assert len(arrived.training_fingerprints.fingerprints) == 10
+
+
+def test_fingerprints_are_read_without_the_networks(model, model_file, tmp_path):
+    with zipfile.ZipFile(model_file) as archive:
+        assert read_training_fingerprints(archive) == model.training_fingerprints
+    with zipfile.ZipFile(rewrite(model_file, tmp_path / "m")) as archive:
+        assert read_training_fingerprints(archive) is None
 
 
 @pytest.mark.parametrize("packed", [b"[", b"[]", b'{"fingerprints": ["ab"], "groups": []}'])

@@ -37,11 +37,20 @@ class Species:
             return frozenset(self.listed)
         if not (self.range_threshold and position):
             return None
-        week = _birdnet_week(start) if start else None
-        # A recorder's position wanders by metres, and the range model is far coarser.
-        latitude = round(position[0], 3)
-        longitude = round(position[1], 3)
-        return _in_range(model(), latitude, longitude, week, self.range_threshold)
+        return _in_range(model(), *range_query(position, start), self.range_threshold)
+
+
+def range_query(position: Position, start: datetime | None) -> tuple[float, float, int | None]:
+    """Give the latitude, longitude and week for the range model, whose months have four weeks.
+
+    >>> range_query((51.75203, -1.25773), datetime(2025, 2, 28))
+    (51.752, -1.258, 8)
+    """
+    week = None
+    if start:
+        week = 4 * (start.month - 1) + min(4, (start.day - 1) // 7 + 1)
+    # A recorder's position wanders by metres, and the range model is far coarser.
+    return round(position[0], 3), round(position[1], 3), week
 
 
 def choose_species(
@@ -108,11 +117,6 @@ def _read_names(name_or_file: str | Path) -> list[str]:
     return [
         line for line in lines if line and not line.startswith("#") and label_key(line) != "species"
     ]
-
-
-def _birdnet_week(date: datetime) -> int:
-    """Give the week from 1 to 48. Every month has four."""
-    return 4 * (date.month - 1) + min(4, (date.day - 1) // 7 + 1)
 
 
 @lru_cache(maxsize=4096)

@@ -273,6 +273,13 @@ def read_manifest(archive: zipfile.ZipFile) -> Manifest:
     return parse_manifest(read_part(archive, _MANIFEST))
 
 
+def read_training_fingerprints(archive: zipfile.ZipFile) -> TrainingFingerprints | None:
+    """Read them from a model file without loading its networks."""
+    if _FINGERPRINTS not in archive.namelist():
+        return None
+    return unpack_training_fingerprints(read_part(archive, _FINGERPRINTS))
+
+
 def read_part(archive: zipfile.ZipFile, name: str) -> bytes:
     """Read a file from a zip. Raises ValueError if it is too large to be what it claims."""
     max_bytes = _MAX_BYTES.get(name, _MAX_GRAPH_BYTES)
