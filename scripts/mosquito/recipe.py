@@ -5,7 +5,7 @@ from dataclasses import replace
 from wingbeat import Annotation, Model
 from wingbeat.features.transform import WaveletTransform
 from wingbeat.training.recipes.convnet.plan import Plan
-from wingbeat.training.recipes.registry import find_recipe
+from wingbeat.training.recipes.convnet.recipe import recipe_with_plan
 from wingbeat.workflows.train import run_training
 
 STEPS = 7000
@@ -41,7 +41,7 @@ PLAN = Plan(
 
 
 def train_mosquito(labels: list[Annotation], steps: int = STEPS) -> Model:
-    trained = run_training(labels, find_recipe("wavelet", {"steps": steps}), plan=PLAN)
+    trained = run_training(labels, recipe_with_plan(PLAN, steps=steps))
     if trained.problems:
         raise SystemExit("\n".join(trained.problems))
     return at_threshold(trained.model, THRESHOLD)
