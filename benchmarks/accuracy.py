@@ -14,7 +14,7 @@ from benchmarks.common import DATA, RESULTS, report, timed_training
 from wingbeat import Annotation
 from wingbeat.metrics.frames import mark_steps
 from wingbeat.metrics.matching import match_events
-from wingbeat.metrics.scoring import average_precision, count_outcomes, f1
+from wingbeat.metrics.scoring import f1, score_predictions
 
 NIGHT_SPECIES = ("Anas platyrhynchos", "Athene noctua", "Burhinus oedicnemus", "Parus major")
 
@@ -24,7 +24,7 @@ def spans_s(labels: list[Annotation], file: Path, label: str) -> list[tuple[floa
 
 
 def mosquito(recipe: str) -> dict[str, Any]:
-    """Every 0.1 s frame of each test half against the gold labels, at a score above 0.5."""
+    """Score every 0.1 s frame of each test half against the gold labels, at a score above 0.5."""
     folder = DATA / "mosquito"
     gold = wingbeat.read_labels(folder / "labels.csv")
     people = {
@@ -44,51 +44,61 @@ def mosquito(recipe: str) -> dict[str, Any]:
         model, seconds = timed_training([a for a in gold if a.file not in files], recipe)
         assert model.front_end.step_s == 0.1
         scores = {file: wingbeat.score(file, model).values[:, 0] for file in files}
-        values, truth = np.concatenate(list(scores.values())), _frames(gold, scores)
-        sure = np.repeat(
-            [r["gold_doubtful"] == "0" for r in test_rows], [len(v) for v in scores.values()]
-        )
+        values = np.concatenate(list(scores.values()))
+        truth = _frames(gold, scores)
+        is_sure_file = [row["gold_doubtful"] == "0" for row in test_rows]
+        is_sure = np.repeat(is_sure_file, [len(scores[file]) for file in files])
+        everywhere = score_predictions(truth, values, values > 0.5)
+        where_sure = score_predictions(truth[is_sure], values[is_sure], values[is_sure] > 0.5)
         figures[name] = {
-            "f1": float(f1(count_outcomes(truth, values > 0.5))),
-            "average_precision": average_precision(truth, values),
-            "f1_without_doubtful": float(f1(count_outcomes(truth[sure], values[sure] > 0.5))),
-            "average_precision_without_doubtful": average_precision(truth[sure], values[sure]),
+            "f1": everywhere.f1,
+            "average_precision": everywhere.average_precision,
+            "f1_without_doubtful": where_sure.f1,
+            "average_precision_without_doubtful": where_sure.average_precision,
             "training_s": seconds,
-        } | {n: float(f1(count_outcomes(truth, _frames(own, scores)))) for n, own in people.items()}
-    splits = [own for name, own in figures.items() if name.startswith("split")]
-    return {"mean": {key: np.mean([own[key] for own in splits]) for key in splits[0]}} | figures
+        }
+        for person, labels in people.items():
+            marks = _frames(labels, scores)
+            figures[name][person] = score_predictions(truth, marks, marks).f1
+    splits = [figures[name] for name in figures if name.startswith("split")]
+    means = {key: np.mean([split[key] for split in splits]) for key in splits[0]}
+    return {"mean": means} | figures
 
 
 def _frames(labels: list[Annotation], scores: dict[Path, np.ndarray]) -> np.ndarray:
-    return np.concatenate(
-        [mark_steps(spans_s(labels, f, "mosquito"), len(own), 0.1) for f, own in scores.items()]
-    )
+    marks = [
+        mark_steps(spans_s(labels, file, "mosquito"), len(values), 0.1)
+        for file, values in scores.items()
+    ]
+    return np.concatenate(marks)
 
 
 def one_label_a_file(name: str, recipe: str) -> dict[str, Any]:
     labels = wingbeat.read_labels(DATA / name / "labels.csv")
-    right, seconds = {}, []
-    for fold in sorted({each.fold for each in labels}):
-        model, took_s = timed_training([each for each in labels if each.fold != fold], recipe)
-        tested = [each for each in labels if each.fold == fold]
-        right[fold] = [wingbeat.classify(each.file, model).label == each.label for each in tested]
+    right = {}
+    seconds = []
+    for fold in sorted({a.fold for a in labels}):
+        model, took_s = timed_training([a for a in labels if a.fold != fold], recipe)
+        tested = [a for a in labels if a.fold == fold]
+        right[fold] = [wingbeat.classify(a.file, model).label == a.label for a in tested]
         seconds.append(took_s)
     model.save(RESULTS / f"{name}-{recipe}.wingbeat")  # the scanning benchmark times this one
-    by_fold = [np.mean(own) for own in right.values()]
+    by_fold = [np.mean(is_right) for is_right in right.values()]
     return {"accuracy": np.mean(by_fold), "by_fold": by_fold, "training_s": seconds}
 
 
 def night_birds(recipe: str) -> dict[str, Any]:
-    """Five folds by recording. A detection is a hit if it overlaps a box by 0.3 of their union."""
+    """Test five folds by recording. A hit overlaps a box by 0.3 of their union."""
     files = sorted((DATA / "night-birds").glob("*.ogg"))
     labels = [Annotation(None, None, "background", file) for file in files] + [
-        replace(each, file=file)
+        replace(a, file=file)
         for file in files
-        for each in wingbeat.read_labels(file.with_suffix(".txt"))
-        if each.label in NIGHT_SPECIES
+        for a in wingbeat.read_labels(file.with_suffix(".txt"))
+        if a.label in NIGHT_SPECIES
     ]
     outcomes = {species: np.zeros(3, int) for species in NIGHT_SPECIES}
-    onset_errors_s, seconds = defaultdict(list), []
+    onset_errors_s = defaultdict(list)
+    seconds = []
     for fold in range(5):
         tested = files[fold::5]
         model, took_s = timed_training([a for a in labels if a.file not in tested], recipe)
@@ -102,14 +112,14 @@ def night_birds(recipe: str) -> dict[str, Any]:
                 outcomes[species] += len(pairs), len(found) - len(pairs), len(truth) - len(pairs)
                 onset_errors_s[species] += [abs(truth[i][0] - found[j][0]) for i, j in pairs]
     outcomes["all"] = sum(outcomes.values())
-    onset_errors_s["all"] = [error for own in onset_errors_s.values() for error in own]
+    onset_errors_s["all"] = [error for errors in onset_errors_s.values() for error in errors]
     return {"training_s": seconds} | {
         name: {
-            "event_f1": float(f1(own)),
-            "hits_false_missed": own.tolist(),
+            "event_f1": float(f1(counts)),
+            "hits_false_missed": counts.tolist(),
             "median_onset_error_s": np.median(onset_errors_s[name]),
         }
-        for name, own in outcomes.items()
+        for name, counts in outcomes.items()
     }
 
 

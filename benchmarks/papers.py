@@ -26,13 +26,16 @@ CNN_GRID = {"width": [1, 10], "kernel": [3, 5], "filters": [8, 32]}
 CLASSICAL_GRID = {"width": [1, 10], "reduction": ["pca", "rfe"], "dimensions": [40, 88]}
 # The Great Spotted Woodpecker stands in for the Lesser Spotted, which the set lacks.
 UK_BIRDS = (
-    *("Columba_palumbus", "Streptopelia_decaocto", "Parus_major"),
-    *("Passer_domesticus", "Dendrocopos_major"),
+    "Columba_palumbus",
+    "Streptopelia_decaocto",
+    "Parus_major",
+    "Passer_domesticus",
+    "Dendrocopos_major",
 )
 
 
 def wavelet_1() -> None:
-    """The grid search, on the training half of the first split."""
+    """Search the grid on the training half of the first split."""
     tested = read_splits(MOSQUITO / "splits.csv")["split0"]
     labels = [a for a in wingbeat.read_labels(MOSQUITO / "labels.csv") if not tested[a.file]]
     for recipe in (
@@ -49,35 +52,40 @@ def wavelet_1() -> None:
 
 
 def wavelet_2() -> None:
-    """Three passes, each training on 15 minutes and testing on another 15."""
+    """Time three passes, each training on 15 minutes and testing on another 15."""
     files = sorted((MOSQUITO / "audio").glob("*.flac"))
     seconds = {file: wingbeat.read_audio(file).duration_s for file in files}
-    sides, totals_s = {}, {"train": 0.0, "test": 0.0}
+    sides = {}
+    totals_s = {"train": 0.0, "test": 0.0}
     for index in np.random.default_rng(0).permutation(len(files)):
-        side, file = min(totals_s, key=totals_s.__getitem__), files[index]
+        file = files[index]
+        side = min(totals_s, key=lambda side: totals_s[side])
         if totals_s[side] + seconds[file] <= 905:
-            sides[file], totals_s[side] = side, totals_s[side] + seconds[file]
+            sides[file] = side
+            totals_s[side] += seconds[file]
     print("Seconds of audio:", totals_s)
     labels = [a for a in wingbeat.read_labels(MOSQUITO / "labels.csv") if a.file in sides]
     with tempfile.TemporaryDirectory() as scratch:
         table = Path(scratch, "splits.csv")
         with table.open("w", newline="", encoding="utf-8") as stream:
             csv.writer(stream).writerows([("file", "side"), *sides.items()])
-        passes = [wingbeat.compare(labels, PIPELINES, splits=table, **AS_PUBLISHED) for _ in "123"]
-    for results in zip(*(each.results for each in passes), strict=True):
+        passes = [
+            wingbeat.compare(labels, PIPELINES, splits=table, **AS_PUBLISHED) for _ in range(3)
+        ]
+    for results in zip(*(report.results for report in passes), strict=True):
         means = np.mean([list(result.seconds.values()) for result in results], axis=0)
         _print([[results[0].name, *(f"{mean:.2f}" for mean in means)]])
 
 
 def wavelet_3() -> None:
-    """Mosquito frames in six random halves, by classifiers and by the other labellers."""
+    """Score mosquito frames in six random halves, by classifiers and by the other labellers."""
     _show("wavelet-3", wingbeat.compare(MOSQUITO, PIPELINES, **HALVES, **AS_PUBLISHED))
     people = sorted((MOSQUITO / "other-labellers").glob("*.csv"))
     _show("wavelet-3", wingbeat.agreement(MOSQUITO, people, **HALVES))
 
 
 def wavelet_3_literal() -> None:
-    """The same, with the authors' own input scaling and optimiser."""
+    """Do the same with the authors' own input scaling and optimiser."""
     recipes = [f"{name}:longest_gap_s=0" for name in ("cnn-stft", "cnn-wavelet")]
     literal = ROOT / "examples" / "wavelet-paper.toml"
     report = wingbeat.compare(MOSQUITO, recipes, settings=literal, threshold=0.5, **HALVES)
@@ -85,17 +93,16 @@ def wavelet_3_literal() -> None:
 
 
 def wavelet_4() -> None:
-    """Birds in six random halves by recordist."""
+    """Score birds in six random halves by recordist."""
     report = wingbeat.compare(DATA / "garden-birds", PIPELINES, repeats=6, **AS_PUBLISHED)
     _show("wavelet-4", report)
 
 
 def mfcc_1() -> None:
-    """Five birds in ten 90/10 folds, and then two whole sets in their own folds."""
+    """Score five birds in ten 90/10 folds, and then two whole sets in their own folds."""
     birds = wingbeat.read_labels(DATA / "garden-birds" / "labels.csv")
-    five, as_published = [a for a in birds if a.label in UK_BIRDS], "mfcc-mlp:first_s=15"
-    report = wingbeat.evaluate(five, recipe=as_published, folds=10)
-    _show("mfcc-1", report)
+    five = [a for a in birds if a.label in UK_BIRDS]
+    _show("mfcc-1", wingbeat.evaluate(five, recipe="mfcc-mlp:first_s=15", folds=10))
     for name in ("garden-birds", "esc10"):
         _show(f"mfcc-1-{name}", wingbeat.evaluate(DATA / name, recipe="mfcc-mlp"))
 

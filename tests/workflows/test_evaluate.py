@@ -49,7 +49,7 @@ def test_a_job_can_be_cancelled_in_the_middle_of_its_first_fit(timed_folder, job
 
     def stop_while_fitting(stage, size):
         def advance(parts=1):
-            if stage in ("wavelet", "Searching"):
+            if stage.startswith(("wavelet", "Searching")):
                 steps.append(parts)
             if len(steps) == 4:
                 stop.set()
