@@ -30,9 +30,6 @@ def group_by_shared_keys(item_keys: Sequence[Iterable[Hashable]]) -> list[int]:
     return [root(item) for item in range(len(item_keys))]
 
 
-link = group_by_shared_keys  # BRIDGE
-
-
 def assign_folds(
     labels: Sequence[set[str]], groups: Sequence[int], *, folds: int, rng: np.random.Generator
 ) -> list[int]:
