@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
 from os import PathLike
@@ -23,23 +23,27 @@ AUDIO_SUFFIXES = frozenset(
 )
 NOT_AUDIO = "is not audio"
 RUN_MARK = "journal.wingbeat"
-"""The folder that marks a run, whose own files are never inputs."""
+"""The folder that marks a run, whose files are never inputs."""
 
+_RUN_FILES = frozenset(
+    {RUN_MARK, "settings.json", "detections.csv", "recordings.csv", "verdicts.csv"}
+    | {"thresholds.csv", "plots", "models", "report"}
+)
 _ARCHIVES = frozenset({".zip", ".tar", ".gz", ".tgz", ".7z", ".rar"})
 _NEVER_AUDIO = frozenset(
     {".txt", ".csv", ".tsv", ".xlsx", ".svl", ".json", ".xml", ".log", ".pdf", ".jpg", ".png"}
 )
 _BINS = ("$recycle.bin", "recycler", ".trash")
 _SYSTEM_FOLDERS = frozenset({"system volume information", "__macosx", "@eadir"})
-_MOST_LISTED_LITTER = 1000
+_MAX_LISTED_LITTER = 1000
 
 
 @dataclass(frozen=True, slots=True)
 class InputFile:
     """``name`` is as the user would write it, and ``location`` is the same wherever they stand.
 
-    ``folder`` is the first one below the path given. ``stamp`` changes when the file does.
-    ``skipped`` says why it was never meant as input.
+    ``root`` is the folder that was searched, and ``folder`` the first one below it. ``stamp``
+    changes when the file does. ``skipped`` says why it was never meant as input.
     """
 
     name: str
@@ -48,6 +52,7 @@ class InputFile:
     size: int = 0
     stamp: str = ""
     skipped: str | None = None
+    root: str = ""
 
 
 @dataclass
@@ -61,141 +66,65 @@ class Listing:
 
     @property
     def recordings(self) -> list[InputFile]:
-        return [each for each in self.files if not each.skipped]
+        return [file for file in self.files if not file.skipped]
 
     @property
     def problems(self) -> list[str]:
-        return self.unsearched + [
-            f"{path} holds no audio files. Check its name." for path in self.empty
-        ]
+        empty = [f"{path} holds no audio files. Check its name." for path in self.empty]
+        return self.unsearched + empty
+
+
+@dataclass(frozen=True)
+class _Folder:
+    """``shown`` ends in a separator, and ``top`` is the first folder below the root."""
+
+    shown: str
+    location: str
+    root: str
+    top: str | None = None
+    litter: str | None = None
 
 
 def list_files(paths: PathLikes) -> Listing:
     """Search folders and URLs to any depth. An unknown suffix is judged by the first bytes."""
-    listing, by_location = Listing(), dict[str, InputFile]()
+    listing = Listing()
+    by_location: dict[str, InputFile] = {}
     for path in [paths] if isinstance(paths, str | PathLike) else paths:
         text = str(path) if is_url(path) else str(Path(path))
-        found = list((_remote if is_url(path) else _local)(text, listing))
-        if all(each.skipped for each in found) and not (len(found) == 1 and found[0].name == text):
+        search = _search_url if is_url(path) else _search_path
+        found = list(search(text, listing))
+        is_one_file = len(found) == 1 and found[0].name == text
+        if all(file.skipped for file in found) and not is_one_file:
             listing.empty.append(text)
-        for each in found:
-            if (known := by_location.get(each.location)) is None or known.skipped:
-                by_location[each.location] = each
-    listing.files = sorted(by_location.values(), key=lambda each: each.name)
+        for file in found:
+            known = by_location.get(file.location)
+            if known is None or known.skipped:
+                by_location[file.location] = file
+    listing.files = sorted(by_location.values(), key=lambda file: file.name)
     return listing
 
 
 def find_audio(paths: PathLikes) -> tuple[list[Path], list[str]]:
     """Give the local recordings, and what could not be searched."""
     listing = list_files(paths)
-    return [Path(each.name) for each in listing.recordings], listing.problems
+    return [Path(file.name) for file in listing.recordings], listing.problems
 
 
-def _local(path: str, listing: Listing) -> Iterator[InputFile]:
-    real = os.path.realpath(path)
-    listing.roots.append(real)
-    # A shell's card/* hands over the waste bin too.
-    binned = next(filter(None, map(_in_bin, Path(path).parts)), None)
-    if os.path.isdir(path):  # noqa: PTH112
-        shown = "" if path == "." else os.path.join(path, "")  # noqa: PTH118
-        yield from _walk(shown, real, None, binned, listing, {real})
-        return
-    name, folder = Path(path).name, Path(real).parent.name
-    skipped = binned or litter_file(name) or _known_not_audio(name)
-    try:
-        yield InputFile(path, real, folder, *_size_and_stamp(Path(path).stat()), skipped)
-    except OSError:
-        yield InputFile(path, real, folder)  # opening it gives the cause
+def split_location(location: str) -> tuple[str, str]:
+    """Split a path or a URL, from any system, into its folder and its name.
 
-
-def _walk(
-    shown: str, real: str, top: str | None, litter: str | None, listing: Listing, visited: set[str]
-) -> Iterator[InputFile]:
-    """Strings and a stack of our own, since a season has hundreds of thousands of files."""
-    waiting = [(shown, real, top)]
-    while waiting:
-        shown, real, top = waiting.pop()
-        try:
-            with os.scandir(real) as scan:
-                entries = sorted(scan, key=lambda entry: entry.name)
-        except OSError as error:
-            listing.unsearched.append(f"{shown or '.'} cannot be searched: {error.strerror}.")
-            continue
-        if any(entry.name == RUN_MARK for entry in entries):  # audio may lie beside a run's files
-            entries = [each for each in entries if not _belongs_to_run(each.name)]
-        folder = top or Path(real).name
-        for entry in entries:
-            location = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
-            if not os.path.isdir(location) if entry.is_symlink() else not entry.is_dir():  # noqa: PTH112
-                yield _entry(entry, InputFile(shown + entry.name, location, folder), litter)
-            elif location not in visited:
-                visited.add(location)
-                inner = (shown + entry.name + os.sep, location, top or entry.name)
-                if litter or not (cause := litter_folder(entry.name)):
-                    waiting.append(inner)
-                    continue
-                inside = _walk(*inner, cause, Listing(), visited)
-                yield from islice(inside, _MOST_LISTED_LITTER)
-                if next(inside, None):
-                    yield InputFile(inner[0], location, folder, skipped=f"holds more that {cause}")
-
-
-def _entry(entry: os.DirEntry[str], listed: InputFile, litter: str | None) -> InputFile:
-    if skipped := litter or litter_file(entry.name) or _not_audio(entry.name, listed.location):
-        return replace(listed, skipped=skipped)
-    try:
-        return InputFile(
-            listed.name, listed.location, listed.folder, *_size_and_stamp(entry.stat())
-        )
-    except OSError:
-        return listed
-
-
-def _remote(url: str, listing: Listing) -> Iterator[InputFile]:
-    system, root = file_system(url)
-    listing.roots.append(url := url.rstrip("/"))
-    try:
-        system.invalidate_cache()
-        found = system.find(root, detail=True)
-    except Exception as error:  # each store's client has errors of its own
-        listing.unsearched.append(f"{url} cannot be searched: {error}.")
-        return
-    for path, facts in found.items():
-        if path.endswith("/"):  # stores mark folders with empty objects
-            continue
-        below = path.removeprefix(root.rstrip("/"))
-        location, (*folders, name) = url + below, (below.strip("/") or path).split("/")
-        litter = next(filter(None, map(litter_folder, folders if below else [])), None)
-        stamp, size = _remote_stamp(facts), facts.get("size") or 0
-        folder = folders[0] if below and folders else location.split("/")[-2]
-        skipped = litter or litter_file(name) or _not_audio(name, location)
-        yield InputFile(location, location, folder, size, stamp, skipped)
-
-
-def _remote_stamp(facts: dict[str, Any]) -> str:
-    """A listing gives times more finely than a question about one file, and may lack its ETag."""
-    marks = [facts.get(key) for key in ("LastModified", "mtime", "updated", "ETag", "etag")]
-    mark = next(filter(None, marks), "")
-    return str(int(mark.timestamp()) if isinstance(mark, datetime) else mark)
-
-
-def _size_and_stamp(status: os.stat_result) -> tuple[int, str]:
-    return status.st_size, str(status.st_mtime_ns)
-
-
-def _belongs_to_run(name: str) -> bool:
-    own: tuple[str, ...] = (RUN_MARK, "settings.json", "detections.csv", "recordings.csv", "plots")
-    own += ("verdicts.csv", "thresholds.csv", "models", "report")
-    return name in own or name.endswith(".partial")
-
-
-def _in_bin(folder: str) -> str | None:
-    return "is in the waste bin" if folder.lower().startswith(_BINS) else None
+    >>> split_location("s3://bucket/a.wav"), split_location("a.wav")
+    (('s3://bucket', 'a.wav'), ('', 'a.wav'))
+    """
+    cut = max(location.rfind("/"), location.rfind("\\"))
+    return location[: max(cut, 0)], location[cut + 1 :]
 
 
 def litter_folder(name: str) -> str | None:
-    hidden = name.startswith(".") or name.lower() in _SYSTEM_FOLDERS
-    return _in_bin(name) or ("is in a hidden or system folder" if hidden else None)
+    if name.lower().startswith(_BINS):
+        return "is in the waste bin"
+    is_hidden = name.startswith(".") or name.lower() in _SYSTEM_FOLDERS
+    return "is in a hidden or system folder" if is_hidden else None
 
 
 def litter_file(name: str) -> str | None:
@@ -204,17 +133,124 @@ def litter_file(name: str) -> str | None:
     return "is a hidden file" if name.startswith((".", "~$")) else None
 
 
+def _search_path(path: str, listing: Listing) -> Iterator[InputFile]:
+    location = os.path.realpath(path)
+    listing.roots.append(location)
+    # A shell's card/* hands over the waste bin too.
+    bins = [part for part in Path(path).parts if part.lower().startswith(_BINS)]
+    litter = litter_folder(bins[0]) if bins else None
+    if os.path.isdir(path):  # noqa: PTH112
+        shown = "" if path == "." else os.path.join(path, "")  # noqa: PTH118
+        yield from _walk(_Folder(shown, location, location, None, litter), listing, {location})
+        return
+    name = Path(path).name
+    parent = Path(location).parent
+    skipped = litter or litter_file(name) or _known_not_audio(name)
+    yield InputFile(path, location, parent.name, *_size_and_stamp(Path(path)), skipped, str(parent))
+
+
+def _walk(start: _Folder, listing: Listing, visited: set[str]) -> Iterator[InputFile]:
+    """Use strings and a stack, since a season has hundreds of thousands of files."""
+    waiting = [start]
+    while waiting:
+        folder = waiting.pop()
+        top = folder.top or Path(folder.location).name
+        for entry in _entries(folder, listing):
+            name = folder.shown + entry.name
+            location = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
+            if not (os.path.isdir(location) if entry.is_symlink() else entry.is_dir()):  # noqa: PTH112
+                skipped = folder.litter or litter_file(entry.name)
+                skipped = skipped or _not_audio(entry.name, location)
+                size, stamp = (0, "") if skipped else _size_and_stamp(entry)
+                yield InputFile(name, location, top, size, stamp, skipped, folder.root)
+            elif location not in visited:
+                visited.add(location)
+                litter = folder.litter or litter_folder(entry.name)
+                inner = _Folder(
+                    name + os.sep, location, folder.root, folder.top or entry.name, litter
+                )
+                if litter == folder.litter:
+                    waiting.append(inner)
+                else:
+                    yield from _some_litter(inner, top, visited)
+
+
+def _entries(folder: _Folder, listing: Listing) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder.location) as scan:
+            entries = sorted(scan, key=lambda entry: entry.name)
+    except OSError as error:
+        listing.unsearched.append(f"{folder.shown or '.'} cannot be searched: {error.strerror}.")
+        return []
+    if all(entry.name != RUN_MARK for entry in entries):
+        return entries
+    # Audio may lie beside a run's files.
+    return [e for e in entries if e.name not in _RUN_FILES and not e.name.endswith(".partial")]
+
+
+def _some_litter(folder: _Folder, top: str, visited: set[str]) -> Iterator[InputFile]:
+    inside = _walk(folder, Listing(), visited)
+    yield from islice(inside, _MAX_LISTED_LITTER)
+    if next(inside, None):
+        skipped = f"holds more that {folder.litter}"
+        yield InputFile(folder.shown, folder.location, top, skipped=skipped, root=folder.root)
+
+
+def _search_url(url: str, listing: Listing) -> Iterator[InputFile]:
+    system, root_path = file_system(url)
+    url = url.rstrip("/")
+    listing.roots.append(url)
+    try:
+        system.invalidate_cache()
+        found = system.find(root_path, detail=True)
+    except Exception as error:  # each store's client has errors of its own
+        listing.unsearched.append(f"{url} cannot be searched: {error}.")
+        return
+    for path, details in found.items():
+        if path.endswith("/"):  # stores mark folders with empty objects
+            continue
+        below = path.removeprefix(root_path.rstrip("/"))
+        location = url + below
+        parent, name = split_location(location)
+        folders = below.strip("/").split("/")[:-1]
+        top = folders[0] if folders else split_location(parent)[1]
+        litter = next(filter(None, map(litter_folder, folders)), None)
+        skipped = litter or litter_file(name) or _not_audio(name, location)
+        size = details.get("size") or 0
+        root = url if below else parent
+        yield InputFile(location, location, top, size, _remote_stamp(details), skipped, root)
+
+
+def _remote_stamp(details: dict[str, Any]) -> str:
+    """A listing gives times more finely than a question about one file, and may lack its ETag."""
+    marks = [details.get(key) for key in ("LastModified", "mtime", "updated", "ETag", "etag")]
+    mark = next(filter(None, marks), "")
+    return str(int(mark.timestamp()) if isinstance(mark, datetime) else mark)
+
+
+def _size_and_stamp(file: Path | os.DirEntry[str]) -> tuple[int, str]:
+    """A copy can keep a file's date, but not the time at which the system last changed it."""
+    try:
+        status = file.stat()
+    except OSError:
+        return 0, ""  # opening it gives the cause
+    return status.st_size, f"{status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def _suffix(name: str) -> str:
+    return name[name.rfind(".") :].lower()
+
+
 def _known_not_audio(name: str) -> str | None:
-    suffix = name[name.rfind(".") :].lower()
-    if suffix in _ARCHIVES:
+    if _suffix(name) in _ARCHIVES:
         return "is an archive; unpack it to scan what it holds"
     if name.lower() == "config.txt" or name.lower().endswith("_summary.txt"):
         return "holds the recorder's settings or log"
-    return NOT_AUDIO if suffix in _NEVER_AUDIO else None
+    return NOT_AUDIO if _suffix(name) in _NEVER_AUDIO else None
 
 
 def _not_audio(name: str, location: str) -> str | None:
-    if name[name.rfind(".") :].lower() in AUDIO_SUFFIXES:
+    if _suffix(name) in AUDIO_SUFFIXES:
         return None
     if cause := _known_not_audio(name):
         return cause

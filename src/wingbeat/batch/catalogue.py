@@ -10,7 +10,7 @@ from wingbeat.audio.listing import InputFile
 from wingbeat.batch.job import FileResult
 from wingbeat.formats.deployments import Deployment
 from wingbeat.project.placing import Placement, Unplaced, place_all
-from wingbeat.survey.effort import SiteEffort, Stretch, effort_by_site
+from wingbeat.batch.old_effort import SiteEffort, Stretch, effort_by_site
 
 READ, REFUSED, SKIPPED, WAITING = "read", "refused", "skipped", "waiting"
 CLOCK_UNSET = "has a clock that was never set, so its time is unknown"

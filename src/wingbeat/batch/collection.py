@@ -20,8 +20,8 @@ from wingbeat.inference.packed_scores import unpack_scores
 from wingbeat.inference.species import Allowed, Species, keep_allowed
 from wingbeat.models.manifest import EventRule, Manifest
 from wingbeat.models.model import Model
-from wingbeat.survey.judged import Judged
-from wingbeat.survey.tally import SiteTally
+from wingbeat.batch.old_judged import Judged
+from wingbeat.batch.old_tally import SiteTally
 
 Found = Iterator[tuple[Counted, list[Detection]]]
 

@@ -22,7 +22,7 @@ from wingbeat.formats import audacity, darwin_core, kaleidoscope, parquet, raven
 from wingbeat.formats.results import Row, csv_rows
 from wingbeat.inference.species import split_name
 from wingbeat.project.clock import later_by
-from wingbeat.survey.judged import Judged
+from wingbeat.batch.old_judged import Judged
 
 
 @dataclass

@@ -18,7 +18,7 @@ from wingbeat.core.signals import Audio
 from wingbeat.core.wording import safe_name
 from wingbeat.formats.results import csv_rows
 from wingbeat.inference.species import match_labels
-from wingbeat.survey.judged import Judged
+from wingbeat.batch.old_judged import Judged
 
 FORMATS = (*WRITERS, "unmarked", "labels")
 

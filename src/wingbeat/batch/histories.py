@@ -7,7 +7,7 @@ from wingbeat.batch.collection import Found, tally_sites
 from wingbeat.core.errors import WingbeatError
 from wingbeat.formats import unmarked
 from wingbeat.formats.results import Row
-from wingbeat.survey.tally import detection_history
+from wingbeat.batch.old_tally import detection_history
 
 Table = tuple[Sequence[str], list[Row]]
 

@@ -11,7 +11,7 @@ from wingbeat.core.errors import AudioError
 from wingbeat.core.events import BACKGROUND, UNKNOWN, Annotation
 from wingbeat.core.signals import Audio
 from wingbeat.core.verdicts import UNSURE, Verdict
-from wingbeat.survey.judged import Judged
+from wingbeat.batch.old_judged import Judged
 
 _CONTEXT_S = 2.0
 

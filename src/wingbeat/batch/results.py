@@ -20,7 +20,7 @@ from wingbeat.core.errors import AudioError, OutputError
 from wingbeat.core.events import Detection
 from wingbeat.core.signals import Audio
 from wingbeat.core.verdicts import Verdict
-from wingbeat.formats import verdict_table
+from wingbeat.batch import old_verdict_table as verdict_table
 from wingbeat.models.model import Model, read_model
 
 VERDICTS, THRESHOLDS = "verdicts.csv", "thresholds.csv"

@@ -1,99 +1,105 @@
-"""A run's verdicts.csv, which only ever grows, and its thresholds.csv."""
+"""A run's verdicts.csv and thresholds.csv."""
 
-import io
-import os
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from wingbeat.core.atomic import cannot_write
 from wingbeat.core.errors import LabelError
-from wingbeat.core.verdicts import ANSWERS, Stratum, Verdict, standing
-from wingbeat.formats.numbers import check_span, parse_number
-from wingbeat.formats.results import CsvRows, Row, replace_csv, unescape_formula
-from wingbeat.formats.tables import read_table
+from wingbeat.core.verdicts import ANSWERS, Stratum, Verdict
+from wingbeat.formats.results import Row, replace_csv, unescape_formula
+from wingbeat.formats.rows import read_table
+from wingbeat.formats.text import check_span, parse_number
 
-COLUMNS = (
+_NEEDED_COLUMNS = (
     *("file", "start_s", "end_s", "label", "answer", "instead", "author", "time"),
     *("audit_model", "audit_band", "audit_band_size", "recording", "id"),
 )
-_HEADINGS = [name.replace("_", "") for name in COLUMNS]
+COLUMNS = (*_NEEDED_COLUMNS, "audit_population", "digest")
+_THRESHOLD_COLUMNS = ("label", "threshold", "model")
+
+Thresholds = dict[str, dict[str, float]]
+"""By model and label, since scores mean something else in each model."""
 
 
-def verdict_row(each: Verdict) -> Row:
-    audit = (each.stratum.model, each.stratum.low, each.stratum.size) if each.stratum else ("",) * 3
-    said = each.label, each.answer, each.instead, each.author, each.time
-    return (each.file, each.start_s, each.end_s, *said, *audit, each.recording, each.id)
+def verdict_row(verdict: Verdict) -> Row:
+    stratum = verdict.stratum
+    audit = (stratum.model, stratum.low, stratum.size) if stratum else ("", "", "")
+    return (
+        *(verdict.file, verdict.start_s, verdict.end_s, verdict.label, verdict.answer),
+        *(verdict.instead, verdict.author, verdict.time, *audit, verdict.recording, verdict.id),
+        *(stratum.population if stratum else "", verdict.digest),
+    )
 
 
 def read_verdicts(path: Path) -> list[Verdict]:
-    """Give those that stand, oldest first."""
-    if not path.exists():
-        return []
-    table = read_table(path, lambda headings: set(_HEADINGS) <= set(headings))
-    if table is None:
-        raise LabelError(f"{path} lacks some of its columns: {', '.join(COLUMNS)}. Restore them.")
-    places, given = [table.headings.index(name) for name in _HEADINGS], []
-    for origin, cells in table.rows():
+    """Give every row, oldest first, however the table was sorted."""
+    verdicts = []
+    for origin, row in _rows(path, COLUMNS, _NEEDED_COLUMNS):
         try:
-            given.append(_verdict([unescape_formula(cells[place]) for place in places]))
+            verdicts.append(_verdict(row))
         except ValueError as error:
             raise LabelError(f"{origin}: {error}. Correct the row, or delete it.") from error
-    return standing(given)
+    return sorted(verdicts, key=lambda verdict: verdict.time)
 
 
-def append_verdict(path: Path, verdict: Verdict) -> None:
-    """It is on the disk when this returns, and a failure leaves no half of a row."""
-    CsvRows(text := io.StringIO(), COLUMNS).write([verdict_row(verdict)])
-    header, _, row = text.getvalue().encode(errors="backslashreplace").partition(b"\n")
-    try:
-        with path.open("a+b", buffering=0) as file:
-            size = file.seek(0, os.SEEK_END)
-            file.seek(0)
-            if size and file.readline(1000).removeprefix(b"\xef\xbb\xbf").strip() != header:
-                raise LabelError(
-                    f"{path} was saved in another layout. Save it as CSV, with commas."
-                )
-            file.seek(max(0, size - 1))
-            content = (b"" if file.read(1) == b"\n" else b"\n" if size else header + b"\n") + row
-            if file.write(content) < len(content):
-                file.truncate(size)
-                raise OSError("the disk is full")
-            os.fsync(file.fileno())
-    except OSError as error:
-        raise cannot_write(path, error.strerror or str(error)) from error
-
-
-def read_thresholds(path: Path, model: str) -> dict[str, float]:
-    """Those that were chosen for one model. Scores of another mean something else."""
-    if not path.exists():
-        return {}
-    table = read_table(path, lambda headings: {"label", "threshold", "model"} <= set(headings))
-    if table is None:
-        raise LabelError(f"{path} needs the columns label, threshold and model. Restore them.")
-    places, chosen = [table.headings.index(name) for name in ("label", "threshold", "model")], {}
-    for origin, cells in table.rows():
-        label, number, owner = (unescape_formula(cells[place]) for place in places)
+def read_thresholds(path: Path) -> Thresholds:
+    thresholds: Thresholds = {}
+    for origin, row in _rows(path, _THRESHOLD_COLUMNS, _THRESHOLD_COLUMNS):
         try:
-            if not 0 < (threshold := parse_number(number)) <= 1:
-                raise ValueError(f"{number} is not above 0 and up to 1")
+            threshold = parse_number(row["threshold"])
+            if not 0 < threshold <= 1:
+                raise ValueError(f"{row['threshold']} is not above 0 and up to 1")
         except ValueError as error:
             raise LabelError(f"{origin}: {error}. Correct the row.") from error
-        if owner == model:
-            chosen[label] = threshold
-    return chosen
+        thresholds.setdefault(row["model"], {})[row["label"]] = threshold
+    return thresholds
 
 
-def write_thresholds(path: Path, model: str, thresholds: Iterable[tuple[str, float]]) -> None:
-    with replace_csv(path, ("label", "threshold", "model")) as rows:
-        rows.write((label, threshold, model) for label, threshold in thresholds)
+def write_thresholds(path: Path, thresholds: Thresholds) -> None:
+    with replace_csv(path, _THRESHOLD_COLUMNS) as rows:
+        for model, by_label in thresholds.items():
+            rows.write((label, threshold, model) for label, threshold in by_label.items())
 
 
-def _verdict(cells: list[str]) -> Verdict:
-    file, start, end, label, answer, instead, author, time, model, low, size, recording, key = cells
-    if (answer := answer.lower()) not in ANSWERS or not (key and recording):
+def _rows(
+    path: Path, columns: Sequence[str], needed: Sequence[str]
+) -> Iterator[tuple[str, dict[str, str]]]:
+    if not path.exists():
+        return
+    spellings = {name: (name.replace("_", ""),) for name in columns}
+    table = read_table(path, lambda headings: all(spellings[n][0] in headings for n in needed))
+    if table is None:
+        raise LabelError(f"{path} lacks some of its columns: {', '.join(needed)}. Restore them.")
+    indices = table.columns(spellings)
+    for origin, cells in table.rows():
+        yield origin, {name: unescape_formula(cells[index]) for name, index in indices.items()}
+
+
+def _verdict(row: dict[str, str]) -> Verdict:
+    answer = row["answer"].lower()
+    if answer not in ANSWERS or not (row["id"] and row["recording"]):
         raise ValueError(f"it needs its recording, its id and one of: {', '.join(ANSWERS)}")
-    check_span(*(span_s := (parse_number(start), parse_number(end))))
-    if model and not (size := size.removesuffix(".0")).isdecimal():
+    start_s = parse_number(row["start_s"])
+    end_s = parse_number(row["end_s"])
+    check_span(start_s, end_s)
+    return Verdict(
+        id=row["id"],
+        recording=row["recording"],
+        file=row["file"],
+        start_s=start_s,
+        end_s=end_s,
+        label=row["label"],
+        answer=answer,
+        author=row["author"],
+        time=row["time"],
+        instead=row["instead"],
+        stratum=_stratum(row) if row["audit_model"] else None,
+        digest=row.get("digest", ""),
+    )
+
+
+def _stratum(row: dict[str, str]) -> Stratum:
+    size = row["audit_band_size"].removesuffix(".0")
+    if not size.isdecimal():
         raise ValueError(f"its band size, {size}, must be in plain digits")
-    stratum = Stratum(model, parse_number(low), int(size)) if model else None
-    return Verdict(key, recording, file, *span_s, label, answer, author, time, instead, stratum)
+    low = parse_number(row["audit_band"])
+    return Stratum(row["audit_model"], low, int(size), row.get("audit_population", ""))

@@ -11,7 +11,7 @@ from wingbeat.inference.packed_scores import unpack_scores
 from wingbeat.inference.species import keep_allowed
 from wingbeat.project.detection_set import DetectionSet
 from wingbeat.project.judging import RecordingVerdicts, with_status
-from wingbeat.project.store import Store
+from wingbeat.project.store import ResultStore
 
 
 class DetectionQuery:
@@ -21,7 +21,7 @@ class DetectionQuery:
     """
 
     def __init__(
-        self, store: Store, detection_set: DetectionSet, thresholds: dict[str, float]
+        self, store: ResultStore, detection_set: DetectionSet, thresholds: dict[str, float]
     ) -> None:
         self._store = store
         self._set = detection_set

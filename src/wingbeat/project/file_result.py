@@ -16,8 +16,7 @@ class FileResult:
     """One file's outcome: ``problem`` and ``cause`` if it was refused, and otherwise the rest.
 
     ``recorded_s`` leaves out gaps and dead microphones. Copies have the same ``digest``.
-    ``provenance`` is ``header`` filled in from the file's name. ``continues`` is the digest of
-    an earlier state of the file, all of whose audio is still there.
+    ``continues`` is the digest of an earlier state of the file, all of whose audio is still there.
     """
 
     file: Path | str
@@ -29,9 +28,9 @@ class FileResult:
     channels: int | None = None
     recorded_s: float | None = None
     provenance: Provenance = field(default_factory=Provenance)
-    header: Provenance | None = None
     troubles: list[str] = field(default_factory=list)
     digest: str | None = None
+    probe: str = ""
     continues: str | None = None
     detections: list[Detection] = field(default_factory=list)
     best: Classification | None = None

@@ -94,6 +94,9 @@ class RecordingVerdicts:
                 judged.append(JudgedDetection(group[0].start_s, end_s, label, None, status))
         return sorted(judged, key=lambda found: (found.start_s, found.end_s, found.label))
 
+    def status_of(self, detection: Detection | JudgedDetection) -> Status:
+        return self._status(detection, self._confirming(detection))
+
     def touches(self, label: str, start_s: float, end_s: float) -> bool:
         """Tell whether anyone has answered for this class on any part of a stretch."""
         return bool(self._claims(label).overlapping(Detection(start_s, end_s, label, 0)))
@@ -111,11 +114,11 @@ class RecordingVerdicts:
     def _claims(self, label: str) -> _Claims:
         return self._by_label.get(label, _NO_CLAIMS)
 
-    def _confirming(self, detection: Detection) -> list[_Claim]:
+    def _confirming(self, detection: Detection | JudgedDetection) -> list[_Claim]:
         claims = self._claims(detection.label).overlapping(detection)
         return [claim for claim in claims if claim.answer == YES and _is_about(claim, detection)]
 
-    def _status(self, detection: Detection, confirming: list[_Claim]) -> Status:
+    def _status(self, detection: Detection | JudgedDetection, confirming: list[_Claim]) -> Status:
         if confirming:
             return self._confirmed_or_disputed(detection.label, confirming)
         claims = self._claims(detection.label).overlapping(detection)

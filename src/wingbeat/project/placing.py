@@ -4,16 +4,24 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta, timezone
+from datetime import date, datetime, timedelta, timezone
 from functools import lru_cache
 
+from wingbeat.audio.listing import split_location
 from wingbeat.audio.provenance import Provenance
 from wingbeat.core.recording import Position
-from wingbeat.formats.deployments import Deployment, folder_key
-from wingbeat.formats.text import name_key
+from wingbeat.formats.deployments import Deployment, folder_key, name_key
+from wingbeat.project.clock import split_at_gaps
+
+FROM_DEPLOYMENTS = "deployments"
+FROM_DEVICE = "device"
+FROM_FOLDER = "folder"
 
 _SAME_PLACE_KM = 1.0
 _EARTH_RADIUS_KM = 6371.0
+_CLOCK_KEPT_FOR = timedelta(days=60)
+
+_Recorder = tuple[Deployment | None, str | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,10 +34,16 @@ class Unplaced:
 
 
 @dataclass(frozen=True, slots=True)
+class Match:
+    """The deployment that fits a recording best, and what speaks against it."""
+
+    deployment: Deployment | None = None
+    conflicts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Placement:
-    """``site_from`` is "deployments", "device" or "folder". ``start`` is in local time, and has
-    no ``tzinfo`` if nothing names its zone.
-    """
+    """``start`` is in local time, and has no ``tzinfo`` if nothing names its zone."""
 
     site: str
     site_from: str
@@ -38,43 +52,32 @@ class Placement:
     conflicts: tuple[str, ...] = ()
 
 
+NO_MATCH = Match()
+
+
 def place_all(recordings: Sequence[Unplaced], deployments: Sequence[Deployment]) -> list[Placement]:
-    finder = _Finder(deployments)
-    matches = [finder.find(recording) for recording in recordings]
-    # A recorder keeps the offset that it was set to, whatever the clocks do afterwards.
-    clock_set: dict[tuple[Deployment | None, str | None], datetime] = {}
-    for recording, (row, _) in zip(recordings, matches, strict=True):
-        if row and (start := recording.provenance.start) and not start.tzinfo:
-            key = row, recording.provenance.device_id
-            clock_set[key] = row.start or min(start, clock_set.get(key, start))
+    finder = DeploymentFinder(deployments)
+    return place_matched(recordings, [finder.find(recording) for recording in recordings])
+
+
+def place_matched(recordings: Sequence[Unplaced], matches: Sequence[Match]) -> list[Placement]:
+    """Place recordings together, since a recorder keeps the offset of its first day."""
+    pairs = list(zip(recordings, matches, strict=True))
+    starts: dict[_Recorder, list[datetime]] = defaultdict(list)
+    for recording, match in pairs:
+        start = recording.provenance.start
+        if match.deployment and start and not start.tzinfo:
+            starts[match.deployment, recording.provenance.device_id].append(start)
+    clock_set = {recorder: _when_clock_was_set(times) for recorder, times in starts.items()}
     return [
-        _place(each, row, conflicts, clock_set.get((row, each.provenance.device_id)))
-        for each, (row, conflicts) in zip(recordings, matches, strict=True)
+        _place(recording, match, clock_set.get((match.deployment, recording.provenance.device_id)))
+        for recording, match in pairs
     ]
 
 
-def _place(
-    recording: Unplaced, row: Deployment | None, conflicts: list[str], clock_set: datetime | None
-) -> Placement:
-    own = recording.provenance
-    if row is None:
-        site = (own.device_id, "device") if own.device_id else (recording.folder, "folder")
-        return Placement(*site, own.start, own.position, tuple(conflicts))
-    start = own.start
-    if start and row.zone:
-        if clock_set and not start.tzinfo:
-            start = start.replace(tzinfo=timezone(row.zone.utcoffset(clock_set) or timedelta()))
-        elif (offset := start.utcoffset()) and offset not in _offsets(row, start.year):
-            conflicts.append(f"says it is at {timezone(offset)}, unlike {row.origin}; its own wins")
-        start = start.astimezone(row.zone)
-    if own.position and row.position and (km := _km(own.position, row.position)) > _SAME_PLACE_KM:
-        conflicts.append(f"says it is {km:,.0f} km from where {row.origin} has it; its own wins")
-    return Placement(row.site, "deployments", start, own.position or row.position, tuple(conflicts))
-
-
-class _Finder:
+class DeploymentFinder:
     def __init__(self, deployments: Sequence[Deployment]) -> None:
-        self._any = bool(deployments)
+        self.is_empty = not deployments
         self._by_device: dict[str | None, list[Deployment]] = defaultdict(list)
         self._by_folder = defaultdict(list)
         for row in deployments:
@@ -84,32 +87,31 @@ class _Finder:
                 self._by_device[row.device].append(row)
         self._in_folder = lru_cache(maxsize=1024)(self._rows_for_folder)
 
-    def find(self, recording: Unplaced) -> tuple[Deployment | None, list[str]]:
-        """Give the row that fits best, and what speaks against it."""
-        if not self._any:
-            return None, []
-        own = recording.provenance
-        device = own.device_id and name_key(own.device_id)
-        folder = recording.location.replace("\\", "/").rpartition("/")[0]
+    def find(self, recording: Unplaced) -> Match:
+        if self.is_empty:
+            return NO_MATCH
+        device_id = recording.provenance.device_id
+        device = device_id and name_key(device_id)
+        folder, _ = split_location(recording.location)
         named = [*self._in_folder(folder), *self._by_device.get(device, [])]
-        current = [row for row in named if _covers(row, own.start)]
-        fitting = [row for row in current if not (device and row.device and row.device != device)]
-        if not (rows := fitting or current):
-            cause = (
-                f"lies outside the dates of {named[0].origin}" if named else "is in no deployment"
-            )
-            return None, [cause]
-        best = max(rows, key=lambda row: (bool(row.folder and row.device), len(row.folder)))
+        if not named:
+            return Match(None, ("is in no deployment",))
+        current = [row for row in named if _covers(row, recording.provenance.start)]
+        if not current:
+            return Match(None, (f"lies outside the dates of {named[0].origin}",))
+        fitting = [row for row in current if not device or row.device in (None, device)]
+        best = max(fitting or current, key=_specificity)
         if not fitting:
-            return best, [f"was made by {own.device_id}, but {best.origin} names another device"]
-        rivals = [row for row in rows if row.site != best.site and not _lies_within(best, row)]
+            conflict = f"was made by {device_id}, but {best.origin} names another device"
+            return Match(best, (conflict,))
+        rivals = [row for row in fitting if row.site != best.site and not _lies_within(best, row)]
         if not rivals:
-            return best, []
-        words = f"fits both {best.origin} and {rivals[0].origin}"
+            return Match(best)
+        both = f"fits both {best.origin} and {rivals[0].origin}"
         # Folder against device has a winner. Two rows of one kind have none.
         if (rivals[0].folder, rivals[0].device) == (best.folder, best.device):
-            return None, [f"{words}, so it was given neither"]
-        return best, [f"{words}; the first was used"]
+            return Match(None, (f"{both}, so it was given neither",))
+        return Match(best, (f"{both}; the first was used",))
 
     def _rows_for_folder(self, folder: str) -> list[Deployment]:
         parts = folder_key(folder)
@@ -121,17 +123,55 @@ class _Finder:
         ]
 
 
+def _when_clock_was_set(starts: list[datetime]) -> dict[date, datetime]:
+    """Give each day the first start of its period, so that one odd date moves no other file."""
+    first_of_day = {start.date(): start for start in sorted(starts, reverse=True)}
+    periods = split_at_gaps(first_of_day, _CLOCK_KEPT_FOR)
+    return {day: first_of_day[period[0]] for period in periods for day in period}
+
+
+def _place(recording: Unplaced, match: Match, clock_set: dict[date, datetime] | None) -> Placement:
+    stated = recording.provenance
+    row = match.deployment
+    if row is None:
+        site = stated.device_id or recording.folder
+        site_from = FROM_DEVICE if stated.device_id else FROM_FOLDER
+        return Placement(site, site_from, stated.start, stated.position, match.conflicts)
+    conflicts = list(match.conflicts)
+    start = stated.start
+    if start and row.zone:
+        offset = start.utcoffset()
+        if clock_set and offset is None:
+            offset = row.zone.utcoffset(row.start or clock_set[start.date()])
+            start = start.replace(tzinfo=timezone(offset or timedelta()))
+        elif offset and offset not in _offsets(row, start.year):
+            conflicts.append(f"says it is at {timezone(offset)}, unlike {row.origin}; its own wins")
+        start = start.astimezone(row.zone)
+    if stated.position and row.position:
+        km = _distance_km(stated.position, row.position)
+        if km > _SAME_PLACE_KM:
+            conflicts.append(
+                f"says it is {km:,.0f} km from where {row.origin} has it; its own wins"
+            )
+    position = stated.position or row.position
+    return Placement(row.site, FROM_DEPLOYMENTS, start, position, tuple(conflicts))
+
+
+def _specificity(row: Deployment) -> tuple[bool, int]:
+    return bool(row.folder and row.device), len(row.folder)
+
+
 def _lies_within(inner: Deployment, outer: Deployment) -> bool:
-    longer = len(inner.folder) > len(outer.folder) > 0
-    return longer and inner.folder[: len(outer.folder)] == outer.folder
+    is_longer = len(inner.folder) > len(outer.folder) > 0
+    return is_longer and inner.folder[: len(outer.folder)] == outer.folder
 
 
 def _covers(row: Deployment, start: datetime | None) -> bool:
     if start is None:
         return True
-    local = (start.astimezone(row.zone) if start.tzinfo and row.zone else start).replace(
-        tzinfo=None
-    )
+    if start.tzinfo and row.zone:
+        start = start.astimezone(row.zone)
+    local = start.replace(tzinfo=None)
     return (row.start or local) <= local < (row.end or datetime.max)
 
 
@@ -139,7 +179,7 @@ def _offsets(row: Deployment, year: int) -> set[timedelta | None]:
     return {datetime(year, month, 1, tzinfo=row.zone).utcoffset() for month in (1, 7)}
 
 
-def _km(one: Position, other: Position) -> float:
+def _distance_km(one: Position, other: Position) -> float:
     north, east, other_north, other_east = map(math.radians, (*one, *other))
     across = math.cos(north) * math.cos(other_north) * math.sin((east - other_east) / 2) ** 2
     chord = math.sqrt(math.sin((north - other_north) / 2) ** 2 + across)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from wingbeat.audio.source import read_spans
 from wingbeat.core import verdicts as answers
-from wingbeat.core.errors import WingbeatError
+from wingbeat.core.errors import AudioError, WingbeatError
 from wingbeat.core.events import BACKGROUND, UNKNOWN, JudgedDetection
 from wingbeat.core.recording import Recording, Span
 from wingbeat.core.signals import Audio, Scores
@@ -54,8 +54,11 @@ class Project:
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.name = store.name
         self.now = Snapshot(store)
+
+    @property
+    def name(self) -> str:
+        return self.store.name
 
     def __enter__(self) -> Self:
         return self
@@ -237,7 +240,7 @@ class Project:
             label=label,
             answer=answer,
             author=author,
-            time=datetime.now(UTC).isoformat(timespec="seconds"),
+            time=datetime.now(UTC).isoformat(),
             instead=instead,
             stratum=stratum,
             digest=recording.digest,
@@ -307,7 +310,8 @@ class Project:
         """Rule 8: make a set the one that counts, by one write that changes nothing else."""
         history = self.store.history()
         if history[-1:] != [detection_set.id]:
-            self.store.save_history([*history, detection_set.id])
+            history.append(detection_set.id)
+        self.store.save_history(history)
         self.refresh()
 
     def roll_back(self) -> DetectionSet:
@@ -335,6 +339,13 @@ class Project:
             return None
         packed = self.store.embeddings(info.backbone_sha256, recording)
         return np.frombuffer(packed, "<f2").reshape(-1, info.dimensions) if packed else None
+
+    def has_audio(self, recording: Recording) -> bool:
+        try:
+            self.store.audio_file(recording)
+        except AudioError:
+            return False
+        return True
 
     def read_spans(
         self, recording: Recording, spans_s: Sequence[Span]

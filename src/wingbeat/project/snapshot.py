@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Set
-from datetime import datetime
 from functools import cached_property
 
 from wingbeat.core.errors import WingbeatError
@@ -78,9 +77,6 @@ class Snapshot:
     def effort_s(self, recording: Recording) -> float:
         """Rule 6: only what the set in use has scanned is effort."""
         return recording.recorded_s if self.is_scanned(recording) else 0.0
-
-    def trusted_start(self, recording: Recording) -> datetime | None:
-        return None if recording.key in self.strays else recording.start
 
     def find(self, file: str) -> Recording:
         """Find a recording by its name in the tables, its key or its path."""

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Set
+from typing import Protocol
 
 from wingbeat.audio.listing import InputFile
 from wingbeat.core.events import Detection
@@ -12,6 +13,18 @@ from wingbeat.models.manifest import Manifest
 from wingbeat.models.model import Model
 from wingbeat.project.detection_set import DetectionSet, Retraining
 from wingbeat.project.file_result import FileResult
+
+
+class ResultStore(Protocol):
+    """As much of a store as counting one recording's detections takes."""
+
+    def stored_detections(
+        self, detection_set: DetectionSet, recording: Recording
+    ) -> list[Detection]: ...
+
+    def packed_scores(self, detection_set: DetectionSet, recording: Recording) -> bytes: ...
+
+    def allowed_labels(self, detection_set: DetectionSet, recording: Recording) -> Allowed: ...
 
 
 class Store(ABC):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from wingbeat.batch.collection import Collection
 from wingbeat.core.verdicts import Stratum, Verdict
 from wingbeat.review.clips import ClipScores, Item
-from wingbeat.survey.calibration import Calibration, audited_bands, band_edges, calibrate
+from wingbeat.batch.old_calibration import Calibration, audited_bands, band_edges, calibrate
 
 _LOWEST_BAND_TURNS = 3  # it is by far the largest, and recall hangs on it
 

@@ -8,7 +8,7 @@ from wingbeat.core.errors import WingbeatError
 from wingbeat.inference.species import match_labels
 from wingbeat.review.audit import audited_labels, calibration
 from wingbeat.review.clips import clip_scores
-from wingbeat.survey.calibration import Calibration
+from wingbeat.batch.old_calibration import Calibration
 
 
 def calibrate(

@@ -16,7 +16,7 @@ from wingbeat.core.verdicts import LONGEST_REVIEWED_S, Verdict
 from wingbeat.project.clock import later_by
 from wingbeat.review.audit import audit_queue
 from wingbeat.review.clips import ClipScores, Item, clip_scores
-from wingbeat.survey.judged import Judged
+from wingbeat.batch.old_judged import Judged
 
 QUEUES = {
     "best": "Best first",

@@ -1,1 +1,1 @@
-"""What a survey's recordings add up to: their sites, clocks and effort."""
+"""Functions over a project: queues, the audit, calibration, effort, activity and histories."""

@@ -1,15 +1,16 @@
 """Detections for each recorded hour, through the day and the season, and the sun's times."""
 
+import math
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date
 
 from astral import Observer, sun
 
-from wingbeat.survey.tally import Hour, SiteTally, as_day
+from wingbeat.project.clock import Hour, day_of
+from wingbeat.survey.tally import SiteTally
 
 _SUN_SAMPLES = 2000
 
@@ -21,8 +22,9 @@ class Rates:
     recorded_h: dict[int, float]
     found: dict[str, Counter[int]]
 
-    def an_hour(self, label: str, period: int) -> float:
-        return self.found[label][period] / self.recorded_h[period]
+    def per_hour(self, label: str, period: int) -> float:
+        """A period that was not recorded gives NaN."""
+        return self.found[label][period] / self.recorded_h.get(period, math.nan)
 
 
 @dataclass(frozen=True)
@@ -46,19 +48,21 @@ def rates_by(sites: Iterable[SiteTally], period_of: Callable[[Hour], int]) -> Ra
 
 
 def sun_times(sites: Iterable[SiteTally]) -> SunTimes | None:
-    """Over the recorded days of the sites that have a position and a time zone."""
-    days: list[tuple[SiteTally, date]] = [
-        (site, day) for site in sites for day in sorted(set(map(as_day, site.seconds_by_hour)))
+    """Give them over the recorded days of the sites that have a position and a time zone."""
+    site_days = [
+        (site, day) for site in sites for day in sorted(set(map(day_of, site.seconds_by_hour)))
     ]
-    pairs = []
-    for site, day in days[:: len(days) // _SUN_SAMPLES + 1]:
+    rises_h = []
+    sets_h = []
+    for site, day in site_days[:: len(site_days) // _SUN_SAMPLES + 1]:
         if site.position and site.zone:
             with suppress(ValueError):  # a polar day or night
-                times = (
-                    e(Observer(*site.position), day, site.zone) for e in (sun.sunrise, sun.sunset)
-                )
-                pairs.append([moment.hour + moment.minute / 60 for moment in times])
-    if not pairs:
-        return None
-    rise, fall = ((min(own), statistics.median(own), max(own)) for own in zip(*pairs, strict=True))
-    return SunTimes(rise, fall)
+                sunrise = sun.sunrise(Observer(*site.position), day, site.zone)
+                sunset = sun.sunset(Observer(*site.position), day, site.zone)
+                rises_h.append(sunrise.hour + sunrise.minute / 60)
+                sets_h.append(sunset.hour + sunset.minute / 60)
+    return SunTimes(_spread(rises_h), _spread(sets_h)) if rises_h else None
+
+
+def _spread(hours: list[float]) -> tuple[float, float, float]:
+    return min(hours), statistics.median(hours), max(hours)

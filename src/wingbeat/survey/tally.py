@@ -1,96 +1,68 @@
-"""Recorded time and detections by site and local hour, from which every summary is made."""
+"""Effort and detections by site and local hour, from which every summary is made."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from datetime import date, datetime, timedelta, tzinfo
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import tzinfo
 
-from wingbeat.core.events import Detection
-from wingbeat.core.recording import Position
-from wingbeat.project.clock import later_by
-
-Hour = int
-"""A count of hours on the local clock, whose day is ``date.fromordinal(hour // 24)``."""
+from wingbeat.core.events import JudgedDetection, Status
+from wingbeat.core.recording import Position, Recording
+from wingbeat.project.clock import Hour, hour_of, later_by
+from wingbeat.project.effort import seconds_by_hour
+from wingbeat.project.project import Counts, Project
 
 
 @dataclass
 class SiteTally:
-    """``recorded_s`` and ``found`` count undated recordings too; the tables by hour do not."""
+    """``found`` is all that counts. The rest, but for ``confirmed_hours``, is of what was scanned.
+
+    The tables by hour leave out recordings that have no known time.
+    """
 
     position: Position | None = None
     zone: tzinfo | None = None
+    found: Counter[str] = field(default_factory=Counter)
+    confirmed_hours: dict[str, set[Hour]] = field(default_factory=lambda: defaultdict(set))
     recordings: int = 0
     undated: int = 0
     recorded_s: float = 0.0
-    found: Counter[str] = field(default_factory=Counter)
+    found_in_scanned: Counter[str] = field(default_factory=Counter)
     seconds_by_hour: dict[Hour, float] = field(default_factory=lambda: defaultdict(float))
     found_by_hour: dict[str, Counter[Hour]] = field(default_factory=lambda: defaultdict(Counter))
 
     def add(
-        self,
-        start: datetime | None,
-        position: Position | None,
-        duration_s: float,
-        recorded_s: float,
-        detections: Sequence[Detection],
+        self, recording: Recording, detections: Sequence[JudgedDetection], is_scanned: bool = True
     ) -> None:
-        """Gaps in a triggered recording are taken to be spread evenly through it."""
-        self.position, self.recordings = self.position or position, self.recordings + 1
-        self.recorded_s += recorded_s
-        self.found.update(each.label for each in detections)
+        start = recording.start
+        self.position = self.position or recording.position
+        self.zone = self.zone or (start.tzinfo if start else None)
+        for found in detections:
+            self.found[found.label] += 1
+            self.found_in_scanned[found.label] += is_scanned
+            if start is None:
+                continue
+            hour = hour_of(later_by(start, found.start_s))
+            if found.status is Status.CONFIRMED:
+                self.confirmed_hours[found.label].add(hour)
+            if is_scanned:
+                self.found_by_hour[found.label][hour] += 1
+        if not is_scanned:
+            return
+        self.recordings += 1
+        self.recorded_s += recording.recorded_s
         if start is None:
             self.undated += 1
             return
-        self.zone = self.zone or start.tzinfo
-        into_s = 60 * start.minute + start.second + start.microsecond / 1e6
-        hours = list(_hours(start, into_s + duration_s))
-        for index, hour in enumerate(hours if recorded_s else []):
-            inside_s = min(into_s + duration_s, 3600 * (index + 1)) - max(into_s, 3600 * index)
-            self.seconds_by_hour[hour] += inside_s * recorded_s / duration_s
-        for each in detections:
-            hour = hours[min(int(into_s + each.start_s) // 3600, len(hours) - 1)]
-            self.found_by_hour[each.label][hour] += 1
+        hours = seconds_by_hour(start, recording.duration_s, recording.recorded_s)
+        for hour, seconds in hours.items():
+            self.seconds_by_hour[hour] += seconds
 
 
-@dataclass(frozen=True)
-class History:
-    """Sites by occasions. ``detected`` is None where a site was not recorded enough to say."""
-
-    starts: list[datetime]
-    detected: dict[str, list[int | None]]
-    effort_h: dict[str, list[float]]
-
-
-def detection_history(
-    sites: dict[str, SiteTally], label: str, *, days: int = 1, day_starts_hour: int = 0
-) -> History:
-    """An occasion with no valid audio, or under half the site's usual, is never an absence."""
-    hours = [hour for site in sites.values() for hour in site.seconds_by_hour]
-    first = (min(hours) - day_starts_hour) // 24 * 24 + day_starts_hour
-    count = (max(hours) - first) // (24 * days) + 1
-    history = History([as_clock(first + 24 * days * n) for n in range(count)], {}, {})
-    for name, site in sorted(sites.items()):
-        effort_s = [0.0] * count
-        for hour, seconds in site.seconds_by_hour.items():
-            effort_s[(hour - first) // (24 * days)] += seconds
-        heard = {(hour - first) // (24 * days) for hour in site.found_by_hour.get(label, ())}
-        recorded = sorted(filter(None, effort_s)) or [0.0]
-        usual_s = (recorded[len(recorded) // 2] + recorded[(len(recorded) - 1) // 2]) / 2
-        enough = [own > 0 and own >= usual_s / 2 for own in effort_s]
-        history.detected[name] = [int(n in heard) if enough[n] else None for n in range(count)]
-        history.effort_h[name] = [own / 3600 for own in effort_s]
-    return history
-
-
-def as_clock(hour: Hour) -> datetime:
-    return datetime.min + timedelta(hours=hour - 24)
-
-
-def as_day(hour: Hour) -> date:
-    return date.fromordinal(hour // 24)
-
-
-def _hours(start: datetime, until_s: float) -> Iterator[Hour]:
-    for index in range(max(1, -int(-until_s // 3600))):
-        local = later_by(start, 3600 * index) if index else start
-        yield 24 * local.toordinal() + local.hour
+def tally_sites(project: Project, counts: Counts) -> dict[str, SiteTally]:
+    """Sum by site. A recording with a stray date counts as one with no time."""
+    sites: dict[str, SiteTally] = defaultdict(SiteTally)
+    for recording, detections in counts:
+        if recording.key in project.now.strays:
+            recording = replace(recording, start=None)
+        sites[recording.site].add(recording, detections, project.now.is_scanned(recording))
+    return dict(sorted(sites.items()))

@@ -2,82 +2,96 @@
 
 from importlib.metadata import version
 
+from wingbeat.core.wording import counted
+from wingbeat.project.clock import day_of
+from wingbeat.project.detection_set import DetectionSet
 from wingbeat.reports.survey.summary import Summary
-from wingbeat.review.clips import clip_s
-from wingbeat.survey.tally import as_day
+from wingbeat.survey.clips import clip_length_s
 
 
 def methods(summary: Summary) -> str:
-    collection, sites = summary.collection, summary.sites.values()
-    model, hours = collection.manifest, [hour for site in sites for hour in site.seconds_by_hour]
-    dates = f" between {as_day(min(hours))} and {as_day(max(hours))}" if hours else ""
+    in_use = summary.project.now.in_use
+    sentences = _scanning(summary, in_use) if in_use else ["No model scanned the recordings."]
+    sentences += _validation(summary)
+    if summary.undated:
+        sentences.append(
+            f"The figures over time leave out {counted(summary.undated, 'recording')} with no "
+            "known time."
+        )
+    if in_use and in_use.model_info:
+        card = summary.project.store.manifest(in_use).card
+        sentences += [f"Credit: {credit}" for credit in card.credits]
+        sentences.append(f"The model's licence: {card.licence}")
+    return " ".join(sentences)
+
+
+def _scanning(summary: Summary, in_use: DetectionSet) -> list[str]:
+    project = summary.project
+    sites = [site for site in summary.sites.values() if site.recordings]
+    hours = [hour for site in sites for hour in site.seconds_by_hour]
+    dates = f" between {day_of(min(hours))} and {day_of(max(hours))}" if hours else ""
+    source = in_use.name
+    if in_use.model_info:
+        source = (
+            f"Wingbeat {version('wingbeat')} and the model {in_use.name} (recipe "
+            f"{project.store.manifest(in_use).recipe}, SHA-256 {in_use.model_info.sha256[:12]})"
+        )
+    scanned = len(project.now.scanned)
     sentences = [
-        f"{len(collection.recordings):,} recordings, holding {summary.recorded_h:,.2f} hours of "
-        f"valid audio from {len(sites):,} site(s){dates}, were scanned with Wingbeat "
-        f"{version('wingbeat')} and the model {collection.facts.name} (recipe "
-        f"{model.recipe}, SHA-256 {collection.facts.sha256[:12]}).",
+        f"{counted(scanned, 'recording')}, holding {summary.recorded_h:,.2f} hours of valid audio "
+        f"from {counted(len(sites), 'site')}{dates}, {'was' if scanned == 1 else 'were'} scanned "
+        f"with {source}.",
         "Copies were counted once, and dead microphones and unrecorded gaps were not counted as "
         "effort.",
         "A detection is an unbroken run of high scores whose best reaches "
         f"{_thresholds(summary)}; it is not an individual animal.",
-        *_sifting(summary),
-        *_validation(summary),
     ]
-    if summary.undated:
+    if waiting := len(project.now.waiting) + project.now.unread_count:
+        sentences.append(f"Effort leaves out {counted(waiting, 'recording')} not scanned yet.")
+    if in_use.species.listed is not None:
+        listed = counted(len(in_use.species.listed), "class", "classes")
+        sentences.append(f"Only a list of {listed} was looked for.")
+    elif in_use.species.range_threshold:
+        placed = sum(bool(recording.position) for recording in project.now.scanned)
         sentences.append(
-            f"{summary.undated:,} recording(s) have no known time, and are left out of the "
-            "figures over time."
+            f"In the {counted(placed, 'recording')} with a position, only birds that BirdNET's "
+            f"range model gives at least {in_use.species.range_threshold:g} for that place and "
+            "week were looked for."
         )
-    credits = [f"Credit: {each}" for each in model.card.credits]
-    return " ".join([*sentences, *credits, f"The model's licence: {model.card.licence}"])
+    return sentences
 
 
 def _thresholds(summary: Summary) -> str:
-    thresholds = summary.collection.rule.thresholds
-    low, high = (pick(thresholds[k] for k in summary.labels or thresholds) for pick in (min, max))
-    return (
-        f"a threshold of {low:g}"
-        if low == high
-        else f"its class's threshold ({low:g} to {high:g}; see the table of species)"
-    )
-
-
-def _sifting(summary: Summary) -> list[str]:
-    species = summary.collection.species
-    if species.listed is not None:
-        return [f"Only a list of {len(species.listed)} classes was looked for."]
-    if not species.range_threshold:
-        return []
-    placed = sum(bool(each.position) for each in summary.collection.recordings)
-    return [
-        f"In the {placed:,} recording(s) with a position, only birds that BirdNET's range model "
-        f"gives at least {species.range_threshold:g} for that place and week were looked for."
-    ]
+    by_label = summary.project.now.thresholds
+    used = [by_label[label] for label in summary.labels if label in by_label]
+    used = used or list(by_label.values())
+    if min(used) == max(used):
+        return f"a threshold of {min(used):g}"
+    return f"its class's threshold ({min(used):g} to {max(used):g}; see the table of species)"
 
 
 def _validation(summary: Summary) -> list[str]:
-    verdicts = [each for each in summary.verdicts if each.recording in summary.collection.by_key]
-    if not verdicts:
+    if not summary.verdicts:
         return ["No detection was reviewed, so all counts are unvalidated."]
-    reviewers = len({each.author for each in verdicts})
+    reviewers = len({verdict.author for verdict in summary.verdicts})
     sentences = [
-        f"{reviewers} reviewer(s) gave {len(verdicts):,} verdict(s), and detections that they "
-        "rejected were removed."
+        f"{counted(reviewers, 'reviewer')} gave {counted(len(summary.verdicts), 'verdict')}. "
+        "Detections that they rejected were removed, and calls that they confirmed or marked were "
+        "counted at any score."
     ]
-    if audited := sum(count for count, _ in summary.audited.values()):
+    if summary.audited:
+        length_s = clip_length_s(summary.project.require_set().require_model_info())
         sentences.append(
-            f"For {len(summary.audited)} class(es), {audited:,} clips of "
-            f"{clip_s(summary.collection):.3g} s were drawn at random from every band of scores, "
-            "below the threshold too, and judged without their scores being shown. The precision "
-            "and recall of clips were estimated with each band weighted by its size, with 95% "
-            "intervals from beta posteriors. Counts were not corrected by them."
+            f"For {counted(len(summary.audited), 'class', 'classes')}, an audit drew "
+            f"{counted(summary.audited.total(), 'clip')} of {length_s:.3g} s at random from every "
+            "band of scores, below the threshold too, and from no recording that the model had "
+            "learnt from. Reviewers did not see the scores. The precision and recall of clips "
+            "were estimated with each band weighted by its size, with 95% intervals from beta "
+            "posteriors. Counts were not corrected by them."
         )
-    if unaudited := len(
-        set(summary.labels)
-        - {k for k, (_, own) in summary.audited.items() if own and own.precision}
-    ):
+    if summary.unvalidated:
         sentences.append(
-            f"The counts of {unaudited} class(es) are unvalidated: they lack a large enough "
-            "random audit."
+            f"The counts of {counted(len(summary.unvalidated), 'class', 'classes')} are "
+            "unvalidated: they lack a large enough random audit of all the recordings."
         )
     return sentences

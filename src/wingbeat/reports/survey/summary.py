@@ -1,74 +1,76 @@
-"""Everything that a report says of a collection, gathered in one pass."""
+"""Everything that a report says of a project, gathered in one pass."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from dataclasses import dataclass
 
-from wingbeat.batch.collection import Collection, Found, tally_sites
-from wingbeat.batch.run_tables import Counted
-from wingbeat.core.events import Detection
-from wingbeat.core.verdicts import YES, Verdict
-from wingbeat.review.audit import audited_labels, calibration
-from wingbeat.review.clips import clip_scores
-from wingbeat.survey.calibration import Operating
-from wingbeat.survey.judged import Judged
-from wingbeat.survey.tally import SiteTally
+from wingbeat.core.events import JudgedDetection, Status
+from wingbeat.core.progress import Progress
+from wingbeat.core.recording import Recording
+from wingbeat.project.project import Counts, Project
+from wingbeat.survey.audit import audit_counts, calibration
+from wingbeat.survey.calibration import OperatingPoint
+from wingbeat.survey.clips import ClipScores
+from wingbeat.survey.tally import tally_sites
+
+_WORST_EXAMPLE_FIRST = (Status.DISPUTED, Status.UNSURE, Status.UNREVIEWED, Status.CONFIRMED)
 
 
 @dataclass(frozen=True)
 class Example:
-    recording: Counted
-    detection: Detection
-    is_confirmed: bool
+    recording: Recording
+    detection: JudgedDetection
+
+    @property
+    def rank(self) -> tuple[int, float]:
+        return _WORST_EXAMPLE_FIRST.index(self.detection.status), self.detection.score or 0
 
 
-@dataclass
 class Summary:
-    """``found`` leaves out what was rejected. ``audited`` is at the thresholds in use."""
+    """``labels`` are those that were found, the commonest first.
 
-    collection: Collection
-    verdicts: list[Verdict]
-    sites: dict[str, SiteTally] = field(default_factory=dict)
-    found: Counter[str] = field(default_factory=Counter)
-    confirmed: Counter[str] = field(default_factory=Counter)
-    examples: dict[str, Example] = field(default_factory=dict)
-    audited: dict[str, tuple[int, Operating | None]] = field(default_factory=dict)
+    ``estimates`` are of the classes whose audit is large enough, at the thresholds in use.
+    """
+
+    def __init__(self, project: Project, progress: Progress) -> None:
+        self.project = project
+        self.verdicts = project.verdicts()
+        self.statuses: dict[str, Counter[Status]] = defaultdict(Counter)
+        self.examples: dict[str, Example] = {}
+        self.sites = tally_sites(project, self._counting(progress))
+        self.found = Counter({label: counts.total() for label, counts in self.statuses.items()})
+        self.labels = sorted(self.found, key=lambda label: (-self.found[label], label))
+        self.recorded_h = sum(site.recorded_s for site in self.sites.values()) / 3600
+        self.undated = sum(site.undated for site in self.sites.values())
+        self.audited = audit_counts(project)
+        self.estimates: dict[str, OperatingPoint] = {}
+        advance = progress("Calibrating", len(self.audited))
+        for label in self.audited:
+            result = calibration(ClipScores(project, label), wanted_precision=0.9)
+            point = result.at(project.now.thresholds[label])
+            if point and point.precision:
+                self.estimates[label] = point
+            advance()
 
     @property
-    def recorded_h(self) -> float:
-        return sum(site.recorded_s for site in self.sites.values()) / 3600
+    def unvalidated(self) -> list[str]:
+        """The classes that a model found, and whose precision no audit gives."""
+        return [
+            label
+            for label in self.labels
+            if label not in self.estimates and self.was_looked_for(label)
+        ]
 
-    @property
-    def undated(self) -> int:
-        return sum(site.undated for site in self.sites.values())
+    def was_looked_for(self, label: str) -> bool:
+        in_use = self.project.now.in_use
+        return bool(in_use and in_use.looks_for(label))
 
-    @property
-    def labels(self) -> list[str]:
-        """The commonest first."""
-        return sorted(self.found, key=lambda label: (-self.found[label], label))
-
-
-def summarise(collection: Collection) -> Summary:
-    summary = Summary(collection, collection.verdicts())
-    summary.sites = tally_sites(_watched(collection.found(), summary))
-    for site in summary.sites.values():
-        summary.found.update(site.found)
-    for label in audited_labels(collection, summary.verdicts):
-        own = calibration(clip_scores(collection, label), summary.verdicts, wanted=0.9)
-        summary.audited[label] = own.reviewed, own.at(collection.rule.thresholds[label])
-    return summary
-
-
-def _watched(found: Found, summary: Summary) -> Found:
-    """A label's example is its best confirmed detection, or else its best."""
-    judged, ranks = Judged(summary.verdicts), dict[str, float]()
-    for recording, events in found:
-        is_reviewed = bool(judged.within(recording.key))
-        for each in events:
-            if is_confirmed := is_reviewed and judged.answer(recording.key, each) == YES:
-                summary.confirmed[each.label] += 1
-            if (rank := each.score + is_confirmed) > ranks.get(each.label, 0):
-                ranks[each.label], summary.examples[each.label] = (
-                    rank,
-                    Example(recording, each, is_confirmed),
-                )
-        yield recording, events
+    def _counting(self, progress: Progress) -> Counts:
+        advance = progress("Counting", len(self.project.now.recordings))
+        for recording, detections in self.project.count():
+            for found in detections:
+                self.statuses[found.label][found.status] += 1
+                example = Example(recording, found)
+                if example.rank > self.examples.setdefault(found.label, example).rank:
+                    self.examples[found.label] = example
+            yield recording, detections
+            advance()

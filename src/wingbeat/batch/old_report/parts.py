@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from wingbeat.formats.results import Row
 from wingbeat.inference.species import split_name
 from wingbeat.reports.figures import survey
-from wingbeat.reports.survey.summary import Summary
-from wingbeat.survey.activity import Rates, rates_by, sun_times
-from wingbeat.survey.calibration import Interval
+from wingbeat.batch.old_report.summary import Summary
+from wingbeat.batch.old_activity import Rates, rates_by, sun_times
+from wingbeat.batch.old_calibration import Interval
 
 MOST_PANELS, MOST_ROWS = 12, 50
 _DAILY_UP_TO_DAYS = 200

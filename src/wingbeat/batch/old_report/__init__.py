@@ -1,0 +1,1 @@
+"""A survey's report: one page, with its figures and tables as files beside it."""

@@ -1,0 +1,1 @@
+"""A run folder as the store of a project."""

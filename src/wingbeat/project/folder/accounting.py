@@ -1,0 +1,224 @@
+"""Accounting for every file in a catalogue, with its site and time, and copies counted once."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+
+from wingbeat.audio.listing import split_location
+from wingbeat.core.recording import Recording
+from wingbeat.project.clock import stray_days
+from wingbeat.project.file_result import CLOCK_UNSET
+from wingbeat.project.folder.catalogue import Catalogue
+from wingbeat.project.folder.deployment_tables import CardDeployments, is_recorders_folder
+from wingbeat.project.folder.records import READ, SeenFile
+from wingbeat.project.placing import FROM_FOLDER, Match, Placement, Unplaced, place_matched
+from wingbeat.project.tables import utc_text
+
+_COPY_MARK = re.compile(r"(?i)\(\d+\)|\bcopy\b|back[ _-]?up|\bkopie\b|\bcopie\b")
+_GONE = "is no longer there, but its results are kept"
+_STRAY = "is dated over a year from the rest of the survey, so its clock may be wrong"
+_NOWHERE = Placement("", "", None, None)
+
+
+@dataclass(slots=True)
+class FileReport:
+    """What became of one file. ``seen`` and ``placement`` are None unless it was read.
+
+    ``notes`` say why it was not, or else what the user should know of it. Of a recording's
+    files, the one that counts has ``recording``, and the others ``copy_of``.
+    """
+
+    file: str
+    outcome: str
+    notes: list[str] = field(default_factory=list)
+    seen: SeenFile | None = None
+    placement: Placement | None = None
+    recording: Recording | None = None
+    copy_of: str | None = None
+    has_stray_date: bool = False
+
+    @property
+    def cause(self) -> str | None:
+        return "; ".join(self.notes) or None
+
+    def facts(self) -> dict[str, str | float | None]:
+        """Give the row that `inspect` prints, with None for what is unknown."""
+        seen = self.seen
+        placement = self.placement or _NOWHERE
+        latitude, longitude = placement.position or (None, None)
+        recorded_s = round(seen.recorded_s, 6) if seen else None
+        return {
+            "file": self.file,
+            "outcome": self.outcome,
+            "cause": self.cause,
+            "duration_s": round(seen.duration_s, 6) if seen else None,
+            "sample_rate": seen.rate_hz if seen else None,
+            "channels": seen.channels if seen else None,
+            "start_utc": utc_text(placement.start),
+            "device_id": seen.device_id if seen else None,
+            "start_local": placement.start.isoformat() if placement.start else None,
+            "site": placement.site or None,
+            "site_from": placement.site_from or None,
+            "latitude": latitude,
+            "longitude": longitude,
+            "recorded_s": 0 if self.copy_of else recorded_s,
+        }
+
+
+@dataclass(slots=True)
+class _Read:
+    """A file that was read, while its report is being made."""
+
+    seen: SeenFile
+    name: str
+    match: Match
+    placement: Placement = _NOWHERE
+    notes: list[str] = field(default_factory=list)
+
+
+def account_for(catalogue: Catalogue, copies_folder: Path) -> list[FileReport]:
+    """Give a report on each file, by name. Paths that a recording has left are not listed."""
+    files = _placed(catalogue, CardDeployments(catalogue, copies_folder))
+    _tell_cards_apart(files, catalogue)
+    _make_names_distinct(files)
+    by_key = defaultdict(list)
+    for file in files:
+        by_key[file.seen.key].append(file)
+    originals = {key: _original(copies) for key, copies in by_key.items()}
+    _note_possible_twins(list(originals.values()))
+    starts = filter(None, (file.placement.start for file in originals.values()))
+    strays = stray_days([start.date() for start in starts])
+    reports = []
+    for file in files:
+        report = _report(file, originals[file.seen.key], by_key[file.seen.key])
+        if file.placement.start and file.placement.start.date() in strays:
+            report.has_stray_date = True
+            report.notes.append(_STRAY)
+        reports.append(report)
+    for unread in catalogue.unread_files():
+        notes = [unread.cause] if unread.cause else []
+        reports.append(FileReport(unread.name, unread.outcome, notes))
+    return sorted(reports, key=lambda report: report.file)
+
+
+def _placed(catalogue: Catalogue, deployments: CardDeployments) -> list[_Read]:
+    files = []
+    unplaced = []
+    for seen in catalogue.files:
+        if seen.is_moved:
+            continue
+        here = Unplaced(seen.location, seen.folder, seen.provenance)
+        match = deployments.find(seen.card, here)
+        # A recording keeps its site when it is moved to where no table speaks of it.
+        for left in reversed(catalogue.by_key[seen.key]):
+            if left.is_moved and not match.deployment:
+                earlier = deployments.find(left.card, replace(here, location=left.location))
+                match = earlier if earlier.deployment else match
+        files.append(_Read(seen, seen.name, match))
+        unplaced.append(here)
+    placements = place_matched(unplaced, [file.match for file in files])
+    for file, placement in zip(files, placements, strict=True):
+        file.placement = placement
+    return files
+
+
+def _tell_cards_apart(files: list[_Read], catalogue: Catalogue) -> None:
+    """A folder such as DATA names no site, so each card that has one is a site of its own."""
+    first_card: dict[int, int] = {}
+    for number in sorted(catalogue.cards):
+        first_card.setdefault(catalogue.latest_card(number), number)
+    by_site = defaultdict(list)
+    for file in files:
+        if file.placement.site_from == FROM_FOLDER:
+            by_site[file.placement.site].append(file)
+    for site, at_site in by_site.items():
+        if not (is_recorders_folder(site) or _share_names(at_site)):
+            continue
+        cards = [first_card[catalogue.latest_card(file.seen.card)] for file in at_site]
+        numbers = {card: number for number, card in enumerate(sorted(set(cards)), 1)}
+        for file, card in zip(at_site, cards, strict=True):
+            if numbers[card] > 1 or not site:
+                name = f"{site} (card {numbers[card]})".strip()
+                file.placement = replace(file.placement, site=name)
+
+
+def _share_names(files: list[_Read]) -> bool:
+    """Tell whether one name stands for files on two disks, as when each is scanned as '.'."""
+    locations: dict[str, str] = {}
+    return any(locations.setdefault(f.name, f.seen.location) != f.seen.location for f in files)
+
+
+def _make_names_distinct(files: list[_Read]) -> None:
+    """The recording that was read first keeps a name, so that no name changes its meaning."""
+    holders: dict[str, list[_Read]] = defaultdict(list)
+    for file in files:
+        earlier = holders[file.name]
+        earlier.append(file)
+        if earlier[0].seen.key != file.seen.key:
+            folder, name = split_location(file.name)
+            separator = file.name[len(folder)] if folder else "/"
+            file.name = f"{folder} ({len(earlier)}){separator}{name}".lstrip()
+            file.notes.append(f"is other audio than the {earlier[0].name} of before; both count")
+
+
+def _original(copies: list[_Read]) -> _Read:
+    if len(copies) == 1:
+        return copies[0]
+    starts = [file.seen.start for file in copies if file.seen.start]
+
+    def unlikeness(file: _Read) -> tuple[object, ...]:
+        has_old_time = file.seen.start not in starts[-1:]
+        is_unplaced = file.match.deployment is None
+        marks = len(_COPY_MARK.findall(file.name))
+        rest = (marks, file.seen.is_gone, len(file.name), file.name)
+        return (-file.seen.duration_s, has_old_time, is_unplaced, *rest)
+
+    return min(copies, key=unlikeness)
+
+
+def _note_possible_twins(originals: list[_Read]) -> None:
+    """Where it cannot be told whether two files are one recording, both count, and it is said."""
+    by_audio: dict[str, _Read] = {}
+    by_moment: dict[tuple[str, str | None, datetime], _Read] = {}
+    for file in sorted(originals, key=lambda file: file.name):
+        if file.seen.is_dead:
+            continue
+        other = by_audio.setdefault(file.seen.digest, file)
+        if other is not file:
+            file.notes.append(f"has the same audio as {other.name} but another time; both count")
+        if file.placement.start:
+            moment = (file.placement.site, file.seen.device_id, file.placement.start)
+            other = by_moment.setdefault(moment, file)
+            if other is not file:
+                file.notes.append(f"has the site and the time of {other.name}; both count")
+
+
+def _report(file: _Read, original: _Read, copies: list[_Read]) -> FileReport:
+    seen = file.seen
+    notes = [*seen.notes, *file.placement.conflicts, *file.notes]
+    if seen.clock_unset:
+        notes.append(CLOCK_UNSET)
+    if seen.is_gone:
+        notes.append(_GONE)
+    report = FileReport(file.name, READ, notes, seen, file.placement)
+    if file is not original:
+        report.copy_of = original.name
+        notes.append(f"has the same bytes as {original.name}, so it counts only there")
+        return report
+    at_hand = [copy.seen for copy in (file, *copies) if not copy.seen.is_gone]
+    report.recording = Recording(
+        key=seen.key,
+        digest=seen.digest,
+        file=file.name,
+        location=at_hand[0].location if at_hand else seen.location,
+        duration_s=seen.duration_s,
+        recorded_s=round(seen.recorded_s, 6),
+        site=file.placement.site,
+        start=file.placement.start,
+        position=file.placement.position,
+        device_id=seen.device_id,
+        is_offline=not at_hand,
+    )
+    return report

@@ -1,0 +1,140 @@
+"""Each card's deployments tables, of which a run keeps copies for when the card is unplugged."""
+
+import re
+import tempfile
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import cache
+from os import PathLike
+from pathlib import Path
+
+import xxhash
+
+from wingbeat.audio.listing import Listing, split_location
+from wingbeat.audio.locations import is_url, open_location
+from wingbeat.core.atomic import write_atomically
+from wingbeat.core.errors import Cause, LabelError
+from wingbeat.formats.deployments import Deployment, read_deployments
+from wingbeat.formats.text import MAX_TABLE_BYTES
+from wingbeat.project.folder.catalogue import Catalogue
+from wingbeat.project.folder.records import TableCopy
+from wingbeat.project.placing import NO_MATCH, DeploymentFinder, Match, Unplaced
+
+_TABLE_NAMES = ("deployments.csv", "deployments.xlsx")
+_RECORDERS_FOLDER = re.compile(
+    r"(?i)|[a-z]:|data\d?|audio|record|voice|stereo|folder_?\w\w?|untitled|no name"
+)
+
+
+def is_recorders_folder(name: str) -> bool:
+    """Tell a name that recorders give to a folder on every card, and that so names no site."""
+    return bool(_RECORDERS_FOLDER.fullmatch(name))
+
+
+def table_location(table: str | PathLike[str]) -> str:
+    return str(table if is_url(table) else Path(table).resolve())
+
+
+def find_tables(listing: Listing) -> dict[str, list[str]]:
+    """Give the tables that lie directly in each searched folder."""
+    tables: dict[str, list[str]] = {}
+    for file in listing.files:
+        if file.skipped and file.location not in listing.roots:
+            folder, name = split_location(file.location)
+            if name.lower() in _TABLE_NAMES and folder == file.root.rstrip("/\\"):
+                tables.setdefault(file.root, []).append(file.location)
+    return tables
+
+
+def read_listed_tables(listing: Listing, table: str | PathLike[str] | None) -> list[Deployment]:
+    """Read the table that was named, or else those in the searched folders."""
+    found = [path for paths in find_tables(listing).values() for path in paths]
+    paths = [table_location(table)] if table else found
+    with tempfile.TemporaryDirectory() as scratch:
+        copies = [copy_table(path, Path(scratch), is_named=bool(table)) for path in paths]
+        return [row for copy in copies for row in read_copy(copy, Path(scratch))]
+
+
+def copy_table(path: str, folder: Path, *, is_named: bool) -> TableCopy:
+    """Check a table and keep it in ``folder``. Raises LabelError."""
+    try:
+        with open_location(path) as file:
+            content = file.read(MAX_TABLE_BYTES + 1)
+    except OSError as error:
+        message = f"{path} cannot be read: {error.strerror or error}. Check its name."
+        raise LabelError(message, Cause.UNREACHABLE) from error
+    name = f"deployments-{xxhash.xxh3_64_hexdigest(content)}{Path(path).suffix}"
+    copy = TableCopy(path, name, is_named)
+    if not (folder / name).exists():
+        with write_atomically(folder / name) as file:
+            file.write(content)
+    try:
+        read_copy(copy, folder)
+    except LabelError:
+        (folder / name).unlink(missing_ok=True)
+        raise
+    return copy
+
+
+def read_copy(table: TableCopy, folder: Path) -> list[Deployment]:
+    """Messages name the user's table, not our copy."""
+    copy = str(folder / table.copy)
+    try:
+        rows = read_deployments(Path(copy))
+    except LabelError as error:
+        raise LabelError(str(error).replace(copy, table.path), error.cause) from error
+    return [replace(row, origin=row.origin.replace(copy, table.path)) for row in rows]
+
+
+class CardDeployments:
+    """Finds a file's deployment. A card's tables speak first for its files.
+
+    Other cards get those of its rows that name a device or a folder of the user's own naming. The
+    table last given by name is the survey's, and comes before all others where it is not in doubt.
+    """
+
+    def __init__(self, catalogue: Catalogue, folder: Path) -> None:
+        self._catalogue = catalogue
+        self._read: Callable[[TableCopy], list[Deployment]] = cache(
+            lambda table: read_copy(table, folder)
+        )
+        current = [card for card in catalogue.cards.values() if card.continued_by is None]
+        found = {table.copy: table for c in current for table in c.tables if not table.is_named}
+        self._of_other_cards = DeploymentFinder(_for_any_card(self._rows(found.values())))
+        self._named_roots = {
+            card.root for card in current if catalogue.latest_named_table in card.tables
+        }
+        self._finders: dict[int, list[DeploymentFinder]] = {}
+
+    def find(self, card: int, recording: Unplaced) -> Match:
+        if card not in self._finders:
+            self._finders[card] = self._finders_for(card)
+        miss = NO_MATCH
+        for finder in self._finders[card]:
+            match = finder.find(recording)
+            if match.deployment:
+                return match
+            miss = match if miss is NO_MATCH else miss
+        return miss
+
+    def _finders_for(self, number: int) -> list[DeploymentFinder]:
+        card = self._catalogue.cards[number]
+        latest = self._catalogue.cards[self._catalogue.latest_card(number)]
+        tables = latest.tables if latest.root == card.root else card.tables
+        named = self._catalogue.latest_named_table
+        surveys = self._rows([named]) if named and named not in tables else []
+        if tables and card.root in self._named_roots:  # another card, at the same path
+            surveys = [row for row in surveys if row.device]
+        elif tables:
+            surveys = _for_any_card(surveys)
+        finders = [DeploymentFinder(surveys), DeploymentFinder(self._rows(tables))]
+        if not any(table.is_named for table in tables):
+            finders.append(self._of_other_cards)
+        return [finder for finder in finders if not finder.is_empty]
+
+    def _rows(self, tables: Iterable[TableCopy]) -> list[Deployment]:
+        return [row for table in tables for row in self._read(table)]
+
+
+def _for_any_card(rows: list[Deployment]) -> list[Deployment]:
+    return [row for row in rows if row.device or not all(map(is_recorders_folder, row.folder))]

@@ -1,0 +1,285 @@
+"""The store of a project that is a run folder."""
+
+import os
+from collections.abc import Set
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+from wingbeat.audio.listing import InputFile
+from wingbeat.core.atomic import write_atomically
+from wingbeat.core.errors import AudioError, Cause, OutputError
+from wingbeat.core.events import Detection
+from wingbeat.core.recording import Recording
+from wingbeat.core.verdicts import Verdict
+from wingbeat.formats import verdict_table
+from wingbeat.inference.species import Species
+from wingbeat.models.model import Model, read_model
+from wingbeat.project.detection_set import DetectionSet, ModelInfo, Retraining
+from wingbeat.project.file_result import FileResult
+from wingbeat.project.folder import run_tables
+from wingbeat.project.folder.accounting import FileReport, account_for
+from wingbeat.project.folder.catalogue import Catalogue
+from wingbeat.project.folder.encoding import encode
+from wingbeat.project.folder.journal import Part
+from wingbeat.project.folder.recognition import find_file
+from wingbeat.project.folder.records import WAITING, JournalEntry, JournalRecord
+from wingbeat.project.folder.run_folder import RunFolder, stamp_of
+from wingbeat.project.folder.settings import SETTINGS
+from wingbeat.project.folder.verdict_log import VerdictLog
+from wingbeat.project.project import Project
+from wingbeat.project.store import Store
+
+MODELS = "models"
+_THRESHOLDS = "thresholds.csv"
+_TABLES_ARE_STALE = "tables.stale"
+
+
+def open_project(run: str | PathLike[str], *, create: bool = False) -> Project:
+    """Open a run folder, to read its results, give verdicts and choose thresholds.
+
+    With ``create``, a new folder becomes a project that no model has scanned yet. So does an
+    empty one.
+
+    Examples
+    --------
+    .. code-block:: python
+
+        with wingbeat.open_project("run") as project:
+            project.add_verdict("cards/marsh/a.wav", 3, 6, "Tawny Owl", "yes")
+            detections = pandas.DataFrame(project.detections())
+    """
+    path = Path(run)
+    is_empty = path.is_dir() and not any(path.iterdir())
+    store = FolderStore(path, may_be_new=create or is_empty)
+    if create:
+        store.write_tables()
+    store.mend_tables()
+    return Project(store)
+
+
+class FolderStore(Store):
+    def __init__(self, path: Path, *, may_be_new: bool = False) -> None:
+        self.name = path.resolve().name
+        self.folder = RunFolder(path, may_be_new=may_be_new)
+        self._verdict_log = VerdictLog(path, self._digest_of)
+        self._known: Catalogue | None = None
+        self._models: dict[str, Model] = {}
+
+    # Recordings
+
+    def settings_version(self) -> object:
+        return stamp_of(self.folder.path / SETTINGS), stamp_of(self.folder.path / _THRESHOLDS)
+
+    def content_version(self) -> object:
+        return self.folder.content_version()
+
+    def file_reports(self) -> list[FileReport]:
+        """Account for every file. One that the set in use has not scanned is waiting."""
+        catalogue = self.current_catalogue()
+        reports = account_for(catalogue, self.folder.inner)
+        in_use = self.set_in_use()
+        scanned = catalogue.results.get(in_use.id, {}) if in_use else {}
+        for report in reports:
+            if report.seen and report.seen.digest not in scanned:
+                report.outcome = WAITING
+                report.notes.append(
+                    f"is not scanned with {in_use.name if in_use else 'a model'} yet"
+                )
+        return reports
+
+    def recordings(self) -> list[Recording]:
+        reports = account_for(self.current_catalogue(), self.folder.inner)
+        return [report.recording for report in reports if report.recording]
+
+    def unread_count(self) -> int:
+        return sum(file.outcome == WAITING for file in self.current_catalogue().unread_files())
+
+    def audio_file(self, recording: Recording) -> InputFile:
+        copies = self._catalogue.by_key.get(recording.key, [])
+        for seen in sorted(copies, key=lambda seen: seen.is_gone):
+            file = find_file(seen) if seen.digest == recording.digest else None
+            if file:
+                return replace(file, name=recording.file)
+        raise AudioError(
+            f"{recording.file} is not at {recording.location} now, or has changed. Plug in its "
+            "card, or scan the folder that it was moved to.",
+            Cause.UNREACHABLE,
+        )
+
+    def take_over_recordings(self, other: "FolderStore", route: str) -> None:
+        """Know another run's recordings, and read its embeddings by ``route`` from here."""
+        with self.folder.changing() as settings:
+            theirs = other.current_catalogue()
+            for table in {table for card in theirs.cards.values() for table in card.tables}:
+                with write_atomically(self.folder.inner / table.copy) as file:
+                    file.write((other.folder.inner / table.copy).read_bytes())
+            self.current_catalogue().take_over(theirs)
+            self.folder.save_catalogue()
+            settings.paths = sorted({*settings.paths, *other.folder.settings().paths})
+            settings.embeddings_in = route
+            self.folder.save_settings()
+
+    def current_catalogue(self) -> Catalogue:
+        self._known = self.folder.catalogue()
+        return self._known
+
+    # Detection sets
+
+    def detection_sets(self) -> list[DetectionSet]:
+        return list(self.folder.settings().sets)
+
+    def set_in_use(self) -> DetectionSet | None:
+        settings = self.folder.settings()
+        return next((item for item in settings.sets if [item.id] == settings.history[-1:]), None)
+
+    def add_set(self, detection_set: DetectionSet, model: Model | None = None) -> None:
+        """Keep a set, or replace the one with its ``id``. A project's first is taken into use."""
+        with self.folder.changing() as settings:
+            if model and detection_set.id not in settings.model_files:
+                settings.model_files[detection_set.id] = f"{detection_set.id}.wingbeat"
+                model.save(self.folder.inner / settings.model_files[detection_set.id])
+            by_id = {item.id: item for item in [*settings.sets, detection_set]}
+            if settings.sets != list(by_id.values()):
+                settings.sets = list(by_id.values())
+                settings.history = settings.history or [detection_set.id]
+                self.folder.save_settings()
+        if model:
+            self._models[detection_set.id] = model
+
+    def add_model(self, model: Model, species: Species, retraining: Retraining) -> DetectionSet:
+        detection_set = DetectionSet(
+            model.name,
+            model.name,
+            model.rule,
+            model_info=ModelInfo.of(model),
+            species=species,
+            retraining=retraining,
+        )
+        model.save(self.folder.path / MODELS / f"{model.name}.wingbeat")
+        self.add_set(detection_set, model)
+        return detection_set
+
+    def model(self, detection_set: DetectionSet) -> Model:
+        if detection_set.id not in self._models:
+            detection_set.require_model_info()
+            name = self.folder.settings().model_files[detection_set.id]
+            model = read_model(Path(os.path.normpath(self.folder.inner / name)))
+            self._models[detection_set.id] = replace(model, name=detection_set.name)
+        return self._models[detection_set.id]
+
+    def history(self) -> list[str]:
+        return list(self.folder.settings().history)
+
+    def save_history(self, set_ids: list[str]) -> None:
+        with self.folder.changing() as settings:
+            (self.folder.inner / _TABLES_ARE_STALE).touch()
+            settings.history = set_ids
+            self.folder.save_settings()
+            self._write_tables()
+
+    # Results
+
+    def scanned_keys(self, detection_set: DetectionSet) -> Set[str]:
+        digests = self.current_catalogue().results.get(detection_set.id, {})
+        # Of a recording's files, the longest counts.
+        longest = (
+            max(c, key=lambda seen: seen.duration_s) for c in self._catalogue.by_key.values()
+        )
+        return {seen.key for seen in longest if seen.digest in digests}
+
+    def add_result(
+        self, detection_set: DetectionSet, recording: Recording, result: FileResult
+    ) -> None:
+        self.append(JournalRecord(detection_set.id, recording.digest), result)
+
+    def append(self, record: JournalRecord, result: FileResult) -> None:
+        record.detections = len(result.detections)
+        try:
+            self.folder.journal.append(encode(record), result)
+        except OSError as error:
+            raise self.folder.cannot_write(error) from error
+
+    def stored_detections(
+        self, detection_set: DetectionSet, recording: Recording
+    ) -> list[Detection]:
+        entry = self._entry(detection_set, recording)
+        return self.folder.journal.detections(entry) if entry else []
+
+    def packed_scores(self, detection_set: DetectionSet, recording: Recording) -> bytes:
+        entry = self._entry(detection_set, recording)
+        return self.folder.journal.read(entry, Part.SCORES) if entry else b""
+
+    def embeddings(self, backbone_sha256: str, recording: Recording) -> bytes:
+        for detection_set in self.folder.settings().sets:
+            info = detection_set.model_info
+            entry = self._entry(detection_set, recording)
+            if entry and info and info.backbone_sha256 == backbone_sha256:
+                packed = self.folder.journal.read(entry, Part.EMBEDDINGS)
+                if packed:
+                    return packed
+        return self._parent.embeddings(backbone_sha256, recording) if self._parent else b""
+
+    # What people said
+
+    def thresholds(self, detection_set: DetectionSet) -> dict[str, float]:
+        by_model = verdict_table.read_thresholds(self.folder.path / _THRESHOLDS)
+        chosen = by_model.get(detection_set.key, {})
+        return {label: chosen[label] for label in chosen if label in detection_set.rule.thresholds}
+
+    def save_thresholds(self, detection_set: DetectionSet, by_label: dict[str, float]) -> None:
+        path = self.folder.path / _THRESHOLDS
+        with self.folder.locked("verdicts"):
+            by_model = verdict_table.read_thresholds(path)
+            verdict_table.write_thresholds(path, by_model | {detection_set.key: by_label})
+
+    def verdicts(self) -> list[Verdict]:
+        return self._verdict_log.read()
+
+    def add_verdict(self, verdict: Verdict) -> None:
+        with self.folder.locked("verdicts"):
+            self._verdict_log.add(verdict)
+
+    def close(self) -> None:
+        self.folder.journal.close()
+        if self.__dict__.get("_parent"):
+            self.__dict__["_parent"].close()
+
+    # The tables
+
+    def write_tables(self) -> list[FileReport]:
+        """Save all that any process has scanned, and bring the tables up to it."""
+        with self.folder.changing():
+            return self._write_tables()
+
+    def mend_tables(self) -> None:
+        """Finish a change of model that was killed after its one decisive write."""
+        if (self.folder.inner / _TABLES_ARE_STALE).exists():
+            with suppress(OutputError):  # the run may be read-only
+                self.write_tables()
+
+    def _write_tables(self) -> list[FileReport]:
+        reports = self.file_reports()
+        self.folder.save_catalogue()
+        run_tables.write_tables(self.folder.path, self, self.set_in_use(), reports)
+        (self.folder.inner / _TABLES_ARE_STALE).unlink(missing_ok=True)
+        return reports
+
+    @property
+    def _catalogue(self) -> Catalogue:
+        """As it stood when the recordings were last asked for."""
+        return self._known or self.current_catalogue()
+
+    @cached_property
+    def _parent(self) -> "FolderStore | None":
+        relative_path = self.folder.settings().embeddings_in
+        return FolderStore((self.folder.path / relative_path).resolve()) if relative_path else None
+
+    def _entry(self, detection_set: DetectionSet, recording: Recording) -> JournalEntry | None:
+        return self._catalogue.results.get(detection_set.id, {}).get(recording.digest)
+
+    def _digest_of(self, key: str) -> str:
+        files = self._catalogue.by_key.get(key)
+        return files[0].digest if files and not files[0].is_dead else ""

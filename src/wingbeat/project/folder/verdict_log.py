@@ -1,0 +1,122 @@
+"""A run's verdicts: a log that only grows, and verdicts.csv, which shows it to people.
+
+Spreadsheets sort rows and lose letters, so the log is what counts. Rows that are new or changed
+in the table, as when it was copied from another run, are taken in. Deleting a row undoes nothing.
+"""
+
+import io
+import os
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from wingbeat.audio.listing import RUN_MARK
+from wingbeat.core.atomic import cannot_write
+from wingbeat.core.errors import OutputError
+from wingbeat.core.verdicts import Verdict
+from wingbeat.formats.results import csv_rows, replace_csv
+from wingbeat.formats.verdict_table import COLUMNS, read_verdicts, verdict_row
+from wingbeat.project.folder.encoding import decode, encode
+
+VERDICTS = "verdicts.csv"
+_ROUNDING_S = 0.006  # a spreadsheet may save two decimals
+
+
+class VerdictLog:
+    """``digest_of`` gives the digest for a recording's key, which older tables lack."""
+
+    def __init__(self, run: Path, digest_of: Callable[[str], str]) -> None:
+        self._table = run / VERDICTS
+        self._log = run / RUN_MARK / "verdicts.jsonl"
+        self._stamp = run / RUN_MARK / "verdicts.stamp"
+        self._digest_of = digest_of
+        self._logged: list[Verdict] = []
+        self._read_to = 0
+        self._only_in_table: list[Verdict] = []
+        self._state_read = ""
+        self._lock = threading.RLock()
+
+    def read(self) -> list[Verdict]:
+        with self._lock:
+            state = self._state()
+            if state != self._state_read:
+                self._read_log()
+                self._only_in_table = [] if self._is_table_current() else self._new_in_table()
+                self._state_read = state
+            return self._logged + self._only_in_table
+
+    def add(self, *verdicts: Verdict) -> None:
+        """Call it with the run's verdicts locked. They are on the disk when it returns."""
+        with self._lock:
+            was_current = self._is_table_current()
+            everything = [*self.read(), *verdicts]
+            lines = [b"\n" + encode(verdict) for verdict in [*self._only_in_table, *verdicts]]
+            try:
+                _append(self._log, b"".join(lines))
+            except OSError as error:
+                raise cannot_write(self._log, error.strerror or str(error)) from error
+            # A spreadsheet may hold the table open. It is then written with the next verdict.
+            with suppress(OSError, OutputError):
+                self._show(everything, verdicts if was_current else None)
+
+    def _show(self, everything: list[Verdict], added: tuple[Verdict, ...] | None) -> None:
+        if added is None:
+            with replace_csv(self._table, COLUMNS) as rows:
+                rows.write(map(verdict_row, everything))
+        else:
+            text = io.BytesIO()
+            csv_rows(text, COLUMNS).write(map(verdict_row, added))
+            _append(self._table, text.getvalue().partition(b"\n")[2])
+        self._stamp.write_text(self._state())
+
+    def _state(self) -> str:
+        found = [path.stat() if path.exists() else None for path in (self._log, self._table)]
+        return " ".join(f"{stat.st_size} {stat.st_mtime_ns}" if stat else "-" for stat in found)
+
+    def _is_table_current(self) -> bool:
+        return self._stamp.exists() and self._stamp.read_text() == self._state()
+
+    def _read_log(self) -> None:
+        """Each line opens with its line break, so one that a power cut tore spoils no other."""
+        with suppress(FileNotFoundError), self._log.open("rb") as file:
+            file.seek(self._read_to)
+            end = self._read_to
+            for line in file:
+                end += len(line)
+                with suppress(ValueError):
+                    self._logged.append(decode(line, Verdict))
+                    self._read_to = end
+
+    def _new_in_table(self) -> list[Verdict]:
+        by_id = defaultdict(list)
+        for verdict in self._logged:
+            by_id[verdict.id].append(verdict)
+        new = []
+        for row in read_verdicts(self._table):
+            if not any(_says_the_same(row, logged) for logged in by_id[row.id]):
+                new.append(replace(row, digest=row.digest or self._digest_of(row.recording)))
+        return new
+
+
+def _says_the_same(row: Verdict, logged: Verdict) -> bool:
+    """A name with accents may have lost them in the table, so a change to one is not believed."""
+    names = [(row.label, logged.label), (row.instead, logged.instead)]
+    return (
+        row.answer == logged.answer
+        and abs(row.start_s - logged.start_s) < _ROUNDING_S
+        and abs(row.end_s - logged.end_s) < _ROUNDING_S
+        and all(shown == " ".join(name.split()) or not name.isascii() for shown, name in names)
+    )
+
+
+def _append(path: Path, content: bytes) -> None:
+    """A failure leaves no half of it. Raises OSError."""
+    with path.open("ab", buffering=0) as file:
+        size = file.tell()
+        if file.write(content) < len(content):
+            file.truncate(size)
+            raise OSError("the disk is full")
+        os.fsync(file.fileno())

@@ -1,0 +1,136 @@
+"""Rule 7: a random sample from every band of scores, which speaks only for what it was drawn from.
+
+Each clip has a lottery number for good, and a band's clips are offered in that order. So when
+recordings are added, the answers up to the first clip that lacks one are still a fair sample of
+all of them. The others count again as the audit fills the gaps.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from wingbeat.core.verdicts import NO, UNSURE, YES, Stratum, Verdict
+from wingbeat.project.project import Project
+from wingbeat.survey.calibration import Band, Calibration, band_edges, calibrate
+from wingbeat.survey.clips import Clip, ClipScores
+
+_LOWEST_BAND_TURNS = 3  # it is by far the largest, and recall hangs on it
+_PARTIAL = "partial"
+
+
+def audit_queue(clips: ClipScores) -> Iterator[Clip]:
+    """Take the bands in turn. Wherever the reviewer stops, each band has had a fair sample."""
+    audit = _Audit(clips)
+    waiting = {low: audit.offer(low) for low in audit.rows_by_band}
+    turns = Counter(last.stratum.low for *_, last in audit.answers.values() if last.stratum)
+    rng = np.random.default_rng(len(audit.answers))
+    while waiting:
+        # Ties fall at random, so that the order does not give a clip's score away.
+        shuffled = rng.permutation(list(waiting)).tolist()
+        low = min(shuffled, key=lambda low: turns[low] // (1 if low else _LOWEST_BAND_TURNS))
+        turns[low] += 1
+        if clip := next(waiting[low], None):
+            yield clip
+        else:
+            del waiting[low]
+
+
+def calibration(clips: ClipScores, wanted_precision: float) -> Calibration:
+    audit = _Audit(clips)
+    bands = [audit.band(low) for low in audit.rows_by_band]
+    set_aside = len(audit.answers) - round(sum(band.answered for band in bands))
+    return replace(calibrate(clips.label, bands, wanted_precision), set_aside=set_aside)
+
+
+def audit_counts(project: Project) -> Counter[str]:
+    """Count each class's audited clips under the model in use."""
+    clips = {(v.label, v.recording, v.start_s) for v in _audit_verdicts(project)}
+    return Counter(label for label, _, _ in clips)
+
+
+class _Audit:
+    """``rows_by_band`` are the clips that it may draw, by each band's lower edge."""
+
+    def __init__(self, clips: ClipScores) -> None:
+        self._clips = clips
+        learnt_from = clips.training_audio.keys
+        keys = [recording.key for recording in clips.recordings]
+        is_open = np.array([key not in learnt_from for key in keys], bool)[clips.recording_index]
+        open_keys = " ".join(sorted(set(keys) - learnt_from))
+        self._population = "p" + xxhash.xxh3_64_hexdigest(open_keys.encode())
+        edges = band_edges(clips.detection_set.rule.thresholds[clips.label])
+        bands = np.searchsorted(edges, clips.scores, "right") - 1
+        self.rows_by_band: dict[float, NDArray[np.intp]] = {}
+        for index, low in enumerate(edges):
+            rows = np.flatnonzero(is_open & (bands == index))
+            self.rows_by_band[low] = rows[np.argsort(clips.lottery[rows])]
+        self.answers: dict[int, list[Verdict]] = defaultdict(list)
+        for verdict in _audit_verdicts(clips.project):
+            row = clips.row_at(verdict.recording, verdict.start_s)
+            if verdict.label == clips.label and row is not None and is_open[row]:
+                self.answers[row].append(verdict)
+
+    def band(self, low: float) -> Band:
+        """Count the answers that are a fair sample of the band as it is today."""
+        in_order, learnt = self._answered_in_order(low)
+        size = len(self.rows_by_band[low])
+        counts = Counter[str]()
+        for row, verdicts in self.answers.items():
+            strata = [v.stratum for v in verdicts if v.stratum and v.stratum.low == low]
+            if strata and (row in in_order or any(self._is_whole(s, size) for s in strata)):
+                counts[_agreed_answer(verdicts)] += 1
+        return Band(
+            low, max(size - learnt, counts.total()), counts[YES], counts[NO], counts[UNSURE]
+        )
+
+    def offer(self, low: float) -> Iterator[Clip]:
+        """Clips whose cards are unplugged come last, and a sample without them is partial."""
+        rows = self.rows_by_band[low]
+        whole = Stratum(self._clips.detection_set.key, low, len(rows), self._population)
+        offline = []
+        for row in map(int, rows):
+            if row in self.answers:
+                continue
+            clip = self._clips.clip(row, whole)
+            if not self._clips.project.has_audio(clip.recording):
+                offline.append(clip)
+            elif not self._clips.training_audio.includes(clip.recording):
+                yield (
+                    replace(clip, stratum=replace(whole, population=_PARTIAL)) if offline else clip
+                )
+        yield from offline
+
+    def _answered_in_order(self, low: float) -> tuple[set[int], int]:
+        """Give the rows before the first open one, and how many of them the model learnt from."""
+        answered = set()
+        learnt = 0
+        for row in map(int, self.rows_by_band[low]):
+            if row in self.answers:
+                answered.add(row)
+            elif self._clips.training_audio.includes(self._clips.clip(row).recording):
+                learnt += 1
+            else:
+                break
+        return answered, learnt
+
+    def _is_whole(self, stratum: Stratum, size: int) -> bool:
+        """A verdict from format 2 names no population, so its band's size must speak for it."""
+        if stratum.population:
+            return stratum.population == self._population
+        return stratum.size >= size
+
+
+def _audit_verdicts(project: Project) -> list[Verdict]:
+    key = project.now.in_use.key if project.now.in_use else None
+    return [v for v in project.verdicts() if v.stratum and v.stratum.model == key]
+
+
+def _agreed_answer(verdicts: list[Verdict]) -> str:
+    """Take each person's last word. A disputed clip counts as not drawn, like an unsure one."""
+    last_words = {v.author: NO if v.rejects else v.answer for v in verdicts}
+    decided = set(last_words.values()) - {UNSURE}
+    return decided.pop() if len(decided) == 1 else UNSURE

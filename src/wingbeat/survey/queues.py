@@ -1,0 +1,163 @@
+"""What to review next."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from datetime import date
+from functools import cached_property
+
+import numpy as np
+
+from wingbeat.core.events import JudgedDetection, Status
+from wingbeat.core.recording import Recording
+from wingbeat.core.verdicts import LONGEST_REVIEWED_S
+from wingbeat.project.clock import later_by
+from wingbeat.project.judging import RecordingVerdicts
+from wingbeat.project.project import Project
+from wingbeat.project.selection import Selection
+from wingbeat.survey.audit import audit_queue
+from wingbeat.survey.clips import Clip, ClipScores, frame_scores
+from wingbeat.survey.similarity import SimilarMoment, embedding_at, most_similar
+
+QUEUES = {
+    "best": "Best first",
+    "daily": "Best for each site and day, until confirmed",
+    "learn": "Most informative for retraining",
+    "audit": "Random audit, for calibration",
+    "similar": "Similar to this one",
+    "disputed": "Answered differently by two people",
+}
+_SIMILAR_COUNT = 200
+_LEARNING_CANDIDATES = 5000
+
+
+class Queues:
+    """Reads the project's results once. Each queue then heeds the verdicts that stand.
+
+    Clips whose audio is not at hand come last.
+    """
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._clip_scores: dict[str, ClipScores] = {}
+        self._similar: dict[tuple[str, float], list[SimilarMoment]] = {}
+
+    def clip_scores(self, label: str) -> ClipScores:
+        if label not in self._clip_scores:
+            self._clip_scores[label] = ClipScores(self.project, label)
+        return self._clip_scores[label]
+
+    def best(self, label: str) -> Iterator[Clip]:
+        return self._at_hand_first(self._unreviewed(label))
+
+    def daily(self, label: str) -> Iterator[Clip]:
+        settled = {_site_day(clip) for clip in self._with_status(label, Status.CONFIRMED)}
+        for clip in self.best(label):
+            if _site_day(clip) not in settled:
+                settled.add(_site_day(clip))  # if it is rejected, the runner-up is offered next
+                yield clip
+
+    def audit(self, label: str) -> Iterator[Clip]:
+        return audit_queue(self.clip_scores(label))
+
+    def disputed(self, label: str) -> Iterator[Clip]:
+        return self._at_hand_first(self._with_status(label, Status.DISPUTED))
+
+    def learn(self, label: str) -> Iterator[Clip]:
+        """Offer what the model is least sure of, in recordings that have taught it nothing yet."""
+        scores = self.clip_scores(label)
+        margins = np.abs(_logit(scores.scores) - _logit(self.project.now.thresholds[label]))
+        rows = np.arange(len(margins))
+        if len(rows) > _LEARNING_CANDIDATES:
+            rows = np.argpartition(margins, _LEARNING_CANDIDATES)[:_LEARNING_CANDIDATES]
+        verdicts = self.project.verdicts_by_recording()
+        turns = Counter(v.recording for v in self.project.verdicts() if v.label == label)
+        ranked = []
+        for row in sorted(rows.tolist(), key=margins.__getitem__):
+            clip = scores.clip(row)
+            if _is_open(clip, verdicts):
+                ranked.append((margins[row] + turns[clip.recording.key], clip))
+                turns[clip.recording.key] += 1
+        ranked.sort(key=lambda pair: pair[0])
+        return map(self._narrowed, self._at_hand_first(clip for _, clip in ranked))
+
+    def similar(self, label: str, like: Clip) -> Iterator[Clip]:
+        key = (like.recording.key, like.start_s)
+        if key not in self._similar:
+            query = embedding_at(self.project, like.recording, (like.start_s, like.end_s))
+            self._similar[key] = most_similar(self.project, query, _SIMILAR_COUNT)
+        verdicts = self.project.verdicts_by_recording()
+        clips = (
+            Clip(moment.recording, moment.start_s, moment.end_s, label, moment.similarity)
+            for moment in self._similar[key]
+        )
+        return self._at_hand_first(clip for clip in clips if _is_open(clip, verdicts))
+
+    @cached_property
+    def _detections(self) -> dict[str, list[tuple[Recording, JudgedDetection]]]:
+        """Give the source's, by class and best first."""
+        by_label = defaultdict(list)
+        query = self.project.now.query
+        for recording in self.project.now.scanned:
+            for found in query.judged(recording, None) if query else ():
+                by_label[found.label].append((recording, found))
+        for pairs in by_label.values():
+            pairs.sort(key=lambda pair: pair[1].score or 0, reverse=True)
+        return by_label
+
+    def _unreviewed(self, label: str) -> Iterator[Clip]:
+        verdicts = self.project.verdicts_by_recording()
+        for recording, found in self._detections.get(label, []):
+            said = verdicts.get(recording.key)
+            if not said or said.status_of(found) is Status.UNREVIEWED:
+                yield _clip_of(recording, found)
+
+    def _with_status(self, label: str, status: Status) -> Iterator[Clip]:
+        keys = {verdict.recording for verdict in self.project.verdicts() if verdict.heard == label}
+        selection = Selection(labels={label}, recording_keys=keys)
+        for recording, detections in self.project.count(selection):
+            yield from (_clip_of(recording, d) for d in detections if d.status is status)
+
+    def _at_hand_first(self, clips: Iterable[Clip]) -> Iterator[Clip]:
+        offline = []
+        has_audio: dict[str, bool] = {}
+        for clip in clips:
+            if clip.recording.key not in has_audio:
+                has_audio[clip.recording.key] = self.project.has_audio(clip.recording)
+            if has_audio[clip.recording.key]:
+                yield clip
+            else:
+                offline.append(clip)
+        yield from offline
+
+    def _narrowed(self, clip: Clip) -> Clip:
+        """A yes then teaches where the sound is, and not only that it is near."""
+        step_s = self.project.require_set().require_model_info().step_s
+        first = round(clip.start_s / step_s)
+        stop = max(first + 1, round(clip.end_s / step_s))
+        values = frame_scores(self.project, clip.recording, clip.label)[first:stop]
+        high = first + np.flatnonzero(values >= (clip.score or 0) / 2)
+        if not len(high):
+            return clip
+        end_s = min(clip.end_s, round(float(high[-1] + 1) * step_s, 4))
+        return replace(clip, start_s=round(float(high[0]) * step_s, 4), end_s=end_s)
+
+
+def _clip_of(recording: Recording, found: JudgedDetection) -> Clip:
+    end_s = min(found.end_s, found.start_s + LONGEST_REVIEWED_S)
+    return Clip(recording, round(found.start_s, 4), round(end_s, 4), found.label, found.score)
+
+
+def _is_open(clip: Clip, verdicts: dict[str, RecordingVerdicts]) -> bool:
+    said = verdicts.get(clip.recording.key)
+    return not (said and said.touches(clip.label, clip.start_s, clip.end_s))
+
+
+def _site_day(clip: Clip) -> tuple[str, date | None]:
+    start = clip.recording.start
+    return clip.recording.site, later_by(start, clip.start_s).date() if start else None
+
+
+def _logit(scores: np.ndarray | float) -> np.ndarray:
+    bounded = np.clip(scores, 1e-4, 1 - 1e-4)
+    return np.asarray(np.log(bounded / (1 - bounded)))

@@ -1,0 +1,62 @@
+"""Taking a retrained model into use, and going back."""
+
+import warnings
+from os import PathLike
+
+from wingbeat.core.errors import WingbeatError, WingbeatWarning
+from wingbeat.core.progress import Progress, no_progress
+from wingbeat.project.detection_set import DetectionSet
+from wingbeat.project.folder.store import open_project
+from wingbeat.project.project import Project
+from wingbeat.workflows.rescore import score_missing
+from wingbeat.workflows.scan import Workers, as_runner
+
+
+def adopt(
+    run: str | PathLike[str], *, workers: Workers = 1, progress: Progress = no_progress
+) -> str:
+    """Make the latest retrained model's results the run's own, and give its name.
+
+    Embeddings are rescored where they can be, and otherwise the audio is scanned again. A
+    recording that is not at hand waits for the next scan of its card. More than one worker starts
+    processes, as in `scan`.
+    """
+    with open_project(run) as project:
+        adopted = adopt_candidate(project, workers=workers, progress=progress)
+        _warn_of_caveats(project)
+    return adopted.name
+
+
+def roll_back(run: str | PathLike[str]) -> str:
+    """Go back to the results from before the last `adopt`, and give their model's name."""
+    with open_project(run) as project:
+        in_use = project.roll_back()
+        _warn_of_caveats(project)
+    return in_use.name
+
+
+def adopt_candidate(
+    project: Project, *, workers: Workers = 1, progress: Progress = no_progress
+) -> DetectionSet:
+    """Score the recordings with the latest retrained model, and then switch to it."""
+    retrained = [detection_set for detection_set in project.now.sets if detection_set.retraining]
+    if not retrained:
+        raise WingbeatError(f"{project.name} has no retrained model yet. Retrain first.")
+    score_missing(project, retrained[-1], as_runner(workers), progress)
+    project.use(retrained[-1])
+    return retrained[-1]
+
+
+def scan_waiting(
+    project: Project, *, workers: Workers = 1, progress: Progress = no_progress
+) -> list[str]:
+    """Score what the model in use has not scanned. Say why any recording still waits."""
+    in_use = project.require_set()
+    problems = score_missing(project, in_use, as_runner(workers), progress)
+    project.use(in_use)
+    return problems
+
+
+def _warn_of_caveats(project: Project) -> None:
+    for note in project.caveats():
+        warnings.warn(note, WingbeatWarning, stacklevel=3)

@@ -1,0 +1,1 @@
+"""A project's detections in other programs' formats."""

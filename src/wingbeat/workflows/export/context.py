@@ -1,0 +1,82 @@
+"""What every writer of an export is given."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from wingbeat.audio.clips import wav_bytes
+from wingbeat.audio.provenance import Provenance
+from wingbeat.audio.speech import mute_speech
+from wingbeat.core.events import JudgedDetection
+from wingbeat.core.progress import Progress
+from wingbeat.core.recording import Recording
+from wingbeat.core.signals import Audio
+from wingbeat.formats.results import Row
+from wingbeat.project.project import Counts, Project
+from wingbeat.project.selection import EVERYTHING, Selection
+from wingbeat.project.tables import export_row
+from wingbeat.survey.histories import Occasions
+from wingbeat.workflows.export.file_names import RecordingPaths
+from wingbeat.workflows.export.outputs import OutputFiles, Subject
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    """``threshold`` replaces those of all classes."""
+
+    selection: Selection = EVERYTHING
+    threshold: float | None = None
+    keep_speech: bool = False
+    occasions: Occasions = field(default_factory=Occasions)
+
+
+@dataclass
+class Exported:
+    """``problems`` name the recordings whose clips could not be cut."""
+
+    files: list[Path] = field(default_factory=list)
+    detections: int = 0
+    notes: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Export:
+    project: Project
+    output: Path
+    files: OutputFiles
+    options: ExportOptions
+    progress: Progress
+    result: Exported = field(default_factory=Exported)
+
+    @cached_property
+    def recordings(self) -> list[Recording]:
+        return list(filter(self.options.selection.has_recording, self.project.now.recordings))
+
+    @cached_property
+    def paths(self) -> RecordingPaths:
+        return RecordingPaths(self.project.now.recordings)
+
+    def counts(self) -> Counts:
+        advance = self.progress("Exporting", len(self.recordings))
+        counts = self.project.count(self.options.selection, threshold=self.options.threshold)
+        for recording, detections in counts:
+            self.result.detections += len(detections)
+            yield recording, detections
+            advance()
+
+    def row(self, recording: Recording, found: JudgedDetection) -> Row:
+        return export_row(recording, found, self.project.now.set_name)
+
+    def one_file(self, usual_name: str) -> Path:
+        """Give the output, or if that is a folder, a file in it."""
+        if self.output.is_dir():
+            return self.files.free_path(self.output / usual_name)
+        return self.output
+
+    def write_clip(
+        self, path: Path, audio: Audio, subject: Subject, stated: Provenance | None = None
+    ) -> None:
+        if not self.options.keep_speech:
+            audio, _ = mute_speech(audio)
+        self.files.write(path, wav_bytes(audio, stated), subject)

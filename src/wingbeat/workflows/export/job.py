@@ -1,0 +1,104 @@
+"""Exporting a project, at any threshold, without scanning again."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from wingbeat.core.errors import WingbeatError, WingbeatWarning
+from wingbeat.core.progress import Progress, no_progress
+from wingbeat.inference.species import match_labels
+from wingbeat.project.folder.store import open_project
+from wingbeat.project.project import Project
+from wingbeat.project.selection import EVERYTHING, Selection
+from wingbeat.survey.histories import Occasions
+from wingbeat.workflows.export import clips, tables
+from wingbeat.workflows.export.context import Export, Exported
+from wingbeat.workflows.export.context import ExportOptions as ExportOptions
+from wingbeat.workflows.export.outputs import DiskFiles, OutputFiles
+
+
+@dataclass(frozen=True)
+class ExportFormat:
+    """One that gives a single file has its ``suffix``."""
+
+    title: str
+    write: Callable[[Export], None]
+    suffix: str | None = None
+
+
+FORMATS = {
+    "csv": ExportFormat("CSV table", tables.write_csv, ".csv"),
+    "raven": ExportFormat("Raven selection tables", tables.write_raven),
+    "audacity": ExportFormat("Audacity label tracks", tables.write_audacity),
+    "kaleidoscope": ExportFormat("Kaleidoscope table", tables.write_kaleidoscope, ".csv"),
+    "parquet": ExportFormat("Parquet table", tables.write_parquet, ".parquet"),
+    "clips": ExportFormat("WAV clips, with speech muted", clips.write_clips),
+    "darwin-core": ExportFormat("Darwin Core, for GBIF", tables.write_darwin_core, ".csv"),
+    "unmarked": ExportFormat("Detection histories, for R's unmarked", tables.write_unmarked),
+    "labels": ExportFormat("Verdicts as a training folder", clips.write_training_labels),
+}
+
+
+def export(
+    run: str | PathLike[str],
+    format: str,
+    output: str | PathLike[str],
+    *,
+    labels: str | Sequence[str] = (),
+    threshold: float | None = None,
+    keep_speech: bool = False,
+    occasion_days: int = 1,
+    day_starts_hour: int = 0,
+    progress: Progress = no_progress,
+) -> Exported:
+    """Write the detections that count in a run: with what people confirmed, less what they rejected.
+
+    Parameters
+    ----------
+    format
+        "raven", "audacity", "kaleidoscope", "csv", "parquet", "clips", "darwin-core" or "unmarked";
+        or "labels", for the verdicts as a training folder.
+    labels
+        Only these classes.
+    threshold
+        Replaces the run's own, and any that were calibrated.
+    keep_speech
+        Leave people's voices in the audio.
+    occasion_days, day_starts_hour
+        The occasions of "unmarked".
+    """
+    format = format.strip().lower()
+    occasions = Occasions(occasion_days, day_starts_hour)
+    with open_project(run) as project:
+        selection = EVERYTHING
+        if labels:
+            names = [labels] if isinstance(labels, str) else labels
+            owner = project.now.set_name or project.name
+            selection = Selection(frozenset(match_labels(names, project.labels(), owner)))
+        files = DiskFiles(Path(run), Path(output), format, selection.labels)
+        options = ExportOptions(selection, threshold, keep_speech, occasions)
+        result = export_project(project, format, Path(output), files, options, progress)
+        files.remove_stale()
+    for message in result.problems + result.notes:
+        warnings.warn(message, WingbeatWarning, stacklevel=2)
+    return result
+
+
+def export_project(
+    project: Project,
+    format: str,
+    output: Path,
+    files: OutputFiles,
+    options: ExportOptions = ExportOptions(),  # noqa: B008  it is frozen
+    progress: Progress = no_progress,
+) -> Exported:
+    if format not in FORMATS:
+        raise WingbeatError(f"There is no format {format!r}. Choose from: {', '.join(FORMATS)}.")
+    files.spared.update(recording.key for recording in project.now.waiting)
+    job = Export(project, output, files, options, progress)
+    job.result.notes += project.caveats()
+    FORMATS[format].write(job)
+    job.result.files = [path.resolve() for path in files.written]
+    return job.result

@@ -1,0 +1,166 @@
+"""The exports that are tables of detections."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from wingbeat.core.errors import OutputError
+from wingbeat.core.events import JudgedDetection
+from wingbeat.core.recording import Recording
+from wingbeat.core.wording import counted
+from wingbeat.formats import audacity, darwin_core, kaleidoscope, parquet, raven, unmarked
+from wingbeat.formats.results import csv_rows
+from wingbeat.inference.species import split_name
+from wingbeat.project.clock import later_by
+from wingbeat.project.tables import EXPORT_COLUMNS
+from wingbeat.survey.histories import Histories
+from wingbeat.survey.tally import tally_sites
+from wingbeat.workflows.export.context import Export
+from wingbeat.workflows.export.file_names import label_names
+from wingbeat.workflows.export.outputs import Subject
+
+
+def write_csv(export: Export) -> None:
+    with export.files.open(export.one_file("export.csv")) as file:
+        rows = csv_rows(file, EXPORT_COLUMNS)
+        for recording, detections in export.counts():
+            rows.write(export.row(recording, found) for found in detections)
+
+
+def write_parquet(export: Export) -> None:
+    def rows() -> Iterator[tuple[object, ...]]:
+        for recording, detections in export.counts():
+            start = recording.start
+            for found in detections:
+                time = later_by(start, found.start_s) if start and start.tzinfo else None
+                yield (*export.row(recording, found), *(recording.position or (None, None)), time)
+
+    with export.files.open(export.one_file("detections.parquet")) as file:
+        parquet.write(file, rows())
+
+
+def write_kaleidoscope(export: Export) -> None:
+    with export.files.open(export.one_file("kaleidoscope.csv")) as file:
+        rows = csv_rows(file, kaleidoscope.COLUMNS)
+        for recording, detections in export.counts():
+            if detections:
+                rows.write(kaleidoscope.rows(*export.paths.split(recording), detections))
+
+
+def write_raven(export: Export) -> None:
+    in_use = export.project.now.in_use
+    info = in_use.model_info if in_use else None
+    band_hz = (info.low_hz, info.high_hz) if info else (0.0, 0.0)
+
+    def table_of(recording: Recording, detections: list[JudgedDetection]) -> str:
+        return raven.selection_table([(recording.location, 0, detections)], band_hz)
+
+    if export.output.suffix.lower() == ".txt":
+        listed = ((r.location, r.duration_s, found) for r, found in export.counts() if found)
+        export.files.write(export.output, _encoded(raven.selection_table(listed, band_hz)))
+    else:
+        _write_for_each_recording(export, ".Wingbeat.selections.txt", table_of)
+
+
+def write_audacity(export: Export) -> None:
+    if export.output.suffix.lower() != ".txt":
+        _write_for_each_recording(
+            export, audacity.EXPORT_ENDING, lambda _, found: audacity.label_track(found)
+        )
+    elif len(export.recordings) == 1:
+        [(_, detections)] = export.counts()
+        export.files.write(export.output, _encoded(audacity.label_track(detections)))
+    else:
+        raise OutputError("Audacity needs a file for each recording. Give a folder as the output.")
+
+
+def write_darwin_core(export: Export) -> None:
+    now = export.project.now
+    left_out = Counter[str]()
+    with export.files.open(export.one_file("occurrences.csv")) as file:
+        rows = csv_rows(file, darwin_core.COLUMNS)
+        for recording, detections in export.counts():
+            if not (recording.start and recording.start.tzinfo):
+                why = "the time or its zone is unknown, which a deployments table can give"
+                left_out[why] += len(detections)
+                continue
+            for found in detections:
+                scientific, common = split_name(found.label)
+                taxon = darwin_core.taxon(scientific)
+                if not taxon:
+                    left_out["no animal makes the sound"] += 1
+                    continue
+                is_by_model = found.score is not None
+                threshold = export.options.threshold or now.thresholds.get(found.label)
+                row = darwin_core.occurrence(
+                    found,
+                    (taxon, "" if common == scientific else common),
+                    recording_key=recording.key,
+                    time=later_by(recording.start, found.start_s),
+                    site=recording.site,
+                    position=recording.position,
+                    model=now.set_name if is_by_model else "",
+                    threshold=threshold if is_by_model else None,
+                )
+                rows.write([row])
+    export.result.detections -= left_out.total()
+    for why, count in (+left_out).items():
+        export.result.notes.append(f"Left out {counted(count, 'detection')}: {why}.")
+
+
+def write_unmarked(export: Export) -> None:
+    sites = tally_sites(export.project, export.counts())
+    histories = Histories(sites, export.options.occasions)
+    if undated := sum(site.undated for site in sites.values()):
+        export.result.notes.append(f"Left out {counted(undated, 'recording')} with no known time.")
+    in_use = export.project.now.in_use
+    labels = sorted(export.options.selection.labels or ())
+    if not labels and in_use and len(in_use.labels) == 1:
+        labels = list(in_use.labels)
+    is_one_file = export.output.suffix.lower() == ".csv"
+    if not (labels and is_one_file) and not export.options.selection.labels:
+        labels = sorted({*labels, *(label for site in sites.values() for label in site.found)})
+    if not labels or (is_one_file and len(labels) > 1):
+        raise OutputError(
+            "A detection history is of one class. Name it with --label, or give a folder as "
+            "the output."
+        )
+    names = label_names(export.project.labels(), reserved=["occasions"])
+    positions = {name: site.position for name, site in sites.items()}
+    for label in labels:
+        was_looked_for = bool(in_use and in_use.looks_for(label))
+        if not was_looked_for:
+            export.result.notes.append(f"No model looked for {label}, so it has no absences.")
+        detected = histories.detected(label, was_looked_for=was_looked_for)
+        columns, rows = unmarked.table(detected, histories.effort_h, positions)
+        path = export.output if is_one_file else export.output / f"{names[label]}.csv"
+        with export.files.open(path, Subject([label])) as file:
+            csv_rows(file, columns).write(rows)
+    _write_occasions(export, histories, is_one_file)
+
+
+def _write_occasions(export: Export, histories: Histories, is_one_file: bool) -> None:
+    rows = [(n, start.isoformat("T", "minutes")) for n, start in enumerate(histories.starts, 1)]
+    path = export.output / "occasions.csv"
+    if is_one_file:
+        path = export.output.with_stem(f"{export.output.stem}-occasions")
+    export.files.write_table(path, ("occasion", "start"), rows)
+
+
+def _write_for_each_recording(
+    export: Export, ending: str, text_of: Callable[[Recording, list[JudgedDetection]], str]
+) -> None:
+    paths = {}
+    for recording in export.recordings:
+        path = export.output / f"{export.paths.stems[recording.key]}{ending}"
+        paths[recording.key] = export.files.free_path(path)
+        export.files.check(paths[recording.key])
+    for recording, detections in export.counts():
+        # An empty table would say that nothing was there.
+        if detections or export.project.now.is_scanned(recording):
+            subject = Subject(export.options.selection.labels, recording.key)
+            content = _encoded(text_of(recording, detections))
+            export.files.write(paths[recording.key], content, subject)
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")

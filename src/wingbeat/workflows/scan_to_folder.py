@@ -1,0 +1,213 @@
+"""Filling a run folder, and carrying on after any interruption."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+
+from wingbeat.audio.listing import Listing, PathLikes
+from wingbeat.core.errors import OutputError, WingbeatError
+from wingbeat.core.events import JudgedDetection
+from wingbeat.core.progress import Progress, no_progress
+from wingbeat.execution.runner import Runner
+from wingbeat.inference.species import Species, SpeciesLike, choose_species
+from wingbeat.models.manifest import EventRule
+from wingbeat.models.model import Model
+from wingbeat.models.registry import ModelLike, load_model
+from wingbeat.project.detection_set import DetectionSet, ModelInfo
+from wingbeat.project.file_result import FileResult
+from wingbeat.project.folder import stocktaking
+from wingbeat.project.folder.accounting import FileReport
+from wingbeat.project.folder.deployment_tables import table_location
+from wingbeat.project.folder.run_tables import source_output
+from wingbeat.project.folder.stocktaking import PendingFile
+from wingbeat.project.folder.store import FolderStore
+from wingbeat.workflows.scan import Workers, as_listing, as_runner
+from wingbeat.workflows.scan_job import ScanJob, ScanTask, run_scan
+from wingbeat.workflows.scan_order import Shard, spread
+
+_LOCK_WAIT_S = 3  # the workers of a scan that was just killed take a moment to follow it
+# The tables are brought up to date at most this often, and for at most this share of the time.
+_FIRST_REFRESH_S = 1.0
+_REFRESH_S = 10.0
+_REFRESH_SHARE = 0.02
+
+
+@dataclass(frozen=True)
+class Run:
+    """``recordings`` are all the files that the folder knows. ``scanned`` were scored just now."""
+
+    folder: Path
+    recordings: list[FileReport]
+    scanned: int
+    store: FolderStore
+
+    def detections(self) -> Iterator[tuple[FileReport, list[JudgedDetection]]]:
+        """Yield each recording that counts, with its rows of detections.csv."""
+        with closing(self.store):
+            counted = [report for report in self.recordings if report.recording]
+            yield from source_output(self.store, self.store.set_in_use(), counted)
+
+
+def scan_to_folder(
+    paths: PathLikes | Listing,
+    output: str | PathLike[str],
+    model: ModelLike | None = None,
+    *,
+    threshold: float | None = None,
+    deployments: str | PathLike[str] | None = None,
+    workers: Workers = 1,
+    cluster: str | None = None,
+    shard: str | None = None,
+    species: SpeciesLike = None,
+    range_threshold: float | None = None,
+    embeddings: bool = True,
+    forget_missing: bool = False,
+    progress: Progress = no_progress,
+    on_result: Callable[[FileResult], None] = lambda result: None,
+) -> Run:
+    """Fill a run folder as ``wingbeat detect --output`` does, scanning only what it lacks.
+
+    If the run has since adopted a model retrained from ``model``, that one scans. ``on_result``
+    is given each file that was scored or refused.
+    """
+    listing = as_listing(paths)
+    loaded = load_model(model)
+    part = Shard.parse(shard)
+    rule = loaded.rule.with_threshold(threshold)
+    chosen = choose_species(loaded, species, range_threshold)
+    if forget_missing and listing.unsearched:
+        raise OutputError("Some folders cannot be searched, so nothing was forgotten. Check them.")
+    with ExitStack() as stack:
+        store = stack.enter_context(closing(FolderStore(Path(output), may_be_new=True)))
+        lock_for_scan(store, part, stack)
+        in_use = take_up_model(store, loaded, rule, chosen)
+        table = table_location(deployments) if deployments else None
+        pending = [item for item in take_stock(store, listing, table) if part.holds(item.file)]
+        job = _job_for(store, in_use, embeddings) if pending else ScanJob()
+        scanned = 0
+        refresher = _TableRefresher(store, part.count)
+        try:
+            for result in read_into(store, pending, job, as_runner(workers, cluster), progress):
+                scanned += not result.problem
+                on_result(result)
+                refresher.refresh_if_due()
+        except (KeyboardInterrupt, WingbeatError):
+            with suppress(OutputError):
+                store.write_tables()
+            raise
+        with store.folder.changing():
+            if forget_missing:
+                stocktaking.forget_missing(store.current_catalogue(), listing)
+            return Run(Path(output), store.write_tables(), scanned, store)
+
+
+def lock_for_scan(store: FolderStore, shard: Shard, stack: ExitStack) -> None:
+    """Shards share a folder, but a second scan of the same files is refused while one runs."""
+    name = f"scan-{shard.index}-of-{shard.count}"
+    try:
+        stack.enter_context(store.folder.locked(name, _LOCK_WAIT_S))
+    except TimeoutError as error:
+        message = f"Another scan is writing to {store.folder.path}. Wait for it, or stop it."
+        raise OutputError(message) from error
+
+
+def take_up_model(
+    store: FolderStore, model: Model, rule: EventRule, species: Species
+) -> DetectionSet:
+    """Give the set to fill. A model or a threshold that is not the run's is refused."""
+    info = ModelInfo.of(model)
+    with store.folder.changing():
+        in_use = store.set_in_use()
+        new = DetectionSet("model", model.name, rule, model_info=info, species=species)
+        if in_use is None:
+            store.add_set(new, model)
+            return new
+        sets = [item for item in store.detection_sets() if item.id in store.history()]
+        named = next((item for item in reversed(sets) if item.key == new.key), None)
+        if named is None:
+            raise _cannot_mix(store, in_use, info)
+        if named.rule != rule:
+            raise OutputError(
+                f"{store.folder.path} holds results at another threshold ('wingbeat export "
+                "--threshold' needs no new scan). Leave the threshold as it was, or choose "
+                "another folder."
+            )
+        if not named.retraining or species != Species():
+            store.add_set(replace(named, species=species), model)
+        return store.set_in_use() or in_use
+
+
+def take_stock(store: FolderStore, listing: Listing, table: str | None) -> list[PendingFile]:
+    """Note what is there and what is gone, and give the files to read."""
+    with store.folder.changing() as settings:
+        store.folder.remove_partial_files()
+        catalogue = store.current_catalogue()
+        in_use = store.set_in_use()
+        done = catalogue.results.get(in_use.id, {}) if in_use else catalogue.by_digest
+        pending = stocktaking.take_stock(catalogue, listing, done, table, store.folder.inner)
+        if not set(listing.roots) <= set(settings.paths):
+            settings.paths = sorted({*settings.paths, *listing.roots})
+            store.folder.save_settings()
+        store.folder.save_catalogue()
+        return pending
+
+
+def read_into(
+    store: FolderStore, pending: list[PendingFile], job: ScanJob, runner: Runner, progress: Progress
+) -> Iterator[FileResult]:
+    """Read files into the journal. Yield their results, but for audio that was known already."""
+    in_use = store.set_in_use()
+    ordered = [pending[index] for index in spread([item.file for item in pending])]
+    tasks = [ScanTask(item.file, earlier=item.earlier) for item in ordered]
+    for index, result in run_scan(job, tasks, runner, progress):
+        record = ordered[index].record_of(result)
+        if in_use and result.digest and result.packed_scores:
+            record.set_id = in_use.id
+            record.digest = result.digest
+        store.append(record, result)
+        if record.set_id or result.problem:
+            yield result
+
+
+def _job_for(store: FolderStore, in_use: DetectionSet, keeps_embeddings: bool) -> ScanJob:
+    catalogue = store.current_catalogue()
+    digests = frozenset(catalogue.results.get(in_use.id, ()))
+    return ScanJob(
+        store.model(in_use),
+        in_use.rule,
+        keeps_scores=True,
+        keeps_embeddings=keeps_embeddings,
+        scanned_digests=digests,
+        scanned_probes=frozenset(seen.probe for seen in catalogue.files if seen.digest in digests),
+    )
+
+
+def _cannot_mix(store: FolderStore, in_use: DetectionSet, info: ModelInfo) -> OutputError:
+    backbone = in_use.model_info.backbone_sha256 if in_use.model_info else None
+    shares_backbone = backbone and backbone == info.backbone_sha256
+    hint = " ('wingbeat rescore' needs no new scan)" if shares_backbone else ""
+    return OutputError(
+        f"{store.folder.path} holds results from another model, {in_use.name}, which cannot be "
+        f"mixed in{hint}. Scan with that model, or choose another folder."
+    )
+
+
+class _TableRefresher:
+    """Lets people look at the first results while the scan goes on."""
+
+    def __init__(self, store: FolderStore, shards: int) -> None:
+        self._store = store
+        self._shards = shards
+        self._due_s = time.monotonic() + _FIRST_REFRESH_S
+
+    def refresh_if_due(self) -> None:
+        started_s = time.monotonic()
+        if started_s < self._due_s:
+            return
+        with suppress(OutputError):  # a spreadsheet may hold a table open for a while
+            self._store.write_tables()
+        took_s = time.monotonic() - started_s
+        self._due_s = started_s + max(_REFRESH_S, took_s * self._shards / _REFRESH_SHARE)
