@@ -5,9 +5,9 @@ from pathlib import Path
 
 from wingbeat.core.errors import LabelError
 from wingbeat.core.verdicts import ANSWERS, Stratum, Verdict
+from wingbeat.formats.numbers import check_span, parse_number
 from wingbeat.formats.results import Row, replace_csv, unescape_formula
-from wingbeat.formats.rows import read_table
-from wingbeat.formats.text import check_span, parse_number
+from wingbeat.formats.tables import read_table
 
 _NEEDED_COLUMNS = (
     *("file", "start_s", "end_s", "label", "answer", "instead", "author", "time"),

@@ -10,7 +10,8 @@ from functools import lru_cache
 from wingbeat.audio.listing import split_location
 from wingbeat.audio.provenance import Provenance
 from wingbeat.core.recording import Position
-from wingbeat.formats.deployments import Deployment, folder_key, name_key
+from wingbeat.formats.deployments import Deployment, folder_key
+from wingbeat.formats.text import name_key
 from wingbeat.project.clock import split_at_gaps
 
 FROM_DEPLOYMENTS = "deployments"
