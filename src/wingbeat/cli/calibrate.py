@@ -5,7 +5,11 @@ from typing import Annotated
 import typer
 
 from wingbeat.cli import options
+from wingbeat.cli.reports import showing_progress
 from wingbeat.cli.terminal import columns, printable, say
+from wingbeat.core.wording import counted
+
+_UNKNOWN = "not enough evidence"
 
 
 def calibrate(
@@ -17,33 +21,26 @@ def calibrate(
     ] = False,
 ) -> None:
     """Estimate precision and recall from the audit, and find thresholds."""
-    from wingbeat.review import calibrating
+    from wingbeat.workflows.calibrate import calibrate as calibrate_run
 
-    found = calibrating.calibrate(run, precision=precision, labels=label or (), apply=apply)
-    for own in found:
-        rows = [
-            (
-                f"{point.threshold:g}",
-                *(
-                    str(figure or "not enough evidence")
-                    for figure in (point.precision, point.recall)
-                ),
-            )
-            for point in own.points
-        ]
-        table = columns([("threshold", "precision [95%]", "recall [95%]"), *rows])
-        print(
-            printable(f"{own.label}: {own.reviewed} clips audited\n{table}\n{own.advice}\n"),
-            flush=True,
+    with showing_progress() as progress:
+        results = calibrate_run(
+            run, precision=precision, labels=label or (), apply=apply, progress=progress
         )
-    if not found:
+    for result in results:
+        rows = [("threshold", "precision [95%]", "recall [95%]")]
+        for point in result.points:
+            estimates = (str(point.precision or _UNKNOWN), str(point.recall or _UNKNOWN))
+            rows.append((f"{point.threshold:g}", *estimates))
+        title = f"{result.label}: {counted(result.reviewed, 'clip')} audited"
+        print(printable(f"{title}\n{columns(rows)}\n{result.advice}\n"), flush=True)
+    chosen = sum(result.threshold is not None for result in results)
+    if not results:
         say(
             "Not enough evidence: nothing is audited yet. Use the audit queue of 'wingbeat "
             f"review {run}'."
         )
-    elif chosen := sum(own.threshold is not None for own in found):
-        say(
-            f"Exports and reports now use {chosen} new threshold(s)."
-            if apply
-            else "To use them, add --apply."
-        )
+    elif chosen and apply:
+        say(f"Exports and reports now use {counted(chosen, 'new threshold')}.")
+    elif chosen:
+        say("To use them, add --apply.")

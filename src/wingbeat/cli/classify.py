@@ -1,14 +1,22 @@
 """``wingbeat classify``."""
 
 import sys
-from contextlib import nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from wingbeat.cli.scanning import Paths, RangeThreshold, Scan, SpeciesNames, Workers, executor_for
-from wingbeat.cli.terminal import progress_bars, say
+from wingbeat.cli.reports import showing_progress
+from wingbeat.cli.scanning import (
+    Paths,
+    RangeThreshold,
+    ScanMessages,
+    SpeciesNames,
+    Workers,
+    runner_for,
+)
+from wingbeat.cli.terminal import say
 
 
 def classify(
@@ -22,26 +30,30 @@ def classify(
     range_threshold: RangeThreshold = None,
 ) -> None:
     """Give each recording its best label, however low the score."""
-    from wingbeat.batch.scan import sifting_job
     from wingbeat.formats.results import CLASSIFICATION_COLUMNS, CsvRows, open_csv
-    from wingbeat.inference.species import choose_species
     from wingbeat.models.registry import load_model
+    from wingbeat.workflows.scan import scan
 
-    scan = Scan(paths)
+    messages = ScanMessages(paths)
     loaded = load_model(model)
-    job = sifting_job(
-        scan.listing, loaded, loaded.rule, choose_species(loaded, species, range_threshold)
-    )
-    names = CLASSIFICATION_COLUMNS
-    with (
-        progress_bars() as bars,
-        open_csv(output, names) if output else nullcontext(CsvRows(sys.stdout, names)) as rows,
-    ):
-        for result in scan.results(job, executor_for(workers), bars):
+    with ExitStack() as stack:
+        results = scan(
+            messages.listing,
+            loaded,
+            workers=runner_for(workers),
+            species=species,
+            range_threshold=range_threshold,
+            progress=stack.enter_context(showing_progress()),
+        )
+        if output:
+            rows = stack.enter_context(open_csv(output, CLASSIFICATION_COLUMNS))
+        else:
+            rows = CsvRows(sys.stdout, CLASSIFICATION_COLUMNS)
+        for result in messages.telling(results):
             if result.best:
                 rows.write([(str(result.file), result.best.label, round(result.best.score, 4))])
     sys.stdout.flush()
-    scan.summarise(loaded)
+    messages.summarise(loaded.name)
     if output:
         say(f"The labels are in {output}.")
-    scan.exit()
+    messages.exit()

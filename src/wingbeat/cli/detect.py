@@ -1,37 +1,36 @@
 """``wingbeat detect``."""
 
 import sys
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from wingbeat.cli import options
+from wingbeat.cli.reports import showing_progress
 from wingbeat.cli.scanning import (
     Deployments,
     Paths,
     RangeThreshold,
-    Scan,
+    ScanMessages,
     SpeciesNames,
     Workers,
-    executor_for,
+    runner_for,
     say_site_sources,
 )
-from wingbeat.cli.terminal import Bars, columns, duration, progress_bars, say
+from wingbeat.cli.terminal import columns, duration, say
 from wingbeat.core.errors import WingbeatError
-from wingbeat.core.events import Detection
+from wingbeat.core.events import Detection, JudgedDetection
 from wingbeat.core.wording import counted
 
 if TYPE_CHECKING:
-    from wingbeat.batch.executor import Executor
-    from wingbeat.batch.job import Job
-    from wingbeat.batch.scan import Run
     from wingbeat.models.model import Model
+    from wingbeat.project.file_result import FileResult
+    from wingbeat.workflows.scan_to_folder import Run
 
-Found = tuple[str, list[Detection]]
+Found = tuple[str, Sequence[Detection | JudgedDetection]]
 
 _LABELS_SHOWN = 30
 _PLOTS_WITHOUT_RUN = Path("wingbeat-plots")
@@ -67,129 +66,161 @@ def detect(
     ] = False,
 ) -> None:
     """Find when each of a model's sounds occurs."""
-    from wingbeat.batch.ordering import Shard
-    from wingbeat.batch.scan import fill_run, sifting_job
-    from wingbeat.inference.species import choose_species
     from wingbeat.models.registry import load_model
 
     if not output and (shard or forget_missing):
         raise WingbeatError("--shard and --forget-missing need --output RUN.")
-    part, loaded = Shard.parse(shard) if shard else Shard(), load_model(model)
-    rule, executor = loaded.rule.with_threshold(threshold), executor_for(workers, cluster)
-    chosen = choose_species(loaded, species, range_threshold)
-    scan, summary, to_plot = Scan(paths), Summary(), []
-    with progress_bars() as bars, _resumable(output):
+    loaded = load_model(model)
+    messages = ScanMessages(paths)
+    runner = runner_for(workers, cluster)
+    run = None
+    summary = LabelSummary()
+    to_plot = []
+    with showing_progress() as progress:
         if output:
-            run = fill_run(
-                scan.listing, output, loaded, rule, executor, table=deployments, shard=part,
-                forget_missing=forget_missing, on_progress=bars.share("Scanning"),
-                on_result=scan.count, species=chosen, embeddings=not no_embeddings,
-            )  # fmt: skip
-            found = _stored(scan, run)
+            from wingbeat.workflows.scan_to_folder import scan_to_folder
+
+            try:
+                run = scan_to_folder(
+                    messages.listing,
+                    output,
+                    loaded,
+                    threshold=threshold,
+                    deployments=deployments,
+                    workers=runner,
+                    shard=shard,
+                    species=species,
+                    range_threshold=range_threshold,
+                    embeddings=not no_embeddings,
+                    forget_missing=forget_missing,
+                    progress=progress,
+                    on_result=messages.count,
+                )
+            except KeyboardInterrupt:
+                say(f"Stopped. What was scanned is in {output}, and the same command carries on.")
+                raise
+            if run.model.digest != loaded.digest:
+                say(f"{output} has adopted {run.model.name}, so that model was used.")
+                loaded = run.model
+                threshold = None
+            found = _stored(messages, run)
         else:
-            job = sifting_job(scan.listing, loaded, rule, chosen, deployments)
-            found = _printed(scan, job, executor, bars)
-        for file, events in found:
-            summary.add(events)
-            to_plot += [(file, events)] * (plot and bool(file))
-    scan.summarise(loaded, listed_in=output and output / "recordings.csv")
+            from wingbeat.workflows.scan import scan
+
+            results = scan(
+                messages.listing,
+                loaded,
+                threshold=threshold,
+                workers=runner,
+                species=species,
+                range_threshold=range_threshold,
+                deployments=deployments,
+                progress=progress,
+            )
+            found = _printed(messages, results)
+        for file, detections in found:
+            summary.add(detections)
+            if plot and file:
+                to_plot.append((file, detections))
+    messages.summarise(loaded.name, listed_in=output and output / "recordings.csv")
     say(summary.text())
-    if output:
+    if run:
         _say_where(run)
-    if chosen.range_threshold:
-        say(_range_words(run if output else None))
+    if loaded.range_graph and not species and range_threshold != 0:
+        say(_range_words(run))
     if to_plot:
         _plot(to_plot, loaded, threshold, output / "plots" if output else _PLOTS_WITHOUT_RUN)
-    scan.exit()
+    messages.exit()
 
 
-@contextmanager
-def _resumable(output: Path | None) -> Iterator[None]:
-    try:
-        yield
-    except KeyboardInterrupt:
-        if output:
-            say(f"Stopped. What was scanned is in {output}, and the same command carries on.")
-        raise
-
-
-def _printed(scan: Scan, job: "Job", executor: "Executor", bars: Bars) -> Iterator[Found]:
-    from wingbeat.batch.catalogue import Originals
+def _printed(messages: ScanMessages, results: Iterable["FileResult"]) -> Iterator[Found]:
     from wingbeat.formats.results import DETECTION_COLUMNS, CsvRows, detection_row
+    from wingbeat.project.content import CopyFinder
 
-    rows, originals = CsvRows(sys.stdout, DETECTION_COLUMNS), Originals()
-    for result in scan.results(job, executor, bars):
+    rows = CsvRows(sys.stdout, DETECTION_COLUMNS)
+    copies = CopyFinder()
+    for result in messages.telling(results):
+        if result.digest is None:
+            continue
         file = str(result.file)
-        if first := originals.copied_by(file, result):
-            scan.note(file, f"has the same bytes as {first}, so it counts only there")
-        elif not result.problem:
-            rows.write(detection_row(file, found) for found in result.detections)
-            sys.stdout.flush()
-            yield file, result.detections
+        if result.recorded_s:
+            original = copies.original_of(result.digest, result.provenance.start)
+            copies.add(result.digest, result.provenance.start, original or file)
+            if original:
+                messages.note(file, f"has the same bytes as {original}, so it counts only there")
+                continue
+        rows.write(detection_row(file, found) for found in result.detections)
+        sys.stdout.flush()
+        yield file, result.detections
 
 
-def _stored(scan: Scan, run: "Run") -> Iterator[Found]:
+def _stored(messages: ScanMessages, run: "Run") -> Iterator[Found]:
     """A recording that is not under this scan's paths has no name here, and is not drawn."""
-    for each in run.recordings:
-        scan.note(each.file, each.cause if each.placement else None)
-    here = {listed.location for listed in scan.listing.files}
-    for each, events in run.detections():
-        yield each.file if each.listed.location in here and not each.is_gone else "", events
+    for report in run.recordings:
+        messages.note(report.file, report.cause if report.seen else None)
+    listed = {file.location for file in messages.listing.files}
+    for report, detections in run.detections():
+        seen = report.seen
+        yield seen.name if seen and seen.location in listed and not seen.is_gone else "", detections
 
 
 def _say_where(run: "Run") -> None:
-    outcomes = Counter(each.outcome for each in run.recordings)
-    if earlier := outcomes["read"] - run.scanned:
+    outcomes = Counter(report.outcome for report in run.recordings)
+    earlier = outcomes["read"] - run.scanned
+    if earlier > 0:
         say(f"That includes {counted(earlier, 'recording')} from other scans into this folder.")
     if outcomes["waiting"]:
-        say(f"{counted(outcomes['waiting'], 'recording')} of other shards or paths still wait.")
+        waiting = counted(outcomes["waiting"], "recording")
+        say(f"Still waiting to be scanned: {waiting} of other shards, cards or paths.")
     say_site_sources(run.recordings)
     say(f"The results are in {run.folder / 'detections.csv'}.")
 
 
 def _range_words(run: "Run | None") -> str:
-    places = [each.placement for each in run.recordings if each.placement] if run else []
-    unplaced = sum(not place.position for place in places)
     words = "Recordings with a position were searched only for the birds of that place and week."
-    if run and not unplaced:
-        return words
-    which = f"The {unplaced:,} without one" if run else "Any others"
+    which = "Any others"
+    if run:
+        placements = filter(None, (report.placement for report in run.recordings))
+        unplaced = sum(not placement.position for placement in placements)
+        if not unplaced:
+            return words
+        which = f"The {unplaced:,} without one"
     return f"{words} {which} were searched for every class; a deployments table gives positions."
 
 
 def _plot(found: list[Found], model: "Model", threshold: float | None, folder: Path) -> None:
     from wingbeat.workflows.plot_detections import picture_names, plot_detections
 
-    pictures, names = [], picture_names([Path(file) for file, _ in found])
-    with progress_bars() as bars:
-        advance = bars.stage("Drawing", len(found))
-        for (file, events), name in zip(found, names, strict=True):
-            pictures += plot_detections(
-                file, events, model, output=folder / name, threshold=threshold
-            )
+    pictures = []
+    names = picture_names([Path(file) for file, _ in found])
+    with showing_progress() as progress:
+        advance = progress("Drawing", len(found))
+        for (file, detections), name in zip(found, names, strict=True):
+            scored = [Detection(d.start_s, d.end_s, d.label, d.score or 0) for d in detections]
+            output = folder / name
+            pictures += plot_detections(file, scored, model, output=output, threshold=threshold)
             advance()
     say(f"Drew {counted(len(pictures), 'picture')} in {folder}.")
 
 
-class Summary:
+class LabelSummary:
     def __init__(self) -> None:
-        self._events: Counter[str] = Counter()
+        self._detections: Counter[str] = Counter()
         self._files: Counter[str] = Counter()
-        self._heard_s: dict[str, float] = {}
+        self._heard_s: dict[str, float] = defaultdict(float)
 
-    def add(self, events: list[Detection]) -> None:
-        self._events.update(found.label for found in events)
-        self._files.update({found.label for found in events})
-        for found in events:
-            before_s = self._heard_s.get(found.label, 0)
-            self._heard_s[found.label] = before_s + found.end_s - found.start_s
+    def add(self, detections: Sequence[Detection | JudgedDetection]) -> None:
+        self._files.update({found.label for found in detections})
+        for found in detections:
+            self._detections[found.label] += 1
+            self._heard_s[found.label] += found.end_s - found.start_s
 
     def text(self) -> str:
         rows = [
             (label, f"{count:,}", f"{self._files[label]:,}", duration(self._heard_s[label]))
-            for label, count in self._events.most_common(_LABELS_SHOWN)
+            for label, count in self._detections.most_common(_LABELS_SHOWN)
         ]
-        if (more := len(self._events) - len(rows)) > 0:
-            rows.append((f"and {more:,} more", "", "", ""))
+        if len(self._detections) > len(rows):
+            rows.append((f"and {len(self._detections) - len(rows):,} more", "", "", ""))
         header = ("label", "detections", "recordings", "heard for")
         return columns([header, *rows]) if rows else "Nothing was detected."

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from wingbeat.cli import options
-from wingbeat.cli.reports import finish, working
+from wingbeat.cli.reports import finish, showing_progress
 from wingbeat.core.wording import counted
 
 
@@ -30,15 +30,20 @@ def export(
     ] = 0,
 ) -> None:
     """Write a run's detections for other programs, or as clips."""
-    from wingbeat.batch import exporting
+    from wingbeat.workflows.export import job
 
-    with working() as progress:
-        done = exporting.export(
-            run, kind, output, labels=label or (), threshold=threshold, keep_speech=keep_speech,
-            occasion_days=occasion_days, day_starts_hour=day_starts, progress=progress,
-        )  # fmt: skip
-    what = (
-        f"{counted(done.detections, 'verdict' if kind == 'labels' else 'detection')} in "
-        f"{counted(len(done.files), 'file')}"
-    )
-    finish(done.notes, done.problems, f"Wrote {what} to {output}.")
+    with showing_progress() as progress:
+        done = job.export(
+            run,
+            kind,
+            output,
+            labels=label or (),
+            threshold=threshold,
+            keep_speech=keep_speech,
+            occasion_days=occasion_days,
+            day_starts_hour=day_starts,
+            progress=progress,
+        )
+    rows = counted(done.detections, "verdict" if kind == "labels" else "detection")
+    files = counted(len(done.files), "file")
+    finish(done.notes, done.problems, f"Wrote {rows} in {files} to {output}.")

@@ -8,12 +8,20 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wingbeat.cli.scanning import Deployments, Paths, Scan, Workers, executor_for, say_site_sources
-from wingbeat.cli.terminal import EXIT_SOME_REFUSED, columns, duration, progress_bars, say
+from wingbeat.cli.reports import showing_progress
+from wingbeat.cli.scanning import (
+    Deployments,
+    Paths,
+    ScanMessages,
+    Workers,
+    runner_for,
+    say_site_sources,
+)
+from wingbeat.cli.terminal import EXIT_SOME_REFUSED, columns, duration, say
 from wingbeat.core.wording import counted, some
 
 if TYPE_CHECKING:
-    from wingbeat.batch.catalogue import Recording
+    from wingbeat.project.folder.accounting import FileReport
 
 _GAPS_SHOWN = 5
 
@@ -25,63 +33,67 @@ def inspect(
     workers: Workers = None,
 ) -> None:
     """See what a scan would meet: each file's outcome, time and site."""
-    from wingbeat.batch.scan import inspect_files
     from wingbeat.formats.results import CsvRows
+    from wingbeat.workflows import scan
 
-    listing = Scan(paths, needs_audio=False).listing
-    with progress_bars() as bars:
-        found = inspect_files(listing, deployments, executor_for(workers), bars.share("Reading"))
+    listing = ScanMessages(paths, needs_audio=False).listing
+    with showing_progress() as progress:
+        runner = runner_for(workers)
+        reports = scan.inspect(listing, deployments=deployments, workers=runner, progress=progress)
     if as_json:
-        sys.stdout.writelines(json.dumps(each.facts()) + "\n" for each in found)
+        sys.stdout.writelines(json.dumps(report.facts()) + "\n" for report in reports)
     else:
-        rows = CsvRows(sys.stdout, list(found[0].facts()))
-        rows.write(list(each.facts().values()) for each in found)
+        rows = CsvRows(sys.stdout, list(reports[0].facts()))
+        rows.write(list(report.facts().values()) for report in reports)
     sys.stdout.flush()
-    outcomes = Counter(each.outcome for each in found)
-    say(f"{counted(len(found), 'file')}: {', '.join(f'{n:,} {k}' for k, n in outcomes.items())}.")
-    _say_sites(found)
-    _say_troubles(found)
+    outcomes = Counter(report.outcome for report in reports)
+    counts = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.items())
+    say(f"{counted(len(reports), 'file')}: {counts}.")
+    _say_sites(reports)
+    _say_troubles(reports)
     raise typer.Exit(EXIT_SOME_REFUSED if outcomes["refused"] or listing.unsearched else 0)
 
 
-def _say_sites(recordings: list["Recording"]) -> None:
-    from wingbeat.batch.catalogue import site_efforts
-    from wingbeat.survey.effort import length_s
+def _say_sites(reports: list["FileReport"]) -> None:
+    from wingbeat.survey.coverage import coverage_by_site, length_s
 
-    sites = site_efforts(recordings)
+    sites = coverage_by_site(report.recording for report in reports if report.recording)
     rows = [
         (
-            *(own.site, f"{own.recordings:,}", duration(own.recorded_s)),
-            *(_minute(own.first), _minute(own.last), f"{own.undated:,}", f"{len(own.gaps):,}"),
+            *(site.site, f"{site.recordings:,}", duration(site.recorded_s), _minute(site.first)),
+            *(_minute(site.last), f"{site.undated:,}", f"{len(site.gaps):,}"),
         )
-        for own in sites
+        for site in sites
     ]
     if rows:
         say(columns([("site", "recordings", "recorded", "from", "to", "undated", "gaps"), *rows]))
-    say_site_sources(recordings)
-    for own in sites:
-        for gap in sorted(own.gaps, key=length_s, reverse=True)[:_GAPS_SHOWN]:
+    say_site_sources(reports)
+    for site in sites:
+        for gap in sorted(site.gaps, key=length_s, reverse=True)[:_GAPS_SHOWN]:
             start, end = map(_minute, gap)
-            say(f"Gap at {own.site}: {duration(length_s(gap))}, from {start} to {end}.")
+            say(f"Gap at {site.site}: {duration(length_s(gap))}, from {start} to {end}.")
 
 
-def _say_troubles(recordings: list["Recording"]) -> None:
-    found: dict[str, list[str]] = {}
-    for each in recordings:
-        if not (each.result and each.placement):
+def _say_troubles(reports: list["FileReport"]) -> None:
+    sites_by_trouble: dict[str, Counter[str]] = {}
+    for report in reports:
+        if not (report.seen and report.placement):
             continue
-        start = each.placement.start
-        kinds = {
-            "clock never set": each.result.provenance.clock_unset,
+        start = report.placement.start
+        troubles = dict.fromkeys(report.seen.troubles, True) | {
+            "clock never set": report.seen.clock_unset,
+            "date over a year from the rest": report.has_stray_date,
             "time without a zone (give one in a deployments table)": start and not start.tzinfo,
-            "at odds with the deployments": each.placement.conflicts,
-            "copy, counted once": each.copy_of,
+            "at odds with the deployments": report.placement.conflicts,
+            "copy, counted once": report.copy_of,
         }
-        for kind in [*each.result.troubles, *(kind for kind, holds in kinds.items() if holds)]:
-            found.setdefault(kind, []).append(each.placement.site)
-    for kind, sites in found.items():
-        places = some([f"{site} ({n:,})" for site, n in Counter(sites).most_common()])
-        say(f"{kind[0].upper()}{kind[1:]}: {counted(len(sites), 'recording')}, at {places}.")
+        for trouble in filter(troubles.get, troubles):
+            sites_by_trouble.setdefault(trouble, Counter())[report.placement.site] += 1
+    for trouble, sites in sites_by_trouble.items():
+        where = some([f"{site} ({count:,})" for site, count in sites.most_common()])
+        say(
+            f"{trouble[0].upper()}{trouble[1:]}: {counted(sites.total(), 'recording')}, at {where}."
+        )
 
 
 def _minute(moment: datetime | None) -> str:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from wingbeat.cli import options
+from wingbeat.cli.reports import showing_progress
 from wingbeat.cli.terminal import say
 
 
@@ -18,6 +19,8 @@ def report(
     keep_speech: options.KeepSpeech = False,
 ) -> None:
     """Write a survey's report as one page, with its figures and tables as files."""
-    from wingbeat.reports.survey import page
+    from wingbeat.workflows.report import report as write_report
 
-    say(f"The report is {page.report(run, output, keep_speech=keep_speech)}.")
+    with showing_progress() as progress:
+        page = write_report(run, output, keep_speech=keep_speech, progress=progress)
+    say(f"The report is {page}.")

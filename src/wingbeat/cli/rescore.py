@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 from wingbeat.cli import options
-from wingbeat.cli.detect import Summary
+from wingbeat.cli.detect import LabelSummary
+from wingbeat.cli.reports import finish, showing_progress
 from wingbeat.cli.scanning import RangeThreshold, SpeciesNames
-from wingbeat.cli.terminal import progress_bars, say
-from wingbeat.core.wording import counted
+from wingbeat.cli.terminal import say
+from wingbeat.core.wording import counted, some
 
 
 def rescore(
@@ -21,15 +22,22 @@ def rescore(
     range_threshold: RangeThreshold = None,
 ) -> None:
     """Run another model over a scan's embeddings, without reading audio."""
-    from wingbeat.batch import rescoring
+    from wingbeat.workflows.rescore import rescore as rescore_run
 
-    with progress_bars() as bars:
-        done = rescoring.rescore(
-            run, model, output, threshold=threshold, species=species,
-            range_threshold=range_threshold, progress=bars.stage,
-        )  # fmt: skip
-    summary = Summary()
-    for _, events in done.detections():
-        summary.add(events)
+    with showing_progress() as progress:
+        done = rescore_run(
+            run,
+            model,
+            output,
+            threshold=threshold,
+            species=species,
+            range_threshold=range_threshold,
+            progress=progress,
+        )
+    summary = LabelSummary()
+    for _, detections in done.detections():
+        summary.add(detections)
     say(f"Rescored {counted(done.scanned, 'recording')}.\n{summary.text()}")
-    say(f"The results are in {output / 'detections.csv'}.")
+    waiting = [report.file for report in done.recordings if report.outcome == "waiting"]
+    problems = [f"{some(waiting)}, which had no embeddings."] if waiting else []
+    finish([], problems, f"The results are in {output / 'detections.csv'}.")

@@ -1,13 +1,17 @@
 """``wingbeat retrain``, ``adopt`` and ``rollback``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from wingbeat.cli import options
-from wingbeat.cli.reports import working
-from wingbeat.cli.terminal import columns, say
+from wingbeat.cli.reports import showing_progress
+from wingbeat.cli.scanning import runner_for
+from wingbeat.cli.terminal import EXIT_SOME_REFUSED, columns, say
+
+if TYPE_CHECKING:
+    from wingbeat.project.project import Project
 
 
 def retrain(
@@ -24,32 +28,44 @@ def retrain(
     seed: options.Seed = 0,
 ) -> None:
     """Train a new model on a run's verdicts, and compare it with the one in use."""
-    from wingbeat.review import adoption
+    from wingbeat.project.folder.store import MODELS
+    from wingbeat.workflows.retrain import retrain as retrain_run
 
-    with working() as progress:
-        done = adoption.retrain(run, data=data, recipe=recipe, seed=seed, progress=progress)
+    with showing_progress() as progress:
+        done = retrain_run(run, data=data, recipe=recipe, seed=seed, progress=progress)
     for note in done.notes:
         say(f"Note: {note}")
     print(done.account)
-    if rows := done.table:
-        print(columns(rows))
+    if done.table:
+        print(columns(done.table))
     print(done.advice, flush=True)
-    say(
-        f"Saved {run / adoption.MODELS / done.model.name}.wingbeat. To use it: wingbeat adopt {run}"
-    )
+    say(f"Saved {run / MODELS / done.model.name}.wingbeat. To use it: wingbeat adopt {run}")
 
 
 def adopt(run: options.RunFolder) -> None:
     """Make the latest retrained model's results the run's own."""
-    from wingbeat.review import adoption
+    from wingbeat.project.folder.store import open_project
+    from wingbeat.workflows.adopt import adopt_candidate
 
-    with working() as progress:
-        name = adoption.adopt(run, progress=progress)
-    say(f"{run} now holds the results of {name}. To go back: wingbeat rollback {run}")
+    with showing_progress() as progress, open_project(run) as project:
+        adopted = adopt_candidate(project, workers=runner_for(None), progress=progress)
+        _say_in_use(run, project)
+    say(f"To go back from {adopted.name}: wingbeat rollback {run}")
+    raise typer.Exit(EXIT_SOME_REFUSED if project.now.waiting else 0)
 
 
 def rollback(run: options.RunFolder) -> None:
     """Go back to the results from before the last adopt."""
-    from wingbeat.review import adoption
+    from wingbeat.project.folder.store import open_project
 
-    say(f"{run} now holds the results of {adoption.roll_back(run)}.")
+    with open_project(run) as project:
+        project.roll_back()
+        _say_in_use(run, project)
+
+
+def _say_in_use(run: Path, project: "Project") -> None:
+    say(f"{run} now holds the results of {project.now.set_name}.")
+    for note in project.caveats():
+        say(f"Note: {note}")
+    if project.now.waiting:
+        say("Plug in their cards, and repeat your 'wingbeat detect' command to scan them.")

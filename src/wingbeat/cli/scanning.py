@@ -2,21 +2,20 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wingbeat.cli.terminal import EXIT_SOME_REFUSED, Bars, duration, say
+from wingbeat.cli.terminal import EXIT_SOME_REFUSED, duration, say
 from wingbeat.core.errors import WingbeatError
 from wingbeat.core.wording import counted
 
 if TYPE_CHECKING:
-    from wingbeat.batch.catalogue import Recording
-    from wingbeat.batch.executor import Executor
-    from wingbeat.batch.job import FileResult, Job
-    from wingbeat.models.model import Model
+    from wingbeat.execution.runner import Runner
+    from wingbeat.project.file_result import FileResult
+    from wingbeat.project.folder.accounting import FileReport
 
 Paths = Annotated[list[str], typer.Argument(help="Recordings, or folders of them; or s3:// URLs.")]
 Workers = Annotated[
@@ -43,53 +42,49 @@ RangeThreshold = Annotated[
         help="How likely BirdNET must find a bird at that place and week: 0.03. 0 is off."
     ),
 ]
-_NOTES_SHOWN, _REFUSALS_SHOWN = 10, 100
+_NOTES_SHOWN = 10
+_REFUSALS_SHOWN = 100
 _SITE_SOURCES = {
     "deployments": "the deployments table",
-    "device": "the recorder's id",
-    "folder": "the folder's name",
+    "device": "recorder ID",
+    "folder": "folder name",
 }
 
 
-def executor_for(workers: int | None, cluster: str | None = None) -> "Executor":
+def runner_for(workers: int | None, cluster: str | None = None) -> "Runner":
     """Even one worker is a process of its own, so that no file can take the command down."""
-    from wingbeat.batch.cluster import DaskCluster
-    from wingbeat.batch.pool import ProcessPool
-    from wingbeat.core.runtime import available_cores
+    from wingbeat.execution.choice import choose_runner
 
-    return DaskCluster(cluster) if cluster else ProcessPool(workers or available_cores())
+    return choose_runner(workers, cluster, isolated=True)
 
 
-def say_site_sources(recordings: Sequence["Recording"]) -> None:
-    sources = Counter(each.placement.site_from for each in recordings if each.placement)
-    parts = [f"{_SITE_SOURCES[name]} for {count:,}" for name, count in sources.most_common()]
-    if parts:
-        say(f"The site comes from {', and from '.join(parts)}.")
+def say_site_sources(reports: Sequence["FileReport"]) -> None:
+    sources = Counter(report.placement.site_from for report in reports if report.placement)
+    for source, count in sources.most_common():
+        say(f"Grouped into sites by {_SITE_SOURCES[source]}: {counted(count, 'recording')}.")
 
 
-class Scan:
-    """Finds the files, and keeps the totals for the summary."""
+class ScanMessages:
+    """Finds the files, tells the user of each, and keeps the totals for the summary."""
 
     def __init__(self, paths: list[str], *, needs_audio: bool = True) -> None:
         from wingbeat.audio.listing import list_files
 
         self._started_s = time.perf_counter()
         self.listing = list_files(paths)
-        skipped = [each for each in self.listing.files if each.skipped]
+        self._skipped = [file for file in self.listing.files if file.skipped]
         if not (self.listing.recordings if needs_audio else self.listing.files):
-            causes = [f"{each.name} {each.skipped}." for each in skipped[:_NOTES_SHOWN]]
+            causes = [f"{file.name} {file.skipped}." for file in self._skipped[:_NOTES_SHOWN]]
             raise WingbeatError("\n".join(self.listing.problems + causes))
         for problem in self.listing.problems if needs_audio else self.listing.unsearched:
             say(f"Skipped: {problem}")
-        self._skipped = len(skipped)
-        self._read = self._refused = self._marked = 0
+        self._read = 0
+        self._refused = 0
+        self._noted = 0
         self._audio_s = 0.0
 
-    def results(self, job: "Job", executor: "Executor", bars: Bars) -> Iterator["FileResult"]:
-        from wingbeat.batch.executor import in_order
-
-        files = self.listing.recordings
-        for result in in_order(executor(job, files, bars.share("Scanning"))):
+    def telling(self, results: Iterable["FileResult"]) -> Iterator["FileResult"]:
+        for result in results:
             self.count(result)
             self.note(str(result.file), "; ".join(result.notes))
             yield result
@@ -102,23 +97,27 @@ class Scan:
             say(f"Refused: {result.problem}")
 
     def note(self, file: str, words: str | None) -> None:
-        self._marked += bool(words)
-        if words and self._marked <= _NOTES_SHOWN:
+        self._noted += bool(words)
+        if words and self._noted <= _NOTES_SHOWN:
             say(f"Note: {file} {words}.")
 
-    def summarise(self, model: "Model", *, listed_in: Path | None = None) -> None:
+    def summarise(self, model_name: str, *, listed_in: Path | None = None) -> None:
         say(
             f"Scanned {counted(self._read, 'recording')} ({duration(self._audio_s)}) with "
-            f"{model.name} in {duration(time.perf_counter() - self._started_s)}."
+            f"{model_name} in {duration(time.perf_counter() - self._started_s)}."
         )
-        others = {
-            "could not be scanned": self._refused,
-            "had a note": self._marked * (self._marked > _NOTES_SHOWN),
-            "had no audio to scan, or lay hidden or in a waste bin": self._skipped,
-        }
-        if parts := [f"{counted(n, 'file')} {words}" for words, n in others.items() if n]:
+        sentences = []
+        if self._refused:
+            sentences.append(f"{counted(self._refused, 'file')} could not be scanned.")
+        if self._noted > _NOTES_SHOWN:
+            sentences.append(f"{counted(self._noted, 'file')} had a note.")
+        if self._skipped:
+            skipped = counted(len(self._skipped), "file")
+            example = Path(self._skipped[0].name).name
+            sentences.append(f"Skipped {skipped} with no audio to scan, such as {example}.")
+        if sentences:
             where = listed_in or "'wingbeat inspect'"
-            say(f"{'; '.join(parts)}. Each is in {where}.")
+            say(f"{' '.join(sentences)} Each is in {where}.")
 
     def exit(self) -> None:
         raise typer.Exit(EXIT_SOME_REFUSED if self._refused or self.listing.problems else 0)

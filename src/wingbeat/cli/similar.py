@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from wingbeat.cli import options
+from wingbeat.cli.reports import showing_progress
 
 
 def similar(
@@ -17,15 +18,15 @@ def similar(
     end: Annotated[float | None, typer.Option(help="Where it ends.")] = None,
 ) -> None:
     """Find the moments in a scan that sound most like a clip."""
-    from wingbeat.batch import similar as search
-    from wingbeat.batch.run_tables import clock_time
     from wingbeat.formats.results import CsvRows
+    from wingbeat.project.clock import clock_time
+    from wingbeat.workflows.similar import similar as find_similar
 
-    matches = search.similar(clip, run, most=most, start_s=start, end_s=end)
-    CsvRows(sys.stdout, ("file", "start_s", "end_s", "similarity", "site", "time")).write(
-        (
-            *(each.recording.file, each.start_s, round(each.end_s, 4), round(each.similarity, 4)),
-            *(each.recording.site, clock_time(each.recording.start, each.start_s)),
-        )
-        for each in matches
-    )
+    with showing_progress() as progress:
+        moments = find_similar(clip, run, most=most, start_s=start, end_s=end, progress=progress)
+    rows = CsvRows(sys.stdout, ("file", "start_s", "end_s", "similarity", "site", "time"))
+    for moment in moments:
+        recording = moment.recording
+        figures = (moment.start_s, round(moment.end_s, 4), round(moment.similarity, 4))
+        time = clock_time(recording.start, moment.start_s)
+        rows.write([(recording.file, *figures, recording.site, time)])

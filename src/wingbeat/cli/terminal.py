@@ -1,13 +1,13 @@
 """Messages and progress, on standard error so that results can be piped."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+import warnings
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from rich.progress import Progress
+from wingbeat.core.errors import WingbeatWarning
+from wingbeat.core.progress import Progress, no_progress
 
 EXIT_SOME_REFUSED = 1
 EXIT_FAILED = 2
@@ -28,8 +28,9 @@ def duration(seconds: float) -> str:
     >>> duration(12.34), duration(600), duration(9000)
     ('12.3 s', '10.0 min', '2.5 h')
     """
-    size, unit = (3600, "h") if seconds >= 3600 else (60, "min") if seconds >= 120 else (1, "s")
-    return f"{seconds / size:,.1f} {unit}"
+    if seconds >= 3600:
+        return f"{seconds / 3600:,.1f} h"
+    return f"{seconds / 60:,.1f} min" if seconds >= 120 else f"{seconds:,.1f} s"
 
 
 def columns(rows: Sequence[Sequence[str]]) -> str:
@@ -37,30 +38,30 @@ def columns(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
-class Bars:
-    """Progress bars with the time left. Off a terminal they draw nothing."""
-
-    def __init__(self, progress: "Progress | None") -> None:
-        self._progress = progress
-
-    def stage(self, name: str, parts: int) -> Callable[[], None]:
-        """Add a bar, and give the function to call after each of its parts."""
-        if self._progress is None:
-            return lambda: None
-        return partial(self._progress.advance, self._progress.add_task(name, total=parts))
-
-    def share(self, name: str) -> Callable[[float], None]:
-        """Add a bar, and give the function to call with the share that is done."""
-        if (progress := self._progress) is None:
-            return lambda done: None
-        task = progress.add_task(name, total=1)
-        return lambda done: progress.update(task, completed=done)
+class Bars:  # BRIDGE
+    def __init__(self, stage: Progress) -> None:
+        self.stage = stage
+        self._progress = True
 
 
 @contextmanager
-def progress_bars() -> Iterator[Bars]:
+def progress_bars() -> Iterator[Bars]:  # BRIDGE
+    with _progress_bars() as stage:
+        yield Bars(stage)
+
+
+@contextmanager
+def showing_progress() -> Iterator[Progress]:
+    """Show a job's progress. Its notes come with its result, so they are not warned of too."""
+    with _progress_bars() as progress, warnings.catch_warnings():
+        warnings.simplefilter("ignore", WingbeatWarning)
+        yield progress
+
+
+@contextmanager
+def _progress_bars() -> Iterator[Progress]:
     if not sys.stderr.isatty():
-        yield Bars(None)
+        yield no_progress
         return
     from rich import progress
     from rich.console import Console
@@ -76,4 +77,4 @@ def progress_bars() -> Iterator[Bars]:
         redirect_stdout=sys.stdout.isatty(),
         refresh_per_second=4,
     ) as shown:
-        yield Bars(shown)
+        yield lambda name, size: partial(shown.advance, shown.add_task(name, total=size))

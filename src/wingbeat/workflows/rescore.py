@@ -60,7 +60,7 @@ def rescore(
         store.take_over_recordings(old.store, _route(Path(output), Path(run)))
         waiting = Project(store).now.waiting
         left = score_embeddings_into(store, in_use, waiting, progress)
-        return Run(Path(output), store.write_tables(), len(waiting) - len(left), store)
+        return Run(Path(output), store.write_tables(), len(waiting) - len(left), loaded, store)
 
 
 def score_missing(

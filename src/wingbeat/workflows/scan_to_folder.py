@@ -42,6 +42,7 @@ class Run:
     folder: Path
     recordings: list[FileReport]
     scanned: int
+    model: Model
     store: FolderStore
 
     def detections(self) -> Iterator[tuple[FileReport, list[JudgedDetection]]]:
@@ -101,7 +102,7 @@ def scan_to_folder(
         with store.folder.changing():
             if forget_missing:
                 stocktaking.forget_missing(store.current_catalogue(), listing)
-            return Run(Path(output), store.write_tables(), scanned, store)
+            return Run(Path(output), store.write_tables(), scanned, store.model(in_use), store)
 
 
 def lock_for_scan(store: FolderStore, shard: Shard, stack: ExitStack) -> None:

@@ -17,7 +17,7 @@ SETTINGS = "settings.json"
 
 
 class RunSettings(Struct):
-    """``paths`` are all that were ever scanned. ``model_files`` are by set, in the journal's folder.
+    """``paths`` are all that were ever scanned. ``model_files`` are by set, below the journal.
 
     A run that was rescored names the run that holds its embeddings.
     """

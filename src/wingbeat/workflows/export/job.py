@@ -53,7 +53,7 @@ def export(
     day_starts_hour: int = 0,
     progress: Progress = no_progress,
 ) -> Exported:
-    """Write the detections that count in a run: with what people confirmed, less what they rejected.
+    """Write a run's detections, with what people confirmed and without what they rejected.
 
     Parameters
     ----------

@@ -1,1 +1,0 @@
-"""Scanning many files."""

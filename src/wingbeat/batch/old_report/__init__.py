@@ -1,1 +1,0 @@
-"""A survey's report: one page, with its figures and tables as files beside it."""

@@ -1,1 +1,0 @@
-"""Choosing clips to review, and what follows from the verdicts. For the site and the command."""

@@ -1,1 +1,0 @@
-from wingbeat.batch.old_judged import Judged as Judged  # BRIDGE
