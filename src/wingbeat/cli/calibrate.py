@@ -5,8 +5,7 @@ from typing import Annotated
 import typer
 
 from wingbeat.cli import options
-from wingbeat.cli.reports import showing_progress
-from wingbeat.cli.terminal import columns, printable, say
+from wingbeat.cli.terminal import columns, printable, say, showing_progress
 from wingbeat.core.wording import counted
 
 _UNKNOWN = "not enough evidence"

@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from wingbeat.cli.reports import showing_progress
 from wingbeat.cli.scanning import (
     Paths,
     RangeThreshold,
@@ -16,7 +15,7 @@ from wingbeat.cli.scanning import (
     Workers,
     runner_for,
 )
-from wingbeat.cli.terminal import say
+from wingbeat.cli.terminal import say, showing_progress
 
 
 def classify(

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wingbeat.cli import options
-from wingbeat.cli.reports import showing_progress
 from wingbeat.cli.scanning import (
     Deployments,
     Paths,
@@ -20,7 +19,7 @@ from wingbeat.cli.scanning import (
     runner_for,
     say_site_sources,
 )
-from wingbeat.cli.terminal import columns, duration, say
+from wingbeat.cli.terminal import columns, duration, say, showing_progress
 from wingbeat.core.errors import WingbeatError
 from wingbeat.core.events import Detection, JudgedDetection
 from wingbeat.core.wording import counted

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from wingbeat.cli import options
-from wingbeat.cli.reports import finish, showing_progress
+from wingbeat.cli.reports import finish
+from wingbeat.cli.terminal import showing_progress
 from wingbeat.core.wording import counted
 
 

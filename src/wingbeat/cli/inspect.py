@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wingbeat.cli.reports import showing_progress
 from wingbeat.cli.scanning import (
     Deployments,
     Paths,
@@ -17,7 +16,7 @@ from wingbeat.cli.scanning import (
     runner_for,
     say_site_sources,
 )
-from wingbeat.cli.terminal import EXIT_SOME_REFUSED, columns, duration, say
+from wingbeat.cli.terminal import EXIT_SOME_REFUSED, columns, duration, say, showing_progress
 from wingbeat.core.wording import counted, some
 
 if TYPE_CHECKING:

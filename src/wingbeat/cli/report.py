@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 from wingbeat.cli import options
-from wingbeat.cli.reports import showing_progress
-from wingbeat.cli.terminal import say
+from wingbeat.cli.terminal import say, showing_progress
 
 
 def report(

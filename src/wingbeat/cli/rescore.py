@@ -7,9 +7,9 @@ import typer
 
 from wingbeat.cli import options
 from wingbeat.cli.detect import LabelSummary
-from wingbeat.cli.reports import finish, showing_progress
+from wingbeat.cli.reports import finish
 from wingbeat.cli.scanning import RangeThreshold, SpeciesNames
-from wingbeat.cli.terminal import say
+from wingbeat.cli.terminal import say, showing_progress
 from wingbeat.core.wording import counted, some
 
 

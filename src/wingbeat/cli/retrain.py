@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wingbeat.cli import options
-from wingbeat.cli.reports import showing_progress
 from wingbeat.cli.scanning import runner_for
-from wingbeat.cli.terminal import EXIT_SOME_REFUSED, columns, say
+from wingbeat.cli.terminal import EXIT_SOME_REFUSED, columns, say, showing_progress
 
 if TYPE_CHECKING:
     from wingbeat.project.project import Project

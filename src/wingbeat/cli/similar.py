@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from wingbeat.cli import options
-from wingbeat.cli.reports import showing_progress
+from wingbeat.cli.terminal import showing_progress
 
 
 def similar(
