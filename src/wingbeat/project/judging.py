@@ -32,7 +32,7 @@ class _Claims:
     def __init__(self, claims: Iterable[_Claim] = ()) -> None:
         self.all = sorted(claims, key=lambda claim: claim.start_s)
         self._starts_s = [claim.start_s for claim in self.all]
-        self._longest_s = max(map(_length_s, self.all), default=0)
+        self._longest_s = max((_length_s(claim) for claim in self.all), default=0)
 
     def overlapping(self, stretch: Stretch) -> list[_Claim]:
         first = bisect_left(self._starts_s, stretch.start_s - self._longest_s)
