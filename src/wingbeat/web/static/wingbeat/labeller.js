@@ -1,88 +1,116 @@
 // Drawing labels on the viewer's picture, or with the keyboard in the table below it.
 
-import { ask, base, similarTo } from "./asking.js";
-import { element, facts, head, stage, view } from "./viewer.js";
+import { byId, element, percent, showNote } from "./dom.js";
+import { post, similarUrl } from "./review-api.js";
+import { playheadTime, recording, shareOf, stage, view } from "./viewer.js";
 
-const byId = (id) => document.getElementById(id);
-const [BACKGROUND, EDGE_PIXELS] = ["background", 7];
+const BACKGROUND = "background";
+const EDGE_PIXELS = 7;
+const MIN_DRAG_PIXELS = 4;
+const MIN_GAP_S = 0.2 / recording.slowed;
+
 const layer = stage.appendChild(element("div"));
-const shortName = (label) => (/ .*_/.test(label) ? label.split("_").pop() : label);
-const secondsAt = ({ clientX }) => view.startS + ((clientX - stage.getBoundingClientRect().left) / stage.clientWidth) * view.lengthS;
-let labels = facts.labels;
+let savedLabels = recording.labels;
+let shownLabels = []; // copies, which a drag may change before they are saved
 let drag = null;
 
-function drawBoxes() {
-  layer.replaceChildren(...labels.map((own) => {
-    const [left, width] = [own.start_s - view.startS, own.end_s - own.start_s].map((s) => `${(100 * s) / view.lengthS}%`);
-    const box = Object.assign(element("div", "", { left, width }), { own, className: own.label === BACKGROUND ? "drawn background" : "drawn" });
-    box.append(element("span", shortName(own.label)));
-    return box;
-  }));
+function timeAt({ clientX }) {
+  const share = (clientX - stage.getBoundingClientRect().left) / stage.clientWidth;
+  return view.startS + share * view.lengthS;
 }
 
-function row(own) {
-  const cells = [element("td", shortName(own.label)), element("td"), element("td"), element("td")];
-  ["start_s", "end_s"].forEach((edge, place) => {
-    const input = Object.assign(element("input"), { type: "number", step: "any", value: own[edge], ariaLabel: edge === "start_s" ? "Start" : "End" });
-    input.onchange = () => save({ ...own, [edge]: input.valueAsNumber });
-    cells[1 + place].append(input);
-  });
-  cells[3].append(Object.assign(element("button", "Delete"), { className: "link", onclick: () => change(own.id, `${base}withdraw`, { id: own.id }) }));
-  if (facts.has_embeddings && own.label !== BACKGROUND) {
-    cells[3].append(Object.assign(element("a", "Similar"), { href: similarTo(own.recording, own.label, [own.start_s, own.end_s]) }));
+function makeBox(drawn) {
+  const className = drawn.label === BACKGROUND ? "drawn background" : "drawn";
+  const style = { left: percent(shareOf(drawn.start_s)), width: percent((drawn.end_s - drawn.start_s) / view.lengthS) };
+  return element("div", { className, style, drawn }, element("span", {}, drawn.name ?? drawn.label));
+}
+
+function makeEdgeCell(drawn, edge, ariaLabel) {
+  const input = element("input", { type: "number", step: "any", value: drawn[edge], ariaLabel });
+  input.onchange = () => save({ ...drawn, [edge]: input.valueAsNumber });
+  return element("td", {}, input);
+}
+
+function makeRow(drawn) {
+  const remove = () => change("withdraw", { id: drawn.id });
+  const actions = element("td", {}, element("button", { className: "link", onclick: remove }, "Delete"));
+  if (recording.has_embeddings && drawn.label !== BACKGROUND) {
+    const href = similarUrl(recording.key, drawn.label, [drawn.start_s, drawn.end_s]);
+    actions.append(element("a", { href }, "Similar"));
   }
-  const made = element("tr");
-  made.append(...cells);
-  return made;
+  const name = element("td", {}, drawn.name);
+  return element("tr", {}, name, makeEdgeCell(drawn, "start_s", "Start"), makeEdgeCell(drawn, "end_s", "End"), actions);
 }
 
-function drawAll() {
-  labels = facts.labels.map((own) => ({ ...own })).sort((one, other) => one.start_s - other.start_s);
-  byId("labels").replaceChildren(...labels.map(row));
+function drawBoxes() {
+  layer.replaceChildren(...shownLabels.map(makeBox));
+}
+
+function drawSavedLabels() {
+  shownLabels = structuredClone(savedLabels);
+  shownLabels.sort((first, second) => first.start_s - second.start_s);
+  byId("labels").replaceChildren(...shownLabels.map(makeRow));
   drawBoxes();
 }
 
-async function change(id, address, form) {
+async function change(path, form) {
   try {
-    const kept = await ask(address, form);
-    facts.labels = [...facts.labels.filter((own) => own.id !== id), kept].filter((own) => own.answer === "drawn");
-    byId("problem").hidden = true;
+    const verdict = await post(path, form);
+    savedLabels = savedLabels.filter((drawn) => drawn.id !== form.id);
+    if (verdict.answer === "drawn") savedLabels.push(verdict);
+    showNote("problem", "");
   } catch (error) {
-    Object.assign(byId("problem"), { hidden: false, textContent: `${error.message} That was not saved.` });
+    showNote("problem", `${error.message} That was not saved.`);
   }
-  drawAll();
+  drawSavedLabels();
 }
 
-const save = ({ id = "", label, start_s, end_s }) => change(id, "draw", { id, label, start_s, end_s });
+function save({ id = "", label, start_s, end_s }) {
+  return change(`recordings/${recording.key}/draw`, { id, label, start_s, end_s });
+}
 
 stage.onpointerdown = (event) => {
-  const [box, atS] = [event.target.closest(".drawn"), secondsAt(event)];
-  const own = box?.own ?? { label: byId("name").value, start_s: atS, end_s: atS };
-  const isNear = (edge) => (Math.abs(own[edge] - atS) / view.lengthS) * stage.clientWidth < EDGE_PIXELS;
-  const edge = ["end_s", "start_s"].find(isNear);
-  drag = { own, atS, x: event.clientX, before: { ...own }, edges: edge ? [edge] : ["start_s", "end_s"], hasMoved: false };
+  const grabbedS = timeAt(event);
+  const newLabel = { label: byId("name").value, start_s: grabbedS, end_s: grabbedS };
+  const drawn = event.target.closest(".drawn")?.drawn ?? newLabel;
+  const reachS = (EDGE_PIXELS / stage.clientWidth) * view.lengthS;
+  const nearEdge = ["end_s", "start_s"].find((edge) => Math.abs(drawn[edge] - grabbedS) < reachS);
+  const edges = nearEdge ? [nearEdge] : ["start_s", "end_s"];
+  drag = { drawn, edges, grabbedS, grabbedX: event.clientX, before: { ...drawn }, hasMoved: false };
   stage.setPointerCapture(event.pointerId);
 };
+
 stage.onpointermove = (event) => {
-  if (!drag || !(drag.hasMoved ||= Math.abs(event.clientX - drag.x) > 4)) return;
+  if (!drag) return;
+  if (Math.abs(event.clientX - drag.grabbedX) > MIN_DRAG_PIXELS) drag.hasMoved = true;
+  if (!drag.hasMoved) return;
   const moved = { ...drag.before };
-  for (const edge of drag.edges) moved[edge] += secondsAt(event) - drag.atS;
-  [drag.own.start_s, drag.own.end_s] = [moved.start_s, moved.end_s].sort((one, other) => one - other);
-  if (!labels.includes(drag.own)) labels.push(drag.own);
+  for (const edge of drag.edges) moved[edge] += timeAt(event) - drag.grabbedS;
+  drag.drawn.start_s = Math.min(moved.start_s, moved.end_s);
+  drag.drawn.end_s = Math.max(moved.start_s, moved.end_s);
+  if (!shownLabels.includes(drag.drawn)) shownLabels.push(drag.drawn);
   drawBoxes();
 };
+
 stage.onpointerup = () => {
-  if (drag?.hasMoved) save(drag.own);
+  if (drag?.hasMoved) save(drag.drawn);
   drag = null;
 };
-byId("add").onclick = () => save({ label: byId("name").value, start_s: head(), end_s: head() + 1 / facts.slowed });
+
+byId("add").onclick = () => {
+  const startS = playheadTime();
+  save({ label: byId("name").value, start_s: startS, end_s: startS + 1 / recording.slowed });
+};
+
 byId("rest").onclick = async () => {
-  let [fromS, lastS] = [view.startS, view.startS + view.lengthS];
-  for (const own of [...labels, { start_s: lastS, end_s: lastS }]) {
-    const toS = Math.min(own.start_s, lastS);
-    if (toS - fromS > 0.2 / facts.slowed) await save({ label: BACKGROUND, start_s: fromS, end_s: toS });
-    fromS = Math.max(fromS, own.end_s);
+  const viewEndS = view.startS + view.lengthS;
+  let gapStartS = view.startS;
+  for (const drawn of [...shownLabels, { start_s: viewEndS, end_s: viewEndS }]) {
+    const gapEndS = Math.min(drawn.start_s, viewEndS);
+    if (gapEndS - gapStartS > MIN_GAP_S) await save({ label: BACKGROUND, start_s: gapStartS, end_s: gapEndS });
+    gapStartS = Math.max(gapStartS, drawn.end_s);
   }
 };
+
 stage.addEventListener("moved", drawBoxes);
-drawAll();
+drawSavedLabels();

@@ -1,129 +1,218 @@
-// One key a verdict. The next clips are loaded beforehand, and verdicts are saved behind, in order.
+// One key for each verdict. The next clips are loaded ahead, and verdicts are saved behind, in order.
 
-import { ask, base, similarTo } from "./asking.js";
+import { byId, element, hasModifier, percent, showNote } from "./dom.js";
+import { post, request, reviewUrl, similarUrl } from "./review-api.js";
 
-const byId = (id) => document.getElementById(id);
-const label = new URLSearchParams(location.search).get("label");
 const LOADED_AHEAD = 3;
-const waiting = [];
+const NOT_FOUND = 404;
+const label = new URLSearchParams(location.search).get("label");
+const scoreName = location.pathname.includes("/similar/") ? "Similarity" : "Score";
 const answered = [];
-let [saving, unsaved, done, playing, shownS] = [Promise.resolve(), 0, 0, null, [0, 1]];
+const skippedRecordings = new Set();
+let waiting = [];
+let saving = Promise.resolve();
+let unsavedCount = 0;
+let answeredCount = 0;
+let playing = null;
 let isLoaded = false;
 
-const address = (item, file, [start, end]) => `${base}recordings/${item.recording}/${file}?start=${start}&length=${end - start}`;
-const percent = (seconds) => `${(100 * seconds) / (shownS[1] - shownS[0])}%`;
-
-function complain(words) {
-  Object.assign(byId("trouble"), { hidden: !words, textContent: words });
+function mediaUrl(item, file, [startS, endS]) {
+  return `${reviewUrl}recordings/${item.recording}/${file}?start=${startS}&length=${endS - startS}`;
 }
 
-function media(item, span) {
-  if (!item[`${span}Media`]) {
-    const picture = Object.assign(new Image(), { src: address(item, "picture.png", item[span]), alt: "Scalogram of the clip" });
-    const sound = Object.assign(new Audio(), { preload: "auto", src: address(item, "clip.wav", item[span]) });
-    sound.onerror = () => item === waiting[0] && complain("This recording cannot be read. Is its disk plugged in?");
-    item[`${span}Media`] = { picture, sound };
+// `extent` is "near_s" or "wide_s".
+function loadMedia(item, extent) {
+  item.media ??= {};
+  if (!item.media[extent]) {
+    const picture = element("img", { src: mediaUrl(item, "picture.png", item[extent]), alt: "Scalogram of the clip" });
+    const sound = element("audio", { preload: "auto", src: mediaUrl(item, "clip.wav", item[extent]) });
+    sound.onerror = () => explainMissingSound(item, sound.src);
+    item.media[extent] = { picture, sound };
   }
-  return item[`${span}Media`];
+  return item.media[extent];
 }
 
-function play(span = "near_s") {
+// A player does not say why it failed, so the server is asked again.
+async function explainMissingSound(item, address) {
+  try {
+    await request(address);
+  } catch (error) {
+    if (error.status) skipRecording(item, error.message);
+    else showNote("trouble", error.message);
+  }
+}
+
+function skipRecording(item, reason) {
+  const shown = waiting[0];
+  skippedRecordings.add(item.recording);
+  waiting = waiting.filter((other) => other.recording !== item.recording);
+  showNote("trouble", `${reason} Its clips are skipped.`);
+  if (waiting[0] !== shown) showNext();
+  saveInTurn(() => {});
+}
+
+function play(extent = "near_s") {
   const item = waiting[0];
-  const { picture, sound } = media(item, span);
-  playing?.pause();
-  [playing, shownS] = [sound, item[span]];
+  const { picture, sound } = loadMedia(item, extent);
+  const [firstS, lastS] = item[extent];
+  const [startS, endS] = item.span_s;
   byId("shown").firstElementChild.replaceWith(picture);
-  Object.assign(byId("marked").style, { left: percent(item.span_s[0] - shownS[0]), width: percent(item.span_s[1] - item.span_s[0]) });
+  byId("marked").style.left = percent((startS - firstS) / (lastS - firstS));
+  byId("marked").style.width = percent((endS - startS) / (lastS - firstS));
+  playing?.pause();
+  playing = sound;
   sound.currentTime = 0;
   sound.play().catch(() => {}); // a browser plays nothing before the first key
 }
 
-function show() {
+function showNext() {
   const item = waiting[0];
+  const isFinished = !item && isLoaded && unsavedCount === 0;
   playing?.pause();
-  byId("done").textContent = `${done} answered`;
+  byId("done").textContent = `${answeredCount} answered`;
   byId("other").hidden = true;
   byId("question").hidden = !item;
-  byId("finished").hidden = Boolean(item) || !isLoaded || unsaved > 0;
-  byId("loading").hidden = Boolean(item) || !byId("finished").hidden;
+  byId("finished").hidden = !isFinished;
+  byId("loading").hidden = Boolean(item) || isFinished;
   if (!item) return;
-  const when = item.time?.slice(0, 19).replace("T", " ") ?? "time unknown";
-  byId("about").textContent = `${item.site} · ${when} · ${item.file.split(/[/\\]/).pop()} at ${item.span_s[0].toFixed(1)} s`;
-  byId("score").textContent = item.score === null ? "" : `${location.pathname.includes("/similar/") ? "Likeness" : "Score"} ${item.score.toFixed(2)}`;
+  const time = item.time?.slice(0, 19).replace("T", " ") ?? "time unknown";
+  const fileName = item.file.split(/[/\\]/).pop();
+  byId("about").textContent = `${item.site} · ${time} · ${fileName} at ${item.span_s[0].toFixed(1)} s`;
+  byId("score").textContent = item.score === null ? "" : `${scoreName} ${item.score.toFixed(2)}`;
+  showNote("answers", item.answers.join(" · "));
   byId("question").dataset.item = item.id;
   play();
-  for (const next of waiting.slice(1, 1 + LOADED_AHEAD)) media(next, "near_s");
+  for (const next of waiting.slice(1, 1 + LOADED_AHEAD)) loadMedia(next, "near_s");
 }
 
 async function refill() {
-  const fresh = await ask(`items${location.search}`);
-  const [known, wasEmpty] = [new Set([...waiting, ...answered].map((item) => item.id)), !waiting.length];
-  waiting.push(...fresh.items.filter((item) => !known.has(item.id)));
-  if (!isLoaded) done = fresh.done;
+  const query = new URLSearchParams(location.search);
+  for (const recording of skippedRecordings) query.append("skip", recording);
+  const response = await request(`items?${query}`);
+  const { items, done } = await response.json();
+  const knownIds = new Set([...waiting, ...answered].map((item) => item.id));
+  const wasEmpty = !waiting.length;
+  waiting.push(...items.filter((item) => !knownIds.has(item.id)));
+  if (!isLoaded) answeredCount = done;
   isLoaded = true;
-  if (wasEmpty) show();
+  if (wasEmpty) showNext();
 }
 
-function later(work, onFailure = () => {}) {
-  unsaved++;
-  saving = saving.then(work).catch((error) => { onFailure(); complain(`${error.message} That was not saved.`); }).then(async () => {
-    if (--unsaved === 0 && waiting.length <= LOADED_AHEAD + 1) await refill().catch((error) => complain(error.message));
+function saveInTurn(save) {
+  unsavedCount += 1;
+  saving = saving.then(async () => {
+    try {
+      await save();
+    } catch (error) {
+      showNote("trouble", `${error.message} That was not saved.`);
+    }
+    unsavedCount -= 1;
+    const isRunningOut = unsavedCount === 0 && waiting.length <= LOADED_AHEAD + 1;
+    if (isRunningOut) await refill().catch((error) => showNote("trouble", error.message));
   });
 }
 
-function putBack(item) {
-  if (!answered.includes(item)) return;
+function forgetAnswer(item) {
+  if (!answered.includes(item)) return false;
   answered.splice(answered.indexOf(item), 1);
-  waiting.unshift(item);
-  done--;
-  show();
+  answeredCount -= 1;
+  return true;
 }
 
-function answer(said, instead = "") {
+function askAgain(item) {
+  if (!forgetAnswer(item)) return;
+  waiting.unshift(item);
+  showNext();
+}
+
+async function saveAnswer(item, answer, instead) {
+  try {
+    const verdict = await post("judge", { item: item.item, answer, instead });
+    item.verdictId = verdict.id;
+  } catch (error) {
+    if (error.status !== NOT_FOUND) {
+      askAgain(item);
+      throw error;
+    }
+    forgetAnswer(item);
+    skipRecording(item, error.message);
+  }
+}
+
+function giveAnswer(answer, instead = "") {
   const item = waiting.shift();
   answered.push(item);
-  done++;
-  complain("");
-  later(async () => { item.saved = (await ask(`${base}judge`, { item: item.item, answer: said, instead })).id; }, () => putBack(item));
-  item.near_sMedia.sound.pause();
-  item.near_sMedia = item.wide_sMedia = null; // a browser keeps only so many players
-  show();
+  answeredCount += 1;
+  item.media = null; // a browser keeps only so many players
+  showNote("trouble", "");
+  saveInTurn(() => saveAnswer(item, answer, instead));
+  showNext();
 }
 
 function undo() {
   const item = answered.at(-1);
   if (!item) return;
-  putBack(item);
-  later(() => item.saved && ask(`${base}withdraw`, { id: item.saved }).then(() => { item.saved = null; }));
+  askAgain(item);
+  saveInTurn(async () => {
+    if (item.verdictId) await post("withdraw", { id: item.verdictId });
+    item.verdictId = null;
+  });
 }
 
-const go = (where) => saving.then(() => location.assign(where));
+function askForName() {
+  byId("other").hidden = false;
+  byId("instead").select();
+}
+
+function followSound() {
+  const share = playing?.duration ? playing.currentTime / playing.duration : 0;
+  byId("playhead").style.left = percent(share);
+  requestAnimationFrame(followSound);
+}
+
+const leaveFor = (address) => saving.then(() => location.assign(address));
 const actions = {
-  y: () => answer("yes"),
-  n: () => answer("no"),
-  u: () => answer("unsure"),
-  o: () => { byId("other").hidden = false; byId("instead").select(); },
+  y: () => giveAnswer("yes"),
+  n: () => giveAnswer("no"),
+  u: () => giveAnswer("unsure"),
+  o: askForName,
   z: undo,
   " ": () => play(),
   c: () => play("wide_s"),
-  s: () => go(similarTo(waiting[0].recording, label, waiting[0].span_s)),
-  d: () => go(`${base}recordings/${waiting[0].recording}/?at=${waiting[0].span_s[0]}`),
+  s: () => leaveFor(similarUrl(waiting[0].recording, label, waiting[0].span_s)),
+  d: () => leaveFor(`${reviewUrl}recordings/${waiting[0].recording}/?at=${waiting[0].span_s[0]}`),
 };
 
-for (const button of document.querySelectorAll("[data-key]")) button.onclick = ({ detail }) => { if (detail) button.blur(); actions[button.dataset.key](); };
+for (const button of document.querySelectorAll("[data-key]")) {
+  button.onclick = ({ detail: clickCount }) => {
+    if (clickCount) button.blur(); // or Space would press it again
+    actions[button.dataset.key]();
+  };
+}
+
 document.addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
   if (key === "escape") byId("other").hidden = true;
-  const isTaken = event.target.closest(key === " " ? "input, button, a" : "input");
-  const isOffered = document.querySelector(`[data-key="${CSS.escape(key)}"]`) && (waiting.length || key === "z");
-  if (!isOffered || isTaken || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+  const isForControl = event.target.closest(key === " " ? "input, button, a" : "input");
+  const hasButton = document.querySelector(`[data-key="${CSS.escape(key)}"]`);
+  const isPossible = waiting.length || key === "z";
+  if (!hasButton || !isPossible || isForControl || event.repeat || hasModifier(event)) return;
   event.preventDefault();
   actions[key]();
 });
-byId("other").onsubmit = (event) => { event.preventDefault(); byId("instead").blur(); answer("other", byId("instead").value); };
-addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
-(function follow() {
-  byId("playhead").style.left = `${playing?.duration ? (100 * playing.currentTime) / playing.duration : 0}%`;
-  requestAnimationFrame(follow);
-})();
-refill().catch((error) => { byId("loading").hidden = true; complain(error.message); });
+
+byId("other").onsubmit = (event) => {
+  event.preventDefault();
+  byId("instead").blur();
+  giveAnswer("other", byId("instead").value);
+};
+
+addEventListener("beforeunload", (event) => {
+  if (unsavedCount) event.preventDefault();
+});
+
+followSound();
+refill().catch((error) => {
+  byId("loading").hidden = true;
+  showNote("trouble", error.message);
+});

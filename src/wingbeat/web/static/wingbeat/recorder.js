@@ -7,14 +7,16 @@ function timestamp(moment) {
   const offsetMinutes = -moment.getTimezoneOffset();
   const local = new Date(moment.getTime() + 60000 * offsetMinutes).toISOString().slice(0, 19);
   const offset = new Date(60000 * Math.abs(offsetMinutes)).toISOString().slice(11, 16);
-  return `${local.replace(/[-:]/g, "").replace("T", "_")}${offsetMinutes < 0 ? "-" : "+"}${offset.replace(":", "")}`;
+  const sign = offsetMinutes < 0 ? "-" : "+";
+  return local.replace(/[-:]/g, "").replace("T", "_") + sign + offset.replace(":", "");
 }
 
 // Gives the function that stops it.
 export async function startRecording(onSecond, onFile) {
   const stream = await navigator.mediaDevices.getUserMedia({ audio: UNFILTERED });
   const recorder = new MediaRecorder(stream, { audioBitsPerSecond: 192000 });
-  const [pieces, start] = [[], new Date()];
+  const pieces = [];
+  const start = new Date();
   recorder.ondataavailable = ({ data }) => {
     pieces.push(data);
     onSecond(Math.round((Date.now() - start) / 1000));

@@ -2,7 +2,7 @@
 
 const REFRESH_MS = 600;
 // A slow page is asked for less often, so that an open tab takes little of the server.
-const REST_FOR_EACH_MS = 25;
+const PAUSE_PER_MS_WAITED = 25;
 
 document.addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
@@ -26,7 +26,7 @@ for (const field of document.querySelectorAll("[data-own-zone]")) {
 }
 
 const live = document.querySelector("[data-live]");
-let shown = live?.innerHTML;
+let shownHtml = live?.innerHTML;
 
 function isInUse() {
   const playing = [...live.querySelectorAll("audio")].some((sound) => !sound.paused);
@@ -34,21 +34,25 @@ function isInUse() {
   return document.hidden || playing || selecting || live.querySelector(":focus-visible");
 }
 
+async function replaceLivePart() {
+  const response = await fetch(location.href);
+  if (!response.ok) return;
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  const fresh = page.querySelector("[data-live]");
+  if (!fresh || fresh.innerHTML === shownHtml || isInUse()) return;
+  shownHtml = fresh.innerHTML;
+  live.replaceChildren(...fresh.childNodes);
+}
+
 async function refresh() {
   const startedMs = performance.now();
   try {
-    const answer = isInUse() ? null : await fetch(location.href);
-    const page = answer?.ok && new DOMParser().parseFromString(await answer.text(), "text/html");
-    const fresh = page && page.querySelector("[data-live]");
-    if (fresh && fresh.innerHTML !== shown && !isInUse()) {
-      shown = fresh.innerHTML;
-      live.replaceChildren(...fresh.childNodes);
-    }
+    if (!isInUse()) await replaceLivePart();
   } catch {
     // The server may be restarting.
   }
-  const restMs = Math.min(REST_FOR_EACH_MS * (performance.now() - startedMs), 20_000);
-  setTimeout(refresh, Math.max(REFRESH_MS, restMs));
+  const pauseMs = Math.min(PAUSE_PER_MS_WAITED * (performance.now() - startedMs), 20_000);
+  setTimeout(refresh, Math.max(REFRESH_MS, pauseMs));
 }
 
 if (live) setTimeout(refresh, REFRESH_MS);

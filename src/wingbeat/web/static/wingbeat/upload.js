@@ -1,11 +1,12 @@
 // Sends dropped, chosen or newly recorded files, two at a time, and shows what became of each.
 
+import { byId, element } from "./dom.js";
 import { startRecording } from "./recorder.js";
 
 const AT_ONCE = 2;
-const byId = (id) => document.getElementById(id);
 const form = byId("upload");
-const [waiting, failed] = [[], []];
+const waiting = [];
+const failed = [];
 const totals = { files: 0, ended: 0, added: 0, bytes: 0, sentBytes: 0 };
 let active = 0;
 
@@ -13,13 +14,17 @@ function add(file, path, source = byId("source").value) {
   waiting.push({ file, path, source });
   totals.files += 1;
   totals.bytes += file.size;
-  pump();
+  sendWaiting();
 }
 
-function pump() {
+function sendWaiting() {
   while (active < AT_ONCE && waiting.length) {
     active += 1;
-    send(waiting.shift()).finally(() => { active -= 1; totals.ended += 1; pump(); });
+    send(waiting.shift()).finally(() => {
+      active -= 1;
+      totals.ended += 1;
+      sendWaiting();
+    });
   }
   byId("uploads").hidden = false;
   byId("again").hidden = !failed.length;
@@ -33,12 +38,10 @@ function addProgress(bytes) {
   byId("overall").value = totals.sentBytes / Math.max(1, totals.bytes);
 }
 
+// Gives the function that shows the file's outcome in its row.
 function addRow(path) {
-  const [row, name, outcome] = ["li", "span", "span"].map((tag) => document.createElement(tag));
-  row.className = "spread line";
-  name.textContent = path;
-  row.append(name, outcome);
-  byId("outcomes").prepend(row);
+  const outcome = element("span");
+  byId("outcomes").prepend(element("li", { className: "spread line" }, element("span", {}, path), outcome));
   return (text, look = "") => {
     outcome.textContent = text;
     outcome.className = look === "refused" ? "danger" : `pill ${look}`;
@@ -46,25 +49,26 @@ function addRow(path) {
 }
 
 async function send(job) {
-  const say = addRow(job.path);
+  const showOutcome = addRow(job.path);
   let sentBytes = 0;
   const onShare = (share) => {
     addProgress(share * job.file.size - sentBytes);
     sentBytes = share * job.file.size;
-    say(share < 1 ? `${Math.round(100 * share)}%` : "Storing");
+    showOutcome(share < 1 ? `${Math.round(100 * share)}%` : "Storing");
   };
   const isTooLarge = job.file.size > Number(form.dataset.largestBytes);
   const answer = isTooLarge ? null : await post(job, onShare);
   onShare(1);
-  if (isTooLarge) return say("This is over the limit for one file. Split it.", "refused");
-  if (answer?.items) return say(...describe(answer.items));
+  if (isTooLarge) return showOutcome("This is over the limit for one file. Split it.", "refused");
+  if (answer?.items) return showOutcome(...describe(answer.items));
   failed.push(job);
-  say(answer?.detail ?? "Not sent. Check the connection, and that you are still logged in.", "refused");
+  showOutcome(answer?.detail ?? "Not sent. Check the connection, and that you are still logged in.", "refused");
 }
 
 // fetch() cannot report an upload's progress.
 function post({ file, path, source }, onShare) {
-  const [request, body] = [new XMLHttpRequest(), new FormData(form)];
+  const request = new XMLHttpRequest();
+  const body = new FormData(form);
   body.set("source", source);
   body.set("path", path);
   body.set("file", file);
@@ -81,19 +85,23 @@ function describe(items) {
   const added = items.filter((item) => item.status === "queued" && !item.repeat).length;
   const refused = items.filter((item) => item.status === "refused");
   totals.added += added;
-  if (refused.length) return [`${added ? `${added} added. ` : ""}${refused[0].cause}`, "refused"];
+  if (refused.length && added) return [`${added} added. ${refused[0].cause}`, "refused"];
+  if (refused.length) return [refused[0].cause, "refused"];
   if (added) return [added > 1 ? `${added} added` : "Added", "done"];
   return [items.some((item) => item.status !== "skipped") ? "Already here" : "Skipped: not a recording"];
 }
 
 async function addEntry(entry) {
   if (entry.isFile) {
-    return entry.file((file) => add(file, entry.fullPath.slice(1)), () => addRow(entry.fullPath)("It cannot be read.", "refused"));
+    const onError = () => addRow(entry.fullPath)("It cannot be read.", "refused");
+    return entry.file((file) => add(file, entry.fullPath.slice(1)), onError);
   }
   const reader = entry.createReader();
   // A folder's entries come a hundred at a time.
-  for (let some; (some = await new Promise((resolve) => reader.readEntries(resolve))).length; ) {
-    for (const inner of some) await addEntry(inner);
+  while (true) {
+    const children = await new Promise((resolve) => reader.readEntries(resolve));
+    if (!children.length) return;
+    for (const child of children) await addEntry(child);
   }
 }
 
@@ -104,7 +112,10 @@ for (const input of document.querySelectorAll("input[type=file]")) {
     input.value = "";
   };
 }
-document.ondragover = (event) => { event.preventDefault(); byId("drop").classList.add("over"); };
+document.ondragover = (event) => {
+  event.preventDefault();
+  byId("drop").classList.add("over");
+};
 document.ondragleave = () => byId("drop").classList.remove("over");
 document.ondrop = (event) => {
   event.preventDefault();
@@ -125,7 +136,11 @@ byId("record").onclick = async ({ target: button }) => {
   try {
     stopRecording = await startRecording(
       (seconds) => { button.textContent = `Stop and send (${seconds} s)`; },
-      (file) => { stopRecording = null; button.textContent = "Record now"; add(file, file.name); },
+      (file) => {
+        stopRecording = null;
+        button.textContent = "Record now";
+        add(file, file.name);
+      },
     );
   } catch {
     byId("uploads").hidden = false;
