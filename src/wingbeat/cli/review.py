@@ -19,7 +19,7 @@ def review(
     import threading
     import webbrowser
 
-    from wingbeat.web.pages.local import serve_review
+    from wingbeat.web.pages.local.server import serve_review
 
     def announce(link: str) -> None:
         print(

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponseBase
 
-Answer = Callable[[HttpRequest], HttpResponseBase]
+Handler = Callable[[HttpRequest], HttpResponseBase]
 
 _POLICY = (
     "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; "
@@ -12,11 +12,11 @@ _POLICY = (
 )
 
 
-def protective_headers(answer: Answer) -> Answer:
-    def respond(request: HttpRequest) -> HttpResponseBase:
-        response = answer(request)
+def protective_headers(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = get_response(request)
         response.setdefault("Content-Security-Policy", _POLICY)
         response.setdefault("Cache-Control", "no-store")
         return response
 
-    return respond
+    return middleware

@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-TEMPLATE_FOLDER, STATIC_FOLDER = (
-    Path(__file__).with_name(name) for name in ("templates", "static")
-)
+TEMPLATE_FOLDER = Path(__file__).with_name("templates")
+STATIC_FOLDER = Path(__file__).with_name("static")
 
 
 def templates(*context_processors: str) -> dict[str, Any]:
@@ -21,6 +20,7 @@ def templates(*context_processors: str) -> dict[str, Any]:
             "builtins": [
                 "django.templatetags.static",
                 "django.contrib.humanize.templatetags.humanize",
+                "wingbeat.web.templatetags.routes",
                 "wingbeat.web.templatetags.wording",
             ],
         },

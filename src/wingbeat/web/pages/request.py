@@ -1,11 +1,11 @@
-"""What every review view is given, and what they share."""
+"""What every review view is given, and what the views share."""
 
 import math
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from django.core.exceptions import BadRequest
+from django.core.exceptions import BadRequest, PermissionDenied
 from django.http import (
     Http404,
     HttpRequest,
@@ -16,56 +16,77 @@ from django.http import (
 )
 from django.template.loader import render_to_string
 
-from wingbeat.batch.collection import Collection
-from wingbeat.batch.run_tables import Counted
 from wingbeat.core.errors import WingbeatError
+from wingbeat.core.recording import Recording
 from wingbeat.core.wording import legible
-from wingbeat.web.pages.desk import Desk
+from wingbeat.web.pages.session import ReviewSession
 
 View = Callable[..., HttpResponseBase]
 
 
-class DeskRequest(HttpRequest):
-    """``review_url`` is the address of the review's first page. Templates read these too."""
+class ReviewRequest(HttpRequest):
+    """``route_args`` go before a route's own: on a server, the project's number."""
 
-    desk: Desk
+    review: ReviewSession
     author: str
-    review_url: str
+    route_args: tuple[int, ...]
+    can_review: bool
     can_manage: bool
 
 
-def collection_of(request: DeskRequest) -> Collection:
-    return request.desk.queues().collection
+class RecordingGoneError(Http404):
+    """The project no longer has a recording that a page still shows."""
 
 
-def recording_of(request: DeskRequest, key: str) -> Counted:
-    if (recording := collection_of(request).by_key.get(key)) is None:
-        raise Http404
+def get_recording(request: ReviewRequest, key: str) -> Recording:
+    recording = request.review.find_recording(key)
+    if recording is None:
+        raise RecordingGoneError
     return recording
 
 
-def number_in(given: QueryDict, name: str) -> float:
+def get_number(fields: QueryDict, name: str) -> float:
     try:
-        if math.isfinite(number := float(given.get(name, ""))):  # type: ignore[arg-type, unused-ignore]
-            return number
+        number = float(str(fields.get(name)))
     except ValueError:
-        pass
-    raise BadRequest
+        raise BadRequest from None
+    if not math.isfinite(number):
+        raise BadRequest
+    return number
 
 
-def page(request: DeskRequest, template: str, status: int = 200, **context: Any) -> HttpResponse:
-    text = render_to_string(f"wingbeat/review/{template}.html", context, request)
-    return HttpResponse(legible(text), status=status)
+def require_owner(request: ReviewRequest) -> None:
+    if not request.can_manage:
+        raise PermissionDenied("The model and its thresholds are for the project's owners.")
 
 
-def explaining_errors(view: View) -> View:
+def wants_json(request: HttpRequest) -> bool:
+    return request.headers.get("Accept") == "application/json"
+
+
+def render_page(
+    request: HttpRequest, template: str, context: dict[str, Any], status: int = 200
+) -> HttpResponse:
+    """Render like Django's ``render``, but allow file names in another encoding."""
+    return HttpResponse(legible(render_to_string(template, context, request)), status=status)
+
+
+def explain_errors(view: View) -> View:
+    """Answer with the words of an error that the user can put right."""
+
     @wraps(view)
-    def answer(request: DeskRequest, **named: Any) -> HttpResponseBase:
+    def wrapper(request: ReviewRequest, **kwargs: Any) -> HttpResponseBase:
         try:
-            return view(request, **named)
+            return view(request, **kwargs)
+        except RecordingGoneError:
+            return _refusal(request, "The recording is no longer in the project.", 404)
         except WingbeatError as error:
-            if request.headers.get("Accept") == "application/json":
-                return JsonResponse({"detail": str(error)}, status=409)
-            return page(request, "problem", 409, problem=str(error))
+            return _refusal(request, str(error), 409)
 
-    return answer
+    return wrapper
+
+
+def _refusal(request: ReviewRequest, problem: str, status: int) -> HttpResponse:
+    if wants_json(request):
+        return JsonResponse({"detail": problem}, status=status)
+    return render_page(request, "wingbeat/review/problem.html", {"problem": problem}, status)

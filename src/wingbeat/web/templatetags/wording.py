@@ -19,7 +19,7 @@ def length_of_time(seconds: float) -> str:
 
 @register.filter
 def clock(moment: datetime) -> str:
-    """As it stands: Django's own filter would move it to UTC."""
+    """Write a time on its own clock: Django's filter would move it to UTC."""
     return f"{moment.day} {moment:%b %Y, %H:%M:%S}"
 
 
@@ -31,13 +31,9 @@ def ago(moment: datetime) -> str:
 
 @register.filter
 def rate(per_hour: float) -> str:
-    return (
-        f"{per_hour:,.0f}"
-        if per_hour >= 100
-        else f"{per_hour:.3g}"
-        if per_hour >= 1
-        else f"{per_hour:.2g}"
-    )
+    if per_hour >= 100:
+        return f"{per_hour:,.0f}"
+    return f"{per_hour:.3g}" if per_hour >= 1 else f"{per_hour:.2g}"
 
 
 @register.filter

@@ -1,15 +1,15 @@
 // Drawing labels on the viewer's picture, or with the keyboard in the table below it.
 
 import { byId, element, percent, showNote } from "./dom.js";
-import { post, similarUrl } from "./review-api.js";
-import { playheadTime, recording, shareOf, stage, view } from "./viewer.js";
+import { post, request, similarUrl } from "./review-api.js";
+import { playheadTime, recording, shareOf, showDetections, stage, view } from "./viewer.js";
 
 const BACKGROUND = "background";
 const EDGE_PIXELS = 7;
 const MIN_DRAG_PIXELS = 4;
 const MIN_GAP_S = 0.2 / recording.slowed;
 
-const layer = stage.appendChild(element("div"));
+const layer = stage.appendChild(element("div", { className: "labelling" }));
 let savedLabels = recording.labels;
 let shownLabels = []; // copies, which a drag may change before they are saved
 let drag = null;
@@ -53,12 +53,19 @@ function drawSavedLabels() {
   drawBoxes();
 }
 
+// A label changes what counts, and only the server knows how.
+async function reload() {
+  const response = await request(location.pathname);
+  const fresh = await response.json();
+  savedLabels = fresh.labels;
+  showDetections(fresh);
+}
+
 async function change(path, form) {
   try {
-    const verdict = await post(path, form);
-    savedLabels = savedLabels.filter((drawn) => drawn.id !== form.id);
-    if (verdict.answer === "drawn") savedLabels.push(verdict);
+    await post(path, form);
     showNote("problem", "");
+    await reload().catch((error) => showNote("problem", error.message));
   } catch (error) {
     showNote("problem", `${error.message} That was not saved.`);
   }

@@ -1,7 +1,7 @@
 // One recording: a window onto its scalogram, with its detections and a playhead.
 // The server draws and cuts one window at a time, so recordings of any length open at once.
 
-import { byId, element, hasModifier, percent } from "./dom.js";
+import { byId, element, hasModifier, percent, showNote } from "./dom.js";
 
 export const recording = JSON.parse(byId("viewer-data").textContent);
 export const stage = byId("stage");
@@ -10,6 +10,7 @@ const TICK_STEPS_S = [0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10
 const TICK_PIXELS = 110;
 const LANE_PIXELS = 22;
 const sound = byId("sound");
+const hasAudio = !byId("viewer").hidden;
 const maxLengthS = Math.min(recording.max_length_s, recording.duration_s);
 const minLengthS = Math.min(0.5 / recording.slowed, maxLengthS);
 export const view = { startS: 0, lengthS: Math.min(30 / recording.slowed, maxLengthS) };
@@ -71,6 +72,7 @@ function drawOverview() {
   const canvas = byId("overview").firstElementChild;
   const context = canvas.getContext("2d");
   const pixelsPerSecond = canvas.width / recording.duration_s;
+  context.clearRect(0, 0, canvas.width, canvas.height);
   context.fillStyle = getComputedStyle(canvas).color;
   for (const { start_s, end_s } of recording.detections) {
     context.fillRect(start_s * pixelsPerSecond, 0, Math.max(2, (end_s - start_s) * pixelsPerSecond), 1);
@@ -83,8 +85,8 @@ function drawPlayhead() {
   byId("position").textContent = `${formatTime(playheadS, decimals)} of ${formatTime(recording.duration_s)}`;
 }
 
-function listDetection(detection) {
-  const button = element("button", { className: "link" }, formatTime(detection.start_s));
+function makeRow(detection) {
+  const button = element("button", { className: "link", disabled: !hasAudio }, formatTime(detection.start_s));
   button.onclick = () => {
     goTo(detection.start_s);
     setPlaying(true);
@@ -97,7 +99,18 @@ function listDetection(detection) {
     element("td", { className: "number" }, formatScore(detection)),
     element("td", {}, element("span", { className: `pill ${detection.status}` }, detection.status)),
   ];
-  byId("events").append(element("tr", {}, ...cells));
+  return element("tr", {}, ...cells);
+}
+
+// `fresh` is what the server says of the recording now.
+export function showDetections(fresh) {
+  recording.detections = fresh.detections;
+  byId("detection-count").textContent = fresh.heading;
+  showNote("remark", fresh.remark);
+  byId("events").replaceChildren(...fresh.detections.map(makeRow));
+  byId("events").parentElement.hidden = !fresh.detections.length;
+  drawOverview();
+  drawDetections();
 }
 
 function show(startS, lengthS = view.lengthS) {
@@ -174,7 +187,7 @@ for (const button of document.querySelectorAll("[data-do]")) button.onclick = ac
 document.addEventListener("keydown", (event) => {
   const action = actions[actionNames[event.key]];
   const controls = event.key === " " ? "input, select, textarea, button" : "input, select, textarea";
-  if (!action || event.target.closest(controls) || hasModifier(event)) return;
+  if (!action || !hasAudio || event.target.closest(controls) || hasModifier(event)) return;
   event.preventDefault();
   action();
 });
@@ -191,10 +204,11 @@ sound.onended = () => {
 for (const media of [sound, byId("picture")]) media.onerror = () => { byId("trouble").hidden = false; };
 addEventListener("resize", drawTimes);
 
-drawFrequencies();
-drawOverview();
-recording.detections.forEach(listDetection);
-const askedS = Number(new URLSearchParams(location.search).get("at")) || 0;
-playheadS = clamp(askedS, 0, recording.duration_s);
-show(playheadS - view.lengthS / 4);
-followSound();
+showDetections(recording);
+if (hasAudio) {
+  const askedS = Number(new URLSearchParams(location.search).get("at")) || 0;
+  playheadS = clamp(askedS, 0, recording.duration_s);
+  drawFrequencies();
+  show(playheadS - view.lengthS / 4);
+  followSound();
+}

@@ -1,0 +1,63 @@
+"""The workflows as a page's background job calls them. Its process starts without Django."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from wingbeat.core.progress import Progress
+from wingbeat.core.wording import counted
+from wingbeat.project.project import Project
+
+
+@dataclass(frozen=True)
+class JobResult:
+    """What to tell the user. ``file_name`` is that under which to download what was written."""
+
+    message: str
+    notes: list[str] = field(default_factory=list)
+    file_name: str = ""
+
+
+ProjectWork = Callable[[Project, Progress], JobResult]
+
+
+def run_on_project(
+    open_project: Callable[[], Project], work: ProjectWork, progress: Progress
+) -> JobResult:
+    with open_project() as project:
+        return work(project, progress)
+
+
+def retrain(data: str | None, project: Project, progress: Progress) -> JobResult:
+    from wingbeat.workflows.retrain import retrain_project
+
+    retrain_project(project, data=data, progress=progress)
+    return JobResult("The new model is ready. Nothing changes until you adopt it.")
+
+
+def adopt(project: Project, progress: Progress) -> JobResult:
+    from wingbeat.workflows.adopt import adopt_candidate
+
+    adopted = adopt_candidate(project, workers=None, progress=progress)
+    return JobResult(f"The results are now those of {adopted.name}.")
+
+
+def roll_back(project: Project, progress: Progress) -> JobResult:
+    return JobResult(f"The results are again those of {project.roll_back().name}.")
+
+
+def report(path: Path, project: Project, progress: Progress) -> JobResult:
+    from wingbeat.workflows.report import report_page
+
+    path.write_bytes(report_page(project, progress=progress))
+    return JobResult("The report is ready.", file_name="report.html")
+
+
+def export(format_name: str, path: Path, project: Project, progress: Progress) -> JobResult:
+    from wingbeat.workflows.export.job import export_project
+    from wingbeat.workflows.export.outputs import Download
+
+    with path.open("wb") as file, Download(file, is_zip=True) as files:
+        exported = export_project(project, format_name, Path(), files, progress=progress)
+    message = f"Exported {counted(exported.detections, 'detection')}."
+    return JobResult(message, [*exported.notes, *exported.problems], f"{format_name}.zip")

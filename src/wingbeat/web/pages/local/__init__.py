@@ -1,0 +1,1 @@
+"""The review pages on a run folder, for the one person who holds their secret link."""

@@ -1,0 +1,101 @@
+"""Stretches of a recording, as pictures and as sound that any browser can play and seek in."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from django.core.cache import cache
+from django.http import HttpRequest, HttpResponse
+
+from wingbeat.audio.playback import playable_wav
+from wingbeat.audio.speech import mute_speech
+from wingbeat.core.errors import AudioError
+from wingbeat.core.recording import Recording, Span
+from wingbeat.core.signals import Audio
+from wingbeat.project.detection_set import ModelInfo
+from wingbeat.project.project import Project
+from wingbeat.reports.figures import sonogram
+from wingbeat.web.pages.request import get_number
+
+_MAX_SAMPLES = 6_000_000
+_MIN_LENGTH_S = 0.01
+_MAX_LENGTH_S = 300
+_QUEUE_CLIP_LENGTH_S = 25  # with its context, which must fit at any sample rate
+_PICTURE_CACHE_S = 3600
+_CACHE_HEADERS = {"Cache-Control": "private, max-age=600"}
+_BYTE_RANGE = re.compile(r"bytes=(\d{1,12})-(\d{0,12})")
+
+
+@dataclass(frozen=True)
+class RecordingMedia:
+    """``digest`` is of the audio's content. Whatever reads the audio raises AudioError."""
+
+    digest: str
+    duration_s: float
+    rate_hz: int
+    model_info: ModelInfo | None
+    read_span: Callable[[Span], Audio]
+
+    @classmethod
+    def of(cls, project: Project, recording: Recording) -> "RecordingMedia":
+        read_span = partial(project.read_span, recording)
+        rate_hz = read_span((0, _MIN_LENGTH_S)).rate_hz
+        in_use = project.now.in_use
+        model_info = in_use.model_info if in_use else None
+        digest = recording.digest or recording.key
+        return cls(digest, recording.duration_s, rate_hz, model_info, read_span)
+
+    @property
+    def band_hz(self) -> tuple[float, float]:
+        if self.model_info is None:
+            return sonogram.band_hz(self.rate_hz, 0, 0)
+        return sonogram.band_hz(self.rate_hz, self.model_info.low_hz, self.model_info.high_hz)
+
+    @property
+    def max_length_s(self) -> float:
+        affordable_s = min(_MAX_LENGTH_S, math.ceil(_MAX_SAMPLES / self.rate_hz))
+        return max(affordable_s, _QUEUE_CLIP_LENGTH_S)
+
+    def bounded_span(self, start_s: float, length_s: float) -> Span:
+        """Shorten and move a stretch until it lies within the recording."""
+        length_s = min(max(length_s, _MIN_LENGTH_S), self.max_length_s, self.duration_s)
+        start_s = min(max(start_s, 0), self.duration_s - length_s)
+        return start_s, start_s + length_s
+
+    def asked_span(self, request: HttpRequest) -> Span:
+        start_s = get_number(request.GET, "start")
+        return self.bounded_span(start_s, get_number(request.GET, "length"))
+
+    def picture(self, span_s: Span, size: tuple[int, int] = sonogram.LARGE) -> HttpResponse:
+        key = "-".join(map(str, (self.digest, *self.band_hz, *span_s, *size)))
+        png = cache.get(key)
+        if png is None:
+            png = sonogram.draw(self.read_span(span_s), self.band_hz, *size)
+            cache.set(key, png, _PICTURE_CACHE_S)
+        return HttpResponse(png, "image/png", headers=_CACHE_HEADERS)
+
+    def clip(self, request: HttpRequest, span_s: Span, *, is_public: bool = False) -> HttpResponse:
+        """Answer with the sound, or with the bytes that were asked. The public hears no speech."""
+        audio = self.read_span(span_s)
+        if not len(audio.samples):
+            raise AudioError("The recording holds no sound there.")
+        if is_public:
+            audio, _ = mute_speech(audio)
+        wav, _ = playable_wav(audio)
+        return _ranged_response(request, wav)
+
+
+def _ranged_response(request: HttpRequest, wav: bytes) -> HttpResponse:
+    """Heed a byte range: without them, Safari plays nothing and other browsers cannot seek."""
+    headers = _CACHE_HEADERS | {"Accept-Ranges": "bytes"}
+    asked = _BYTE_RANGE.fullmatch(request.headers.get("Range", ""))
+    if not asked:
+        return HttpResponse(wav, "audio/wav", headers=headers)
+    first = int(asked[1])
+    last = min(int(asked[2] or len(wav)), len(wav) - 1)
+    if first > last:
+        return HttpResponse(status=416, headers={"Content-Range": f"bytes */{len(wav)}"})
+    headers["Content-Range"] = f"bytes {first}-{last}/{len(wav)}"
+    return HttpResponse(wav[first : last + 1], "audio/wav", status=206, headers=headers)
