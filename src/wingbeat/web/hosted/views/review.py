@@ -11,7 +11,7 @@ from wingbeat.reports.figures import sonogram
 from wingbeat.web.hosted.access import ProjectRequest, project_view
 from wingbeat.web.hosted.media import clip_response, media_of, picture_response
 from wingbeat.web.hosted.models import Recording, Role, Status
-from wingbeat.web.hosted.opening import open_project
+from wingbeat.web.hosted.startup import open_project
 from wingbeat.web.pages import recordings, urls
 from wingbeat.web.pages.request import (
     RecordingGoneError,
