@@ -2,16 +2,16 @@
 
 import sys
 
-import pytest
+import distributed
 from conftest import WINGBEAT, answers, free_port, program, rows, wait_until
 from synth import season
 from test_run_folder import journal_bytes, tables
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_rows(model_file, tmp_path, rng, start):
-    distributed = pytest.importorskip("distributed")
     season(tmp_path / "cards", rng, files=60, seconds=30)
-    address = f"tcp://127.0.0.1:{(port := free_port())}"
+    port = free_port()
+    address = f"tcp://127.0.0.1:{port}"
     local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
     start(sys.executable, "-m", "distributed.cli.dask_scheduler", "--port", port, *local)
     worker = (sys.executable, "-m", "distributed.cli.dask_worker", address, *local)
@@ -31,8 +31,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_rows(model_file, tmp_path,
 def test_a_bucket_scans_and_exports_like_a_folder(
     cli, model_file, tmp_path, rng, start, monkeypatch
 ):
-    pytest.importorskip("s3fs")
-    cards, port = season(tmp_path / "store/bucket/cards", rng), free_port()
+    cards = season(tmp_path / "store/bucket/cards", rng)
+    port = free_port()
     (cards / "deployments.csv").write_text("site,folder,tz\nMarsh,north,Europe/Paris\n")
     (cards / "north/broken.mp3").write_bytes(b"<html>")
     options = ("--addr", f"127.0.0.1:{port}", "--auth-key", "key,secret")
@@ -46,7 +46,8 @@ def test_a_bucket_scans_and_exports_like_a_folder(
     assert "broken.mp3 is not audio but a web page" in cli(*remote).stderr
     assert "Scanned 0 recordings" in cli(*remote).stderr
     cli("detect", cards, "--model", model_file, "--output", "local")
-    got, wanted = (rows(tmp_path / run / "detections.csv") for run in ("remote", "local"))
+    got = rows(tmp_path / "remote/detections.csv")
+    wanted = rows(tmp_path / "local/detections.csv")
     assert got[0]["file"] == "s3://bucket/cards/north/20240501_053000.WAV"
     assert [row | {"file": ""} for row in got] == [row | {"file": ""} for row in wanted]
     assert cli("export", "remote", "--format", "clips", "--output", "clips").returncode == 0

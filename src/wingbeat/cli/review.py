@@ -22,9 +22,8 @@ def review(
     from wingbeat.web.pages.local.server import serve_review
 
     def announce(link: str) -> None:
-        print(
-            f"Review {run} at this link, and press Ctrl-C when you are done:\n  {link}", flush=True
-        )
+        print(f"Review {run} at this link, and press Ctrl-C when you are done:")
+        print(f"  {link}", flush=True)
         if not no_browser:
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
 

@@ -54,12 +54,12 @@ def test_from_the_first_link_to_a_played_detection(live, page, tmp_path):
     expect(page.locator("#position")).to_contain_text("0:11.")
 
     open_tab("Upload")
-    (card := tmp_path / "North").mkdir()
+    card = tmp_path / "North"
+    card.mkdir()
     (card / "20250601_053000.wav").write_bytes(numbered(WAV, 1))
     page.set_input_files("#folder", card)
-    page.evaluate(
-        DROP, ["card.zip", base64.b64encode(zipped({"a.wav": numbered(WAV, 2)})).decode()]
-    )
+    archive = zipped({"a.wav": numbered(WAV, 2)})
+    page.evaluate(DROP, ["card.zip", base64.b64encode(archive).decode()])
     press("Record now")
     page.get_by_role("button", name="Stop and send (1 s)").or_(page.get_by_text("(2 s)")).wait_for()
     page.click("#record")
