@@ -99,7 +99,3 @@ def _pack_fingerprints(examples: list[Example], base_model: Model | None) -> byt
         [example.recording.group for example in examples if example.recording.group],
         base_model.training_fingerprints if base_model else None,
     )
-
-
-learn = fit_model  # BRIDGE
-Learnt = FittedModel  # BRIDGE

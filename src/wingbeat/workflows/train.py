@@ -76,14 +76,11 @@ def run_training(
     seed: int = 0,
     base_model: Model | None = None,
     progress: Progress = no_progress,
-    **old,  # BRIDGE
 ) -> TrainingResult:
     """Train a model, and say which inputs were left out.
 
     A head also learns the training embeddings of ``base_model``, an earlier head on its backbone.
     """
-    base_model = old.get("before", base_model)  # BRIDGE
-    progress = old.get("start_stage", progress)  # BRIDGE
     check_can_train(recipe, seed)
     corpus = read_corpus(data)
     with single_threaded_blas():
@@ -102,7 +99,3 @@ def run_training(
         for label in sorted(dataset.labels - usable_labels)
     ]
     return TrainingResult(model, dataset.problems + lacking, dataset.notes)
-
-
-MOST_CLASSES = 1000  # BRIDGE
-check_classes = bool  # BRIDGE

@@ -71,8 +71,6 @@ class Dataset:
         self.items = self._check_audio(corpus.recordings, np.inf)
         self.background = self._check_background(background, corpus) if background else []
 
-    entries = property(lambda self: self.items)  # BRIDGE
-
     def profiles(self, items: Sequence[DatasetItem]) -> list[SoundProfile]:
         """Measure the sound of each class in ``items``."""
         return self._profiler.profile_classes([item.recording for item in items])
@@ -207,7 +205,3 @@ def _check_recording(recording: LabelledRecording, max_s: float) -> tuple[Datase
         raise AudioError(f"{recording.path} is digital silence. Check the recorder.")
     item = DatasetItem(recording, source.duration_s, fingerprint(recording.path), is_cut)
     return item, [f"{recording.path} {note}." for note in source.notes]
-
-
-Library = Dataset  # BRIDGE
-Entry = DatasetItem  # BRIDGE

@@ -44,8 +44,6 @@ class Example:
     def labels(self) -> set[str]:
         return self.weak_labels | set(self.strong_labels)
 
-    timed = property(lambda self: self.strong_labels)  # BRIDGE
-
 
 def make_example(
     recording: LabelledRecording,

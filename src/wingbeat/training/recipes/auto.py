@@ -211,9 +211,3 @@ def _choose_best(trials: list[_Trial], folds: int, notes: list[str]) -> Design:
         method += f", with {' and '.join(slow)} at half its training"
     method += f". Within {_TIE}, the smallest network wins, because it scans fastest."
     return replace(best.design, comparison=[*lines, *notes, method])
-
-
-def choose(recipe, library, entries, seed):  # type: ignore  # BRIDGE
-    from types import SimpleNamespace
-
-    return SimpleNamespace(design=recipe.choose_design(library, entries, seed=seed))

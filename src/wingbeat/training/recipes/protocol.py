@@ -103,8 +103,6 @@ class Design(ABC):
     comparison: list[str] = field(default_factory=list)
     """Lines for the card on the recipes that this one was chosen from."""
 
-    backbone = None  # BRIDGE
-
     @abstractmethod
     def create_estimator(self, options: FitOptions) -> Estimator:
         """Make the estimator. Import it here: PyTorch and ONNX take seconds to load."""
@@ -141,9 +139,6 @@ class Recipe(ABC):
     definitions: ClassVar[Mapping[str, Setting]] = COMMON_SETTINGS
     trains_slowly: ClassVar[bool] = False
     """`auto` tries a slow recipe last, briefly, and only until the outcome is clear."""
-
-    needs_torch = property(lambda self: "torch._dynamo" in self.libraries)  # BRIDGE
-    front_end = property(lambda self: self.name.partition("-")[2])  # BRIDGE
 
     @classmethod
     @abstractmethod
