@@ -8,7 +8,7 @@ import typer
 
 from wingbeat.cli import options
 from wingbeat.cli.cards import card_text
-from wingbeat.cli.terminal import EXIT_SOME_REFUSED, duration, progress_bars, say
+from wingbeat.cli.terminal import EXIT_SOME_REFUSED, duration, say, showing_progress
 from wingbeat.core.wording import counted
 
 
@@ -32,8 +32,8 @@ def train(
         changes = [*(changes or []), f"steps={steps}"]
     found = find_recipe(recipe or DEFAULT_RECIPE, options.gather_settings(settings_file, changes))
     check_model_path(output)
-    with progress_bars() as bars:
-        trained = run_training(data, found, background=background, seed=seed, progress=bars.stage)
+    with showing_progress() as progress:
+        trained = run_training(data, found, background=background, seed=seed, progress=progress)
     trained.model.save(output)
     for note in trained.notes:
         say(f"Note: {note}")
