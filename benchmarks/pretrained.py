@@ -15,19 +15,15 @@ from sklearn.linear_model import LogisticRegression
 
 import wingbeat
 from benchmarks.common import DATA, RESULTS, report
+from benchmarks.large_runs import make_run, real_result
 from benchmarks.scanning import bird_minutes, run, write_wavs
 from wingbeat.audio.listing import list_files
-from wingbeat.batch.executor import in_this_process
-from wingbeat.batch.job import Job
-from wingbeat.batch.ordering import Shard
-from wingbeat.batch.run_folder import open_run
 from wingbeat.inference.best_label import best_label
-from wingbeat.inference.species import Species
 from wingbeat.training.datasets.corpus import read_corpus
-from wingbeat.training.datasets.dataset import Library
+from wingbeat.training.datasets.dataset import Dataset
 from wingbeat.training.datasets.examples import Example, score_example
 from wingbeat.training.datasets.profiles import SoundProfile
-from wingbeat.training.fit import design, learn
+from wingbeat.training.fit import fit_model
 from wingbeat.training.recipes.registry import find_recipe
 
 FOLDS, SHOTS, DRAWS = "12345", (1, 2, 5, 10), 2
@@ -36,17 +32,17 @@ HEAD = RESULTS / "garden-birds-birdnet.wingbeat"
 
 @cache
 def designed():
-    return design(find_recipe("birdnet"), [SoundProfile(200, 8000, 0, 1, 48000)])
+    return find_recipe("birdnet").design([SoundProfile(200, 8000, 0, 1, 48000)])
 
 
 @cache
 def examples(name: str) -> list[Example]:
-    library = Library(read_corpus(DATA / name))
-    return list(library.examples(library.entries, designed().front_end).values())
+    dataset = Dataset(read_corpus(DATA / name))
+    return list(dataset.examples(dataset.items, designed().front_end).values())
 
 
 def head(seen: list[Example]) -> wingbeat.Model:
-    return learn(seen, replace(designed(), effort=0.5), seed=0, threshold=0.5).model
+    return fit_model(seen, replace(designed(), effort=0.5), seed=0, threshold=0.5).model
 
 
 def sides(name: str, fold: str) -> list[list[Example]]:
@@ -60,7 +56,7 @@ def right(model: wingbeat.Model, tested: list[Example]) -> float:
 def plain(seen: list[Example], tested: list[Example]) -> float:
     """Logistic regression on each file's mean embedding."""
     x, y = (
-        ([[e.power.mean(axis=1) for e in own] for own in (seen, tested)]),
+        ([[e.features.embeddings.mean(axis=0) for e in own] for own in (seen, tested)]),
         [min(e.labels) for e in seen],
     )
     return (
@@ -107,12 +103,12 @@ def strangers() -> dict:
     found, fires = [], {name: [] for name in [*others, "garden birds left out"]}
     for number, fold in enumerate(FOLDS):
         seen, tested = sides("garden-birds", fold)
-        model = learn(seen, designed(), seed=0).model
+        model = fit_model(seen, designed(), seed=0).model
         found += [bool(fired(model, e) & e.labels) for e in tested]
         for name, own in others.items():
             fires[name] += [bool(fired(model, e)) for e in own]
         left_out = set(species[number :: len(FOLDS)])
-        fewer = learn([e for e in seen if not e.labels & left_out], designed(), seed=0).model
+        fewer = fit_model([e for e in seen if not e.labels & left_out], designed(), seed=0).model
         absent = [e for e in examples("garden-birds") if e.labels & left_out]
         fires["garden birds left out"] += [bool(fired(fewer, e)) for e in absent]
     model.save(HEAD)
@@ -159,16 +155,16 @@ def rescoring() -> dict:
     with tempfile.TemporaryDirectory() as scratch:
         folder, model = Path(scratch), wingbeat.load_model("birdnet")
         listing = list_files(write_wavs(folder / "audio", (sound := bird_minutes()), len(sound), 1))
-        job = Job(model, model.rule, 0.01, keeps_embeddings=True)
-        real = [result for _, result in in_this_process(job, listing.files, lambda share: None)]
+        real = [real_result(file, model) for file in listing.files]
         first = listing.files[0]
-        listing.files = [
-            replace(first, name=f"{n}.wav", location=f"{first.location}{n}") for n in range(6000)
-        ]
-        with open_run(folder / "run", listing, model, model.rule, None, Shard(), Species()) as made:
-            for number, listed in enumerate(listing.files):
-                made.add(listed, replace(real[number % len(real)], digest=str(number)))
-            made.write_tables()
+        results = (
+            (
+                replace(first, name=f"{n}.wav", location=f"{first.location}{n}"),
+                replace(real[n % len(real)], digest=str(n)),
+            )
+            for n in range(6000)
+        )
+        make_run(folder / "run", model, results)
         clip = sorted((DATA / "garden-birds").rglob("*.ogg"))[0]
         rescore = ("-m", "wingbeat", "rescore", folder / "run", "--model", HEAD, "--output")
         return {

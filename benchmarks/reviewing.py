@@ -16,22 +16,16 @@ import numpy as np
 
 import wingbeat
 from benchmarks.common import DATA, report
+from benchmarks.large_runs import make_run, real_result
 from benchmarks.scanning import bird_minutes, run, write_wavs
 from wingbeat.audio.listing import list_files
 from wingbeat.audio.provenance import Provenance
 from wingbeat.audio.resample import resample
 from wingbeat.audio.speech import mute_speech
-from wingbeat.batch.executor import in_this_process
-from wingbeat.batch.job import Job
-from wingbeat.batch.ordering import Shard
-from wingbeat.batch.rescoring import score_embeddings
-from wingbeat.batch.results import RunResults
-from wingbeat.batch.run_folder import open_run
-from wingbeat.core.verdicts import Verdict
-from wingbeat.inference.species import Species
-from wingbeat.review.queues import Queues
-from wingbeat.review.retraining import retrain
-from wingbeat.survey.calibration import Band, band_edges, operating
+from wingbeat.survey.calibration import Band, band_edges, operating_point
+from wingbeat.survey.queues import Queues
+from wingbeat.workflows.rescore import score_embeddings
+from wingbeat.workflows.retrain import retrain_project
 
 VOICES = Path("/usr/share/asterisk/sounds")
 
@@ -54,7 +48,7 @@ def coverage(surveys: int = 2000) -> dict:
             for place, low in enumerate(edges):
                 drawn = (own := truth[places == place])[: each_band * (1 if low else 3)]
                 bands.append(Band(low, len(own), drawn.sum(), (~drawn).sum()))
-            point, said = operating(bands, 0.5), logits >= 0
+            point, said = operating_point(bands, 0.5), logits >= 0
             real = {"precision": truth[said].mean(), "recall": said[truth].mean()}
             for name, own in hits.items():
                 if interval := getattr(point, name):
@@ -78,8 +72,8 @@ def learning(name: str = "esc10", folds: str = "12345") -> dict:
                 for a in [a for a in mixed if a.label == k][:5]
             ]
             model = wingbeat.train(few, "birdnet")
-            with RunResults(first) as whole:
-                tested = [r for r in whole.recordings if truth[r.location].fold == fold]
+            with wingbeat.open_project(first) as whole:
+                tested = [r for r in whole.now.recordings if truth[r.location].fold == fold]
                 stored, answers = (
                     [whole.embeddings(r).tobytes() for r in tested],
                     [truth[r.location].label for r in tested],
@@ -87,12 +81,12 @@ def learning(name: str = "esc10", folds: str = "12345") -> dict:
             models = {"before": model}
             for queue in ("learn", "random"):
                 wingbeat.rescore(first, model, folder := Path(scratch, f"{queue}-{fold}"))
-                with RunResults(folder) as pool:
-                    pool.recordings = [
-                        r for r in pool.recordings if truth[r.location] in set(mixed) - set(few)
+                with wingbeat.open_project(folder) as pool:
+                    pool.now.recordings = [
+                        r for r in pool.now.recordings if truth[r.location] in set(mixed) - set(few)
                     ]
                     _review(pool, queue, truth, rng)
-                    models[queue] = retrain(pool, model).model
+                    models[queue] = retrain_project(pool).model
             for key, own in models.items():
                 peaks = np.array([values.max(axis=0) for values in score_embeddings(stored, own)])
                 right = np.equal.outer(answers, own.labels)
@@ -108,32 +102,18 @@ def learning(name: str = "esc10", folds: str = "12345") -> dict:
     }
 
 
-def _review(pool: RunResults, queue: str, truth: dict, rng: np.random.Generator) -> None:
+def _review(pool: wingbeat.Project, queue: str, truth: dict, rng: np.random.Generator) -> None:
     """The known label stands in for the reviewer, who names it when the model's is wrong."""
     queues = Queues(pool)
-    for number, label in enumerate(islice(cycle(pool.facts.labels), 100)):
-        clips = queues.clips(label)
-        item = (
-            next(queues.learn(label, pool.verdicts()))
-            if queue == "learn"
-            else clips.item(rng.integers(len(clips.scores)))
-        )
-        real, own = truth[item.recording.location].label, item.recording
-        answer = ("yes", "") if real == label else ("other", real)
-        pool.add_verdict(
-            Verdict(
-                str(number),
-                own.key,
-                own.file,
-                item.start_s,
-                item.end_s,
-                label,
-                answer[0],
-                "labels",
-                "",
-                answer[1],
-            )
-        )
+    for label in islice(cycle(pool.now.in_use.labels), 100):
+        if queue == "learn":
+            clip = next(queues.learn(label))
+        else:
+            scores = queues.clip_scores(label)
+            clip = scores.clip(rng.integers(len(scores.scores)))
+        real = truth[clip.recording.location].label
+        span_s = (clip.start_s, clip.end_s)
+        pool.judge(clip.recording, span_s, label, "other", "labels", instead=real)
 
 
 def speech(languages: tuple[str, ...] = ("fr", "es", "ru")) -> dict:
@@ -183,26 +163,26 @@ def reporting() -> dict:
     with tempfile.TemporaryDirectory() as scratch:
         folder, model, rng = Path(scratch), wingbeat.load_model("birdnet"), np.random.default_rng(0)
         listing = list_files(write_wavs(folder / "audio", bird_minutes(), 1, 1))
-        real = next(in_this_process(Job(model, model.rule, 0.01), listing.files, print))[1]
-        first, start = listing.files[0], datetime(2024, 4, 1, tzinfo=UTC)
-        listing.files = [
-            replace(first, name=f"{n}.wav", location=str(folder / "audio" / f"{n}.wav"))
-            for n in range(180_000)
-        ]
-        with open_run(folder / "run", listing, model, model.rule, None, Shard(), Species()) as made:
-            for n, listed in enumerate(listing.files):
-                Path(listed.location).symlink_to(first.location)
+        first = listing.files[0]
+        real = replace(real_result(first, model), embeddings=b"")
+        start = datetime(2024, 4, 1, tzinfo=UTC)
+
+        def results():
+            for n in range(180_000):
+                file = replace(first, name=f"{n}.wav", location=str(folder / "audio" / f"{n}.wav"))
+                Path(file.location).symlink_to(first.location)
                 found = [
                     wingbeat.Detection(9.0 * i, 9.0 * i + 3, model.labels[k], rng.uniform(0.3, 1))
                     for i, k in enumerate(rng.integers(50, size=5 + (n % 9 < 5)))
                 ]
-                facts = Provenance(
+                stated = Provenance(
                     start + timedelta(minutes=15 * (n // 20)),
                     f"site {n % 20}",
                     (47 + n % 20 / 50, 5 + n % 5 / 20),
                 )
-                made.add(listed, replace(real, digest=str(n), detections=found, provenance=facts))
-            made.write_tables()
+                yield file, replace(real, digest=str(n), detections=found, provenance=stated)
+
+        make_run(folder / "run", model, results())
         seconds, peak_mb = run("-m", "wingbeat", "report", folder / "run")
     return {"seconds": seconds, "peak_mb": peak_mb}
 

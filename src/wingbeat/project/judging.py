@@ -80,7 +80,12 @@ class RecordingVerdicts:
         for detection in detections:
             confirming = self._confirming(detection)
             used.update(confirming)
-            judged.append(with_status(detection, self._status(detection, confirming)))
+            status = self._status(detection, confirming)
+            judged.append(with_status(detection, status))
+            if status is not Status.REJECTED:
+                # A yes on an audit's clip that holds the edge of this call is no second call.
+                touching = self._claims(detection.label).overlapping(detection)
+                used.update(claim for claim in touching if claim.verdict.stratum)
         for detection in passed_over:
             confirming = self._confirming(detection)
             if confirming and used.isdisjoint(confirming):

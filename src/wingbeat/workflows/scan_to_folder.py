@@ -164,10 +164,7 @@ def read_into(
     ordered = [pending[index] for index in spread([item.file for item in pending])]
     tasks = [ScanTask(item.file, earlier=item.earlier) for item in ordered]
     for index, result in run_scan(job, tasks, runner, progress):
-        record = ordered[index].record_of(result)
-        if in_use and result.digest and result.packed_scores:
-            record.set_id = in_use.id
-            record.digest = result.digest
+        record = ordered[index].record_of(result, in_use.id if in_use else None)
         store.append(record, result)
         if record.set_id or result.problem:
             yield result

@@ -33,12 +33,15 @@ class PendingFile:
     card: int
     earlier: EarlierContent | None = None
 
-    def record_of(self, result: FileResult) -> JournalRecord:
+    def record_of(self, result: FileResult, set_id: str | None = None) -> JournalRecord:
+        """Make the journal's record. A result with scores is that of the set ``set_id``."""
         file = self.file
         if result.problem:
             refused = UnreadFile(file.name, file.location, self.card, REFUSED, result.problem)
             return JournalRecord(refused=refused)
-        return JournalRecord(seen=SeenFile.of(file, self.card, result), continues=result.continues)
+        seen = SeenFile.of(file, self.card, result)
+        set_id = set_id if result.packed_scores else None
+        return JournalRecord(set_id, seen.digest, seen=seen, continues=result.continues)
 
 
 def take_stock(
