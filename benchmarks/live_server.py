@@ -25,20 +25,24 @@ import httpx
 import psycopg
 
 WINGBEAT = (sys.executable, "-m", "wingbeat")
-EMAIL, PASSWORD = "owner@example.org", "wings and whines"
+EMAIL = "owner@example.org"
+PASSWORD = "wings and whines"
 
 
 class LiveServer:
     def __init__(self, folder: Path, *options: str, **environment: str) -> None:
-        self.data, self.options, self.port, self.smtp_port = folder, options, 0, 0
-        own = {key: value for key, value in os.environ.items() if "DJANGO" not in key}
-        self.environment, self.link = own | environment, ""
+        self.data = folder
+        self.options = options
+        self.port = 0
+        self.smtp_port = 0
+        inherited = {key: value for key, value in os.environ.items() if "DJANGO" not in key}
+        self.environment = inherited | environment
         self.process: subprocess.Popen[str] | None = None
         self._database = ""
         if url := self.environment.get("DATABASE_URL"):
-            self._administer(f"CREATE DATABASE {(name := 'wingbeat_' + secrets.token_hex(6))}")
-            self._database = name
-            self.environment["DATABASE_URL"] = urlsplit(url)._replace(path=name).geturl()
+            self._database = f"wingbeat_{secrets.token_hex(6)}"
+            self._administer(f"CREATE DATABASE {self._database}")
+            self.environment["DATABASE_URL"] = urlsplit(url)._replace(path=self._database).geturl()
 
     def __enter__(self) -> Self:
         return self
@@ -62,11 +66,12 @@ class LiveServer:
         return json.loads(self.run("device", "add", name, "--project", "Test", "--json").stdout)
 
     def start(self) -> Self:
-        """The first start takes any free ports, and later ones the same again."""
+        """Start it on any free ports, or on the same again if it has run before."""
         ports = "--port", str(self.port), "--smtp-port", str(self.smtp_port)
         command = [*WINGBEAT, "serve", "--data", str(self.data), *ports, *self.options]
         self.process = subprocess.Popen(command, env=self.environment, stdout=-1, text=True)
-        site, mail = self._line(), self._line()
+        site = self._line()
+        mail = self._line()
         assert mail, "the server did not start"
         self.port = self.port or int(re.findall(r":(\d+),", site)[0])
         self.smtp_port = int(mail.split()[-1])
@@ -77,10 +82,8 @@ class LiveServer:
 
     def log_in(self) -> httpx.Client:
         """Make the first account."""
-        client, link = (
-            httpx.Client(base_url=self.url, trust_env=False, timeout=60),
-            self.first_link(),
-        )
+        client = httpx.Client(base_url=self.url, trust_env=False, timeout=60)
+        link = self.first_link()
         client.get(link)
         form = {"username": EMAIL, "password1": PASSWORD, "password2": PASSWORD}
         client.post(link, data=form | {"csrfmiddlewaretoken": client.cookies["wingbeat_csrf"]})
@@ -108,9 +111,10 @@ class LiveServer:
         with smtplib.SMTP("127.0.0.1", self.smtp_port, "test", timeout=60) as session:
             session.sendmail("sensor@example.org", [address], message)
 
-    def settled(self, device: dict[str, str], patience_s: float = 90) -> list[dict[str, Any]]:
-        """The device's recordings, oldest first, once none is waiting."""
-        end_s, items = time.monotonic() + patience_s, list[dict[str, Any]]()
+    def settled(self, device: dict[str, str], timeout_s: float = 90) -> list[dict[str, Any]]:
+        """Give the device's recordings, oldest first, once none is waiting."""
+        end_s = time.monotonic() + timeout_s
+        items: list[dict[str, Any]] = []
         with self.api(device) as api:
             while api.get("/recordings?status=queued&limit=1").json()["count"]:
                 assert time.monotonic() < end_s, "recordings are still waiting"
@@ -145,7 +149,8 @@ def send_through_crashes(
     server: LiveServer, count: int, kills: int, send: Callable[[int], bool]
 ) -> int:
     """Send each message until it is acknowledged, and never after. Give the failed attempts."""
-    acknowledged, failures = threading.Semaphore(0), list[int]()
+    acknowledged = threading.Semaphore(0)
+    failures: list[int] = []
 
     def insist(number: int) -> None:
         end_s = time.monotonic() + 120

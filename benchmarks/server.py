@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime, timedelta
 from multiprocessing import get_context
@@ -24,11 +24,16 @@ from benchmarks.common import ROOT, report
 from benchmarks.live_server import LiveServer, message_with, numbered, send_through_crashes
 from wingbeat.audio.clips import wav_bytes
 from wingbeat.audio.resample import resample
+from wingbeat.core.events import JudgedDetection
 from wingbeat.core.signals import Audio
 
 CLIP = ROOT / "examples" / "synthetic-mosquito.wav"
 RATES_HZ = (8000, 48000)
-SITES, LABELS, DAYS, RECORDINGS, EACH = 20, 100, 365, 50_000, 20
+SITES = 20
+LABELS = 100
+DAYS = 365
+RECORDINGS = 50_000
+DETECTIONS_PER_RECORDING = 20
 FIRST_DAY = date(2025, 1, 1)
 
 
@@ -46,17 +51,23 @@ def spread_ms(times_s: list[float]) -> dict[str, float]:
 
 def latency(server: LiveServer) -> dict[str, Any]:
     """From the 250 until the dashboard lists the clip, and its picture has come."""
-    device, figures, number = server.add_device(), {}, 0
+    device = server.add_device()
+    figures = {}
+    number = 0
     site = server.start().log_in()
     for rate_hz in RATES_HZ:
-        wav, times_s = clip_wav(rate_hz), []
+        wav = clip_wav(rate_hz)
+        times_s = []
         for _ in range(40):
             number += 1
             server.mail(device["address"], message_with("clip.wav", numbered(wav, number)))
-            started_s, picture = time.perf_counter(), f"/projects/1/recordings/{number}/picture.png"
-            while picture not in (page := site.get("/projects/1/").text):
+            started_s = time.perf_counter()
+            picture = f"/projects/1/recordings/{number}/picture.png"
+            page = site.get("/projects/1/").text
+            while picture not in page:
                 assert time.perf_counter() - started_s < 60
                 time.sleep(0.02)
+                page = site.get("/projects/1/").text
             query = page.partition(picture)[2].partition('"')[0].replace("&amp;", "&")
             site.get(picture + query).raise_for_status()
             times_s.append(time.perf_counter() - started_s)
@@ -84,19 +95,16 @@ def throughput(server: LiveServer) -> dict[str, Any]:
 
 def crashes(server: LiveServer) -> dict[str, Any]:
     """curl mails 1,000 clips, and the server is killed 20 times."""
-    device, wav, count, kills = server.add_device(), clip_wav(8000), 1000, 20
+    device = server.add_device()
+    wav = clip_wav(8000)
+    count = 1000
+    kills = 20
     server.start()
 
     def send(number: int) -> bool:
         command = ["curl", "--silent", "--noproxy", "*", f"smtp://127.0.0.1:{server.smtp_port}"]
-        command += [
-            "--mail-from",
-            "sensor@example.org",
-            "--mail-rcpt",
-            device["address"],
-            "-T",
-            "-",
-        ]
+        command += ["--mail-from", "sensor@example.org", "--mail-rcpt", device["address"]]
+        command += ["--upload-file", "-"]
         message = message_with(f"clip-{number}.wav", numbered(wav, number))
         return subprocess.run(command, input=message).returncode == 0
 
@@ -122,65 +130,40 @@ def fill(data: Path, environment: dict[str, str]) -> None:
     open_data(data)
     from django.db import connection, transaction
 
-    from wingbeat.web.hosted.jobs import tallies
-    from wingbeat.web.hosted.models import Recording, Site, Tally
+    from wingbeat.web.hosted.index import IndexUpdate
+    from wingbeat.web.hosted.models import Recording, Site
 
-    rng, first = random.Random(0), Recording.objects.values().get()
+    rng = random.Random(0)
+    sent = Recording.objects.values().get()
     labels = [f"species {number}" for number in range(LABELS)]
     weights = np.cumsum(1 / np.arange(1, LABELS + 1)).tolist()
-    sites = [Site.objects.create(project_id=1, name=f"site {n}").pk for n in range(SITES)]
-    recordings, rows, sums = [], [], defaultdict(float)
-    as_stored = connection.ops.adapt_datetimefield_value
-    for number in range(2, RECORDINGS + 2):
-        start = datetime.combine(FIRST_DAY, datetime.min.time(), UTC)
-        start += timedelta(days=DAYS * number / RECORDINGS)
-        own = {"id": number, "identity": str(number), "site_id": rng.choice(sites)}
-        own |= {"local_start": start.isoformat(), "detection_count": EACH}
-        recordings.append(Recording(**first | own))
-        heard = [(label, start) for label in rng.choices(labels, cum_weights=weights, k=EACH)]
-        rows += [
-            (
-                number,
-                1,
-                own["site_id"],
-                label,
-                rng.uniform(0.5, 1),
-                n / 2,
-                n / 2 + 2,
-                as_stored(start),
-            )
-            for n, (label, _) in enumerate(heard)
-        ]
-        for key, amount in tallies.of(recordings[-1], heard).items():
-            sums[own["site_id"], *key] += amount
-    columns = "recording_id, project_id, site_id, label, score, start_s, end_s, wall_time"
-    with transaction.atomic(), connection.cursor() as cursor:
-        Recording.objects.bulk_create(recordings, 500)
-        if connection.vendor == "sqlite":
-            cursor.execute("PRAGMA cache_size=-1000000")
-            cursor.executemany(
-                f"INSERT INTO server_detection ({columns}) VALUES ({'%s,' * 7}%s)", rows
-            )
-        else:
-            with cursor.copy(f"COPY server_detection ({columns}) FROM STDIN") as copy:
-                for row in rows:
-                    copy.write_row(row)
-        Tally.objects.bulk_create(
-            [
-                Tally(
-                    project_id=1, site_id=site, axis=axis, bucket=bucket, label=label, amount=sum_
-                )
-                for (site, axis, bucket, label), sum_ in sums.items()
-            ],
-            2000,
-        )
+    sites = [Site.objects.create(project_id=1, name=f"site {number}") for number in range(SITES)]
+    first_start = datetime.combine(FIRST_DAY, datetime.min.time(), UTC)
+    with transaction.atomic():
+        update = IndexUpdate([])
+        for number in range(2, RECORDINGS + 2):
+            unique = {"id": number, "identity": str(number), "content_key": f"r{number}"}
+            recording = Recording(**sent | unique)
+            recording.site = rng.choice(sites)
+            heard = rng.choices(labels, cum_weights=weights, k=DETECTIONS_PER_RECORDING)
+            detections = [
+                JudgedDetection(index / 2, index / 2 + 2, label, rng.uniform(0.5, 1))
+                for index, label in enumerate(heard)
+            ]
+            start = first_start + timedelta(days=DAYS * number / RECORDINGS)
+            update.put(recording, start, sent["model_id"], detections)
+            if number % 1000 == 0:
+                update.save()
+                update = IndexUpdate([])
+        update.save()
     if connection.vendor == "postgresql":  # as autovacuum would have, over that year
         connection.cursor().execute("VACUUM ANALYZE")
 
 
 def pages(server: LiveServer) -> dict[str, Any]:
     """With a million detections, each page is fetched with filters drawn at random."""
-    device, rng = server.add_device(), random.Random(1)
+    device = server.add_device()
+    rng = random.Random(1)
     site = server.start().log_in()
     server.mail(device["address"], message_with("clip.wav", clip_wav(48000)))
     server.settled(device)
@@ -197,7 +180,7 @@ def pages(server: LiveServer) -> dict[str, Any]:
             f"order={rng.choice(['best', 'oldest', 'worst'])}",
             f"page={rng.choice([2, 10, 100])}",
         ]
-        return "&".join(each for each in choices if rng.random() < 0.45)
+        return "&".join(choice for choice in choices if rng.random() < 0.45)
 
     def recording() -> str:
         return f"recordings/{rng.randint(2, RECORDINGS)}/"
@@ -210,7 +193,7 @@ def pages(server: LiveServer) -> dict[str, Any]:
         "picture": lambda: f"{recording()}picture.png?start=2&length=4&small",
         "devices": lambda: "devices/",
     }
-    figures: dict[str, Any] = {"detections_stored": RECORDINGS * EACH}
+    figures: dict[str, Any] = {"detections_stored": RECORDINGS * DETECTIONS_PER_RECORDING}
     for name, address in addresses.items():
         paths = [f"/projects/1/{address()}" for _ in range(200 if name == "detections" else 40)]
         times_s = [site.get(path).raise_for_status().elapsed.total_seconds() for path in paths]

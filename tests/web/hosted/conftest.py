@@ -5,44 +5,26 @@ from contextlib import ExitStack
 
 import pytest
 import trustme
-from conftest import program
 from django.core.cache import cache
-from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.live_server import LiveServer
 from wingbeat.web.hosted import model_library, provisioning
 from wingbeat.web.hosted.ingest import quota
 from wingbeat.web.hosted.jobs.worker import Worker
 from wingbeat.web.hosted.models import Role
-from wingbeat.web.pages.project import project_desk
+from wingbeat.web.hosted.range_lists import stored_range_list
+from wingbeat.web.hosted.views.review import review_session
 
 from .helpers import member
 
-FLAGS = [
-    "--disable-background-networking",
-    "--use-fake-device-for-media-stream",
-    "--use-fake-ui-for-media-stream",
-]
-
-
-@pytest.fixture
-def page():
-    path, errors = program("chromium"), []
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=path, args=FLAGS).new_page()
-        page.on("pageerror", lambda error: errors.append(str(error)))
-        page.on("console", lambda line: errors.append(line.text) if line.type == "error" else None)
-        yield page
-    assert errors == []
-
 
 @pytest.fixture(autouse=True)
-def _own_storage(settings, tmp_path):
+def _fresh_storage_and_caches(settings, tmp_path):
     settings.STORAGE = str(tmp_path / "files")
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
     model_library.cached_model.cache_clear()
-    project_desk.cache_clear()
+    stored_range_list.cache_clear()
+    review_session.cache_clear()
     cache.clear()
     quota._usage_in_hour.cache_clear()
 
@@ -95,7 +77,10 @@ def live(tmp_path):
 @pytest.fixture
 def certificate(tmp_path):
     """The paths of a certificate with its key and of its authority, and a client's context."""
-    authority, own, root = trustme.CA(), tmp_path / "own.pem", tmp_path / "root.pem"
-    authority.issue_cert("127.0.0.1", "localhost").private_key_and_cert_chain_pem.write_to_path(own)
-    authority.cert_pem.write_to_path(root)
-    return own, root, ssl.create_default_context(cafile=root)
+    authority = trustme.CA()
+    server_path = tmp_path / "server.pem"
+    root_path = tmp_path / "root.pem"
+    issued = authority.issue_cert("127.0.0.1", "localhost")
+    issued.private_key_and_cert_chain_pem.write_to_path(server_path)
+    authority.cert_pem.write_to_path(root_path)
+    return server_path, root_path, ssl.create_default_context(cafile=root_path)

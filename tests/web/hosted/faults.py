@@ -4,9 +4,9 @@ import os
 import time
 
 
-def crash(beat):
+def crash(*arguments):
     os._exit(3)
 
 
-def hang(beat):
+def hang(*arguments):
     time.sleep(600)

@@ -2,6 +2,7 @@ import io
 import zipfile
 from dataclasses import replace
 
+import onnx.parser
 from conftest import ROOT
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -38,7 +39,8 @@ def send(device, name="clip.wav", content=None, number=0):
 
 
 def zipped(files):
-    with zipfile.ZipFile(raw := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+    raw = io.BytesIO()
+    with zipfile.ZipFile(raw, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files.items():
             archive.writestr(name, content)
     return raw.getvalue()
@@ -48,13 +50,27 @@ def body(response):
     return b"".join(response.streaming_content)
 
 
-def relabelled_model(folder, label):
+def relabelled_model(folder, label, range_graph=b""):
     """The built-in model's file, with another name for its class."""
     model = wingbeat.load_model()
     rule = replace(model.rule, thresholds={label: model.rule.thresholds["mosquito"]})
-    model = replace(model, manifest=replace(model.manifest, labels=[label], rule=rule))
+    manifest = replace(model.manifest, labels=[label], rule=rule)
+    model = replace(model, manifest=manifest, range_graph=range_graph)
     model.save(folder / "relabelled.wingbeat")
     return (folder / "relabelled.wingbeat").read_bytes()
+
+
+def northern_range_graph():
+    """A range model with one class, which lives only north of the equator."""
+    graph = onnx.parser.parse_model("""
+        <ir_version: 8, opset_import: ["": 17]>
+        range (float[n, 3] query) => (float[n, 1] likely)
+        <float[3, 1] weights = {1, 0, 0}> {
+            latitude = MatMul(query, weights)
+            likely = Sigmoid(latitude)
+        }
+    """)
+    return graph.SerializeToString()
 
 
 def use_model(owner, project, content, name="own.wingbeat", rescan="on"):

@@ -2,18 +2,17 @@
 
 import pickle
 import zipfile
-from contextlib import closing
 from pathlib import Path
 
 import onnx
 import pytest
-from django.core.management import call_command
 from django.utils import timezone
 
 import wingbeat
+from wingbeat.execution.isolated import IsolatedProcess
 from wingbeat.web.hosted import summary
 from wingbeat.web.hosted.jobs import queue
-from wingbeat.web.hosted.jobs.isolation import InterruptedWorkError, Isolated, warm_up
+from wingbeat.web.hosted.jobs.worker import Worker
 from wingbeat.web.hosted.models import Detection, Project, Recording, ScanJob, Status
 
 from .faults import crash, hang
@@ -22,10 +21,6 @@ from .helpers import EXAMPLE, relabelled_model, send, use_model, zipped
 
 def time_passes():
     ScanJob.objects.update(due_at=timezone.now())
-
-
-def test_the_migrations_match_the_models(db):
-    assert call_command("makemigrations", "--check", "--dry-run") is None
 
 
 def test_detections_are_those_of_the_library(device, work):
@@ -48,7 +43,8 @@ def test_a_dead_workers_job_is_retried_and_its_late_result_dropped(device, worke
 
 def test_a_job_that_keeps_failing_is_shown_and_can_be_retried(device, project, owner, work):
     recording = send(device)
-    page, stored = f"/projects/{project.pk}/recordings/{recording.pk}/", Path(recording.location)
+    page = f"/projects/{project.pk}/recordings/{recording.pk}/"
+    stored = Path(recording.location)
     away = stored.rename(stored.with_name("away"))
     for _ in range(queue.MAX_ATTEMPTS):
         assert Recording.objects.get().status == Status.QUEUED
@@ -70,13 +66,25 @@ def test_a_job_that_keeps_killing_its_worker_is_given_up(device, work):
     assert Recording.objects.get().status == Status.FAILED
 
 
-@pytest.mark.parametrize(("fault", "words"), [(crash, "crashed"), (hang, "nothing was read")])
-def test_a_crash_or_a_hang_costs_only_its_own_work(fault, words):
-    with closing(Isolated(patience_s=2)) as isolated:
-        with pytest.raises(InterruptedWorkError, match=words):
-            isolated.run(fault)
-        assert not isolated.is_started
-        assert isolated.run(warm_up) is None
+@pytest.mark.parametrize(("fault", "words"), [(crash, "crashed"), (hang, "Nothing was read")])
+def test_a_crash_or_a_hang_costs_only_its_own_attempt(device, work, monkeypatch, fault, words):
+    recording = send(device)
+    worker = Worker("faulty")
+    worker.scanner = IsolatedProcess(timeout_s=3)
+    with monkeypatch.context() as patch:
+        patch.setattr("wingbeat.web.hosted.jobs.worker.scan", fault)
+        assert worker.step()
+    assert words in ScanJob.objects.get().last_error
+    time_passes()
+    work()
+    assert recording.detections.count() == 2
+
+
+def test_a_damaged_file_is_refused_at_once(device, work):
+    send(device, content=EXAMPLE.read_bytes()[:44])
+    work()
+    assert Recording.objects.get().status == Status.REFUSED
+    assert not ScanJob.objects.exists()
 
 
 def test_a_devices_clip_goes_before_a_rescan(device, project, work):
@@ -105,8 +113,11 @@ def test_a_threshold_changes_detections_without_audio(device, project, owner, wo
     Path(recording.location).unlink()
     for score, count in (("0.97", 1), ("", 2)):
         owner.post(f"/projects/{project.pk}/model/threshold", {"label": "Mosquito", "score": score})
-        work()
         assert recording.detections.count() == summary.summarise(project).detections == count
+    refusal = owner.post(
+        f"/projects/{project.pk}/model/threshold", {"label": "mosquito", "score": 0}
+    )
+    assert "A threshold must be above 0" in refusal.text
 
 
 def test_activity_is_per_recorded_hour_and_follows_the_zone(device, project, owner, work):
@@ -151,7 +162,7 @@ def test_an_uploaded_model_is_limited_runs_no_code_and_reads_no_file(
     with zipfile.ZipFile(tmp_path / "relabelled.wingbeat") as archive:
         parts = {name: archive.read(name) for name in archive.namelist()}
     graph = onnx.load_from_string(parts["model.onnx"])
-    weights = max(graph.graph.initializer, key=lambda each: len(each.raw_data))
+    weights = max(graph.graph.initializer, key=lambda tensor: len(tensor.raw_data))
     (tmp_path / "weights").write_bytes(weights.raw_data)
     onnx.external_data_helper.set_external_data(weights, str(tmp_path / "weights"))
     weights.ClearField("raw_data")

@@ -9,12 +9,13 @@ import numpy as np
 import pytest
 from conftest import rows
 from PIL import Image
+from wingbeat.web.hosted.media import media_of
 
 import wingbeat
 from benchmarks.live_server import message_with, numbered
 from wingbeat.audio.clips import wav_bytes
 from wingbeat.core.signals import Audio
-from wingbeat.web.hosted import pictures, provisioning
+from wingbeat.web.hosted import provisioning
 from wingbeat.web.hosted.exports import FORMATS
 from wingbeat.web.hosted.ingest.messages import take_message
 from wingbeat.web.hosted.models import Recording, Token
@@ -26,13 +27,16 @@ def test_a_page_its_export_and_the_api_agree_on_every_filter(device, project, ow
     other, _ = provisioning.provide_device("other", project.name, "Pond")
     send(device, "20250601_235952.wav")
     send(other, "20250605_010000.wav", number=1)
+    send(device, "undated.wav", number=2)
+    Recording.objects.update(received_at="2025-05-20T12:00Z")
     work()
     api = bearer(Token.issue(user=owner.user))
     for query, count in (
-        ("", 4),
+        ("", 6),
         (f"site={other.site_id}", 2),
-        ("least_score=0.97", 2),
-        ("last_day=2025-06-01", 1),
+        ("least_score=0.97", 3),
+        ("last_day=2025-06-01", 3),
+        ("last_day=2025-05-20", 2),
         ("first_day=2025-06-02&last_day=2025-06-02", 1),
         ("label=mosquito&order=best&first_day=2025-06-03&least_score=0.97", 1),
         ("label=owl", 0),
@@ -54,7 +58,8 @@ def test_a_wrong_filter_gives_no_results_and_no_export(device, project, owner, w
 
 
 def test_exports_hold_what_the_command_lines_do(device, project, owner, work, tmp_path):
-    (card := tmp_path / "Reed bed").mkdir()
+    card = tmp_path / "Reed bed"
+    card.mkdir()
     (card / "20250601_053000.wav").write_bytes(WAV)
     wingbeat.scan_to_folder(card, tmp_path / "run", wingbeat.load_model())
     send(device, "20250601_053000.wav", WAV)
@@ -63,10 +68,9 @@ def test_exports_hold_what_the_command_lines_do(device, project, owner, work, tm
     def download(kind):
         return body(owner.get(f"/projects/{project.pk}/detections/export?format={kind}"))
 
-    wanted = [
-        row | {"file": "20250601_053000.wav"} for row in rows(tmp_path / "run/detections.csv")
-    ]
-    assert rows(download("csv").decode()) == wanted
+    wingbeat.export(tmp_path / "run", "csv", tmp_path / "run.csv")
+    wanted = [row | {"file": "20250601_053000.wav"} for row in rows(tmp_path / "run.csv")]
+    assert rows(download("csv").decode()) == wanted != []
     for kind in ("audacity", "clips"):
         files = wingbeat.export(tmp_path / "run", kind, tmp_path / kind).files
         with zipfile.ZipFile(io.BytesIO(download(kind))) as archive:
@@ -84,13 +88,15 @@ def test_names_labels_and_subjects_stay_text(device, project, owner, work, tmp_p
         f"/projects/{project.pk}/settings/",
         {"name": nasty, "description": nasty, "is_public": "on"},
     )
-    take_message(message_with(f"../../{nasty}.wav", WAV, Subject=nasty), device, "smtp")
+    name = f"../../{nasty} 20250601_053000Z.wav"
+    take_message(message_with(name, WAV, Subject=nasty), device, "smtp")
     second = send(device, "a\r\nSet-Cookie: x=y.wav", numbered(WAV, 1))
     work()
-    base, first = f"/projects/{project.pk}/", Recording.objects.earliest("pk")
+    base = f"/projects/{project.pk}/"
+    first = Recording.objects.earliest("pk")
     pages = ["", "detections/", "recordings/", f"recordings/{first.pk}/", "devices/", "upload/"]
     pages += [f"devices/{device.pk}/", "model/", "alerts/", "settings/", "members/"]
-    for page in ("/", f"/public/{project.public_key}/", *(base + each for each in pages)):
+    for page in ("/", f"/public/{project.public_key}/", *(base + path for path in pages)):
         text = owner.get(page).text
         assert "&lt;img src=x&gt;" in text, page
         assert "<img src=x" not in text, page
@@ -103,7 +109,7 @@ def test_names_labels_and_subjects_stay_text(device, project, owner, work, tmp_p
             archive = zipfile.ZipFile(io.BytesIO(content))
             assert not any(re.search(r'\.\./|^/|[<>"]', name) for name in archive.namelist())
             content = b"".join(archive.read(n) for n in archive.namelist() if n[-4:] != ".wav")
-        assert b"'=1+1" in content or (kind == "darwin-core" and b"lack a time" in content)
+        assert b"'=1+1" in content, kind
         assert not re.search(rb'(?m)(^|[,\t])"?=', content), kind
 
 
@@ -124,7 +130,7 @@ def test_ultrasound_plays_slowed_and_is_drawn_at_its_pitch(device, project, owne
     shades = np.asarray(
         Image.open(io.BytesIO(owner.get(f"{page}picture.png?start=0&length=1").content))
     )
-    pitches_hz = np.geomspace(*pictures.band_hz(recording), len(shades))[::-1]
+    pitches_hz = np.geomspace(*media_of(recording).band_hz, len(shades))[::-1]
     assert pitches_hz[shades.mean(axis=1).argmax()] == pytest.approx(45_000, rel=0.03)
 
 

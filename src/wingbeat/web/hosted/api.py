@@ -16,7 +16,7 @@ from ninja.pagination import paginate
 from ninja.security import HttpBearer
 
 from wingbeat.core.errors import OutputError, WingbeatError
-from wingbeat.web.hosted import access, clips
+from wingbeat.web.hosted import access
 from wingbeat.web.hosted.api_schemas import (
     DetectionOut,
     DetectionPaging,
@@ -32,8 +32,9 @@ from wingbeat.web.hosted.api_schemas import (
 from wingbeat.web.hosted.exports import export_response
 from wingbeat.web.hosted.ingest import quota
 from wingbeat.web.hosted.ingest.intake import Origin, take_upload
+from wingbeat.web.hosted.jobs.recounting import finish_counting
+from wingbeat.web.hosted.media import bounded_span_s, clip_response
 from wingbeat.web.hosted.models import Detection, Project, Recording, Role, Status, Token
-from wingbeat.web.hosted.responses import clip_response
 from wingbeat.web.hosted.search import Search
 
 _AUDIO_STATUSES = (Status.QUEUED, Status.DONE, Status.REFUSED, Status.FAILED)
@@ -114,6 +115,8 @@ def get_recording(request: _Request, number: int) -> Recording:
 @paginate(DetectionPaging)
 def recording_detections(request: _Request, number: int) -> QuerySet[Detection]:
     recording = get_object_or_404(_recordings(request), pk=number)
+    if recording.is_stale:
+        finish_counting(recording.project_id)
     return recording.detections.order_by("start_s", "end_s", "label")
 
 
@@ -125,7 +128,7 @@ def recording_clip(
     if request.auth.device:  # a device can be stolen from the field
         raise PermissionDenied("A device may send audio, but not fetch it.")
     recording = get_object_or_404(_recordings(request), pk=number, status=Status.DONE)
-    return clip_response(request, recording, clips.bounded_span_s(recording, start_s, length_s))
+    return clip_response(request, recording, bounded_span_s(recording, start_s, length_s))
 
 
 @api.post("/heartbeat", response={204: None}, tags=["Devices"])
@@ -148,6 +151,7 @@ def list_detections(
     request: _Request, project_id: int, filters: Query[Filters]
 ) -> QuerySet[Detection]:
     project = _project(request, project_id, Role.VIEWER)
+    finish_counting(project.pk)
     return Search(**filters.dict()).apply(project.detections.all())
 
 
@@ -157,9 +161,7 @@ def export_detections(
 ) -> HttpResponseBase:
     """Download detections as csv, raven, audacity, kaleidoscope, parquet, clips or darwin-core."""
     project = _project(request, project_id, Role.VIEWER)
-    return export_response(
-        project, Search(**filters.dict()).apply(project.detections.all()), format
-    )
+    return export_response(project, Search(**filters.dict()), format)
 
 
 def _refuse(request: HttpRequest, error: Any) -> HttpResponse:

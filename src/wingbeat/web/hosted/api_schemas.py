@@ -9,7 +9,8 @@ from ninja import Field, Schema
 from ninja.pagination import LimitOffsetPagination
 from pydantic import BeforeValidator
 
-from wingbeat.batch.run_tables import clock_time
+from wingbeat.core import events
+from wingbeat.project.clock import clock_time
 from wingbeat.web.hosted.models import Detection, Recording, Status
 from wingbeat.web.hosted.search import fetch_detections
 from wingbeat.web.hosted.views.paging import MAX_OFFSET
@@ -107,10 +108,11 @@ class DetectionOut(Schema):
     start_s: float
     end_s: float
     label: str
-    score: float | None
+    score: float | None = Field(validation_alias="model_score")
     site: str = Field(validation_alias="site.name")
     time: str | None
-    model: str | None = Field(None, validation_alias="recording.model.name")
+    model: str | None = Field(validation_alias="model_name")
+    status: events.Status
 
     @staticmethod
     def resolve_time(detection: Detection) -> str | None:

@@ -48,8 +48,8 @@ def write_backup(path: Path) -> tuple[int, list[str]]:
             for table in _tables(apps):
                 _write_table(archive, table)
             keys = [
-                *ScanModel.objects.values_list("key", flat=True),
-                *Recording.objects.exclude(key="").values_list("key", flat=True),
+                *ScanModel.objects.values_list("storage_key", flat=True),
+                *Recording.objects.exclude(storage_key="").values_list("storage_key", flat=True),
             ]
         for key in keys:
             try:

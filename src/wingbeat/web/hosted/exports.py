@@ -1,143 +1,79 @@
-"""A filtered view of a project as a download, by the command line's own exporters."""
+"""A filtered view of a project as a download, by the one export workflow."""
 
-import io
-import zipfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from itertools import groupby
-from pathlib import Path, PurePath, PurePosixPath
+from dataclasses import dataclass, replace
+from pathlib import Path
 from tempfile import TemporaryFile
-from typing import BinaryIO
 
-from django.db.models import QuerySet
 from django.http import FileResponse
 
-from wingbeat.batch.collection import Found
-from wingbeat.batch.export_files import ExportFiles
-from wingbeat.batch.exporters import WRITERS, Export
-from wingbeat.batch.run_tables import Counted
-from wingbeat.core import events
 from wingbeat.core.errors import WingbeatError
-from wingbeat.core.signals import Audio
+from wingbeat.core.events import JudgedDetection
+from wingbeat.core.recording import Recording
 from wingbeat.core.wording import safe_name
-from wingbeat.survey.judged import Judged
-from wingbeat.web.hosted.clips import Span, read_spans
-from wingbeat.web.hosted.model_library import cached_model
-from wingbeat.web.hosted.models import Detection, Project, Recording, Verdict
+from wingbeat.project.selection import Selection
+from wingbeat.web.hosted.jobs.recounting import finish_counting
+from wingbeat.web.hosted.models import Project
+from wingbeat.web.hosted.search import Search
+from wingbeat.web.hosted.startup import open_project
+from wingbeat.workflows.export import job
+from wingbeat.workflows.export.outputs import Download
 
 FORMATS = {
-    "csv": "CSV table",
-    "raven": "Raven selection tables",
-    "audacity": "Audacity label tracks",
-    "kaleidoscope": "Kaleidoscope table",
-    "parquet": "Parquet table",
-    "clips": "WAV clips, with speech muted",
-    "darwin-core": "Darwin Core, for GBIF",
+    name: job.FORMATS[name]
+    for name in ("csv", "raven", "audacity", "kaleidoscope", "parquet", "clips", "darwin-core")
 }
-MOST_DETECTIONS, MOST_CLIPS, MOST_FILES = 5_000_000, 2_000, 50_000
+MAX_DETECTIONS = 5_000_000
+MAX_CLIPS = 2_000
+MAX_FILES = 50_000
 
-_SINGLE_FILES = {"csv": ".csv", "kaleidoscope": ".csv", "parquet": ".parquet"}
+_FILE_PER_RECORDING = ("raven", "audacity")
 
 
-def export_response(project: Project, detections: QuerySet[Detection], kind: str) -> FileResponse:
-    """Raises WingbeatError."""
-    if kind not in FORMATS:
+@dataclass(frozen=True)
+class _PageSelection(Selection):
+    """Pages list a recording with no time under the day on which it arrived.
+
+    The index has already chosen such recordings by that day.
+    """
+
+    def has_detection(self, recording: Recording, found: JudgedDetection) -> bool:
+        selection = self if recording.start else replace(self, first_day=None, last_day=None)
+        return Selection.has_detection(selection, recording, found)
+
+
+def export_response(project: Project, search: Search, format_name: str) -> FileResponse:
+    """Export the detections that the pages list for a search. Raises WingbeatError."""
+    if format_name not in FORMATS:
         raise WingbeatError(f"There is no such format. Choose from: {', '.join(FORMATS)}.")
-    detections, most = detections.order_by(), MOST_CLIPS if kind == "clips" else MOST_DETECTIONS
-    if detections[: most + 1].count() > most:
-        raise WingbeatError(f"This export takes up to {most:,} detections. Narrow the filters.")
-    download = _Download(is_zip=kind not in _SINGLE_FILES)
-    export = _ProjectExport(project, detections, download)
-    if download.archive and kind != "darwin-core" and len(export.recordings) > MOST_FILES:
+    finish_counting(project.pk)
+    detections = search.apply(project.detections.all()).order_by()
+    max_detections = MAX_CLIPS if format_name == "clips" else MAX_DETECTIONS
+    if detections[: max_detections + 1].count() > max_detections:
         raise WingbeatError(
-            f"This export takes up to {MOST_FILES:,} recordings. Narrow the filters."
+            f"This export takes up to {max_detections:,} detections. Narrow the filters."
         )
-    WRITERS[kind](export, export.found())
-    if download.archive:
-        if problems := export.result.problems + export.result.notes:
-            download.archive.writestr("problems.txt", "\n".join(problems))
-        download.archive.close()
-    download.file.seek(0)
-    name = f"{safe_name(project.name)}-{kind}{_SINGLE_FILES.get(kind, '.zip')}"
-    return FileResponse(download.file, as_attachment=True, filename=name)
-
-
-class _Download(ExportFiles):
-    """One file, or a zip of many. Their names never meet this machine's disk or locale."""
-
-    def __init__(self, *, is_zip: bool) -> None:
-        self.file: BinaryIO = TemporaryFile()  # noqa: SIM115  the response closes it
-        self.archive = None
-        if is_zip:
-            self.archive = zipfile.ZipFile(self.file, "w", zipfile.ZIP_DEFLATED, compresslevel=1)
-
-    def check(self, path: Path) -> None:
-        """Nothing can be overwritten."""
-
-    @contextmanager
-    def open(self, path: Path) -> Iterator[BinaryIO]:
-        yield (content := io.BytesIO() if self.archive else self.file)
-        if self.archive:
-            content.seek(0)
-            self.archive.writestr(path.as_posix(), content.read())
-
-
-class _ProjectExport(Export):
-    """A recording's ``place`` holds its number."""
-
-    def __init__(
-        self, project: Project, detections: QuerySet[Detection], files: ExportFiles
-    ) -> None:
-        self._detections, self._model_ids, self._counted = detections, {}, {}
-        chosen = project.recordings.filter(pk__in=detections.values("recording"))
-        for each in chosen.select_related("site").order_by("pk").iterator():
-            self._model_ids[each.pk] = each.model_id
-            self._counted[each.pk] = each.counted()
-        self._models = {pk: cached_model(pk) for pk in set(self._model_ids.values())}
-        self._thresholds = {pk: model.rule().thresholds for pk, model in self._models.items()}
-        facts = [model.facts for model in self._models.values()]
-        band_hz = (
-            min((f.low_hz for f in facts), default=0),
-            max((f.high_hz for f in facts), default=0),
+    recordings = project.recordings.filter(pk__in=detections.values("recording"))
+    if format_name in _FILE_PER_RECORDING and recordings.count() > MAX_FILES:
+        raise WingbeatError(
+            f"This export takes up to {MAX_FILES:,} recordings. Narrow the filters."
         )
-        labels = list(dict.fromkeys(label for each in facts for label in each.labels))
-        super().__init__(
-            list(self._counted.values()),
-            Path(),
-            files,
-            labels,
-            band_hz,
-            Judged(Verdict.standing(project)),
-        )
-
-    def found(self) -> Found:
-        # A threshold that was just raised counts at once, though the rows follow by and by.
-        least = {pk: model.chosen_thresholds() for pk, model in self._models.items()}
-        rows = self._detections.order_by("recording", "id").values_list(
-            "recording", "start_s", "end_s", "label", "score"
-        )
-        for number, own in groupby(rows.iterator(), key=lambda row: row[0]):
-            if number in self._counted:  # others have arrived since
-                thresholds = least[self._model_ids[number]]
-                found = (events.Detection(*row[1:]) for row in own)
-                kept = [e for e in found if e.score >= thresholds.get(e.label, 0)]
-                yield (counted := self._counted[number]), self.judged.unrejected(counted.key, kept)
-
-    def model_name(self, recording: Counted) -> str:
-        return self._models[self._model_ids[recording.place[1]]].name
-
-    def threshold(self, recording: Counted, label: str) -> float:
-        return self._thresholds[self._model_ids[recording.place[1]]][label]
-
-    def cut(self, recording: Counted, spans_s: Sequence[Span]) -> Iterator[tuple[int, Audio]]:
-        return read_spans(Recording.objects.get(pk=recording.place[1]), spans_s)
-
-    def below(self, recording: Counted) -> PurePath:
-        """Names come from strangers, and must make files on any system."""
-        name = PurePosixPath(recording.file)
-        return PurePath(
-            safe_name(recording.site), safe_name(name.stem) + "." + safe_name(name.suffix)[:9]
-        )
-
-    def split(self, recording: Counted) -> tuple[str, PurePath]:
-        return "", PurePath(recording.location)
+    selection = _PageSelection(
+        labels={search.label} if search.label else None,
+        first_day=search.first_day,
+        last_day=search.last_day,
+        min_score=search.least_score,
+    )
+    source = open_project(project.pk, recordings.values("pk"))
+    suffix = FORMATS[format_name].suffix
+    if suffix is None or format_name == "darwin-core":  # it may have to say what it left out
+        suffix = ".zip"
+    file = TemporaryFile()  # noqa: SIM115  the response closes it
+    with Download(file, is_zip=suffix == ".zip") as download:
+        options = job.ExportOptions(selection=selection)
+        exported = job.export_project(source, format_name, Path(), download, options)
+        remarks = exported.problems + exported.notes
+        if remarks and suffix == ".zip":
+            download.write(Path("problems.txt"), "\n".join(remarks).encode())
+    file.seek(0)
+    name = f"{safe_name(project.name)}-{format_name}{suffix}"
+    return FileResponse(file, as_attachment=True, filename=name)

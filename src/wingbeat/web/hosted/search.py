@@ -13,6 +13,7 @@ _ORDERS = {
     "best": ("-score", "-id"),
     "worst": ("score", "id"),
 }
+_LARGE_MODEL_FIELDS = ("stored_info", "stored_rule", "stored_retraining", "description")
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,9 @@ class Search:
         return detections.filter(**given).order_by(*_ORDERS[self.order])
 
 
-def fetch_detections(numbers: list[int]) -> list[Detection]:
-    """Searching gives only numbers, from an index. This gives their rows, in that order."""
-    rows = Detection.objects.select_related("recording__model", "site").defer(
-        *(f"recording__model__{name}" for name in ("stored_facts", "stored_rule", "description"))
-    )
-    found = rows.in_bulk(numbers)
-    return [found[number] for number in numbers if number in found]
+def fetch_detections(row_ids: list[int]) -> list[Detection]:
+    """Give whole rows, in this order, for the ids that a search took from an index."""
+    rows = Detection.objects.select_related("recording__model", "site")
+    rows = rows.defer(*(f"recording__model__{name}" for name in _LARGE_MODEL_FIELDS))
+    by_id = rows.in_bulk(row_ids)
+    return [by_id[row_id] for row_id in row_ids if row_id in by_id]

@@ -2,11 +2,16 @@
 
 import os
 import secrets
+from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from wingbeat.core.atomic import cannot_write, write_atomically
 from wingbeat.core.errors import WingbeatError
+
+if TYPE_CHECKING:
+    from wingbeat.project.project import Project
 
 DEFAULT_DATA = Path("wingbeat-data")
 DATABASE_FILE = "wingbeat.sqlite3"
@@ -60,6 +65,18 @@ def open_data(data: Path, *, create: bool = False, migrate: bool = True) -> None
         raise cannot_write(data, error.strerror or str(error)) from error
     except OperationalError as error:
         raise WingbeatError(f"The database cannot be opened: {str(error).strip()}") from error
+
+
+def open_project(project_id: int, recording_ids: Iterable[Any] | None = None) -> "Project":
+    """Open a project, or some of its recordings. In a process that the server spawned too."""
+    from django.apps import apps
+
+    if not apps.ready:
+        open_data(Path(os.environ["WINGBEAT_SERVER_DATA"]), migrate=False)
+    from wingbeat.project.project import Project
+    from wingbeat.web.hosted.store import DatabaseStore
+
+    return Project(DatabaseStore(project_id, recording_ids))
 
 
 def apply_migrations() -> None:

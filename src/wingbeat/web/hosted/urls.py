@@ -9,17 +9,17 @@ from wingbeat.web.hosted.views import (
     accounts,
     alerts,
     browsing,
-    fieldwork,
+    devices,
     members,
     projects,
     public,
     recordings,
     review,
     scoring,
+    sites,
 )
-from wingbeat.web.pages.routes import review_patterns
 
-_api_patterns, *_api_names = api.urls
+_api_patterns, _api_app, _api_namespace = api.urls
 for _pattern in _api_patterns:
     assert isinstance(_pattern, URLPattern)
     login_not_required(_pattern.callback)
@@ -28,22 +28,19 @@ _project_patterns: list[URLPattern | URLResolver] = [
     path("", browsing.dashboard, name="dashboard"),
     path("detections/", browsing.detections, name="detections"),
     path("detections/export", browsing.export, name="export"),
-    path("review/", include(review_patterns(review.at_the_projects_desk))),
+    *review.urlpatterns,
     path("upload/", recordings.upload, name="upload"),
     path("recordings/", recordings.recordings, name="recordings"),
-    path("recordings/<int:number>/", recordings.recording, name="recording"),
-    path("recordings/<int:number>/picture.png", recordings.picture, name="picture"),
-    path("recordings/<int:number>/clip.wav", recordings.clip, name="clip"),
     path("recordings/<int:number>/original", recordings.original, name="original"),
     path("recordings/<int:number>/retry", recordings.retry, name="retry"),
     path("recordings/<int:number>/delete", recordings.delete, name="delete-recording"),
-    path("devices/", fieldwork.devices, name="devices"),
-    path("devices/new/", fieldwork.device, name="new-device"),
-    path("devices/<int:number>/", fieldwork.device, name="device"),
-    path("devices/<int:number>/secrets", fieldwork.device_secrets, name="device-secrets"),
-    path("sites/new/", fieldwork.site, name="new-site"),
-    path("sites/<int:number>/", fieldwork.site, name="site"),
-    path("sites/<int:number>/delete", fieldwork.delete_site, name="delete-site"),
+    path("devices/", devices.device_list, name="devices"),
+    path("devices/new/", devices.edit, name="new-device"),
+    path("devices/<int:number>/", devices.edit, name="device"),
+    path("devices/<int:number>/secrets", devices.change_secrets, name="device-secrets"),
+    path("sites/new/", sites.edit, name="new-site"),
+    path("sites/<int:number>/", sites.edit, name="site"),
+    path("sites/<int:number>/delete", sites.delete, name="delete-site"),
     path("alerts/", alerts.alerts, name="alerts"),
     path("alerts/<int:number>/test", alerts.send_test, name="test-alert"),
     path("alerts/<int:number>/delete", alerts.delete, name="delete-alert"),
@@ -70,5 +67,5 @@ urlpatterns = [
     path("public/<slug:key>/", public.page, name="public"),
     path("public/<slug:key>/<int:number>.png", public.picture, name="public-picture"),
     path("public/<slug:key>/<int:number>.wav", public.clip, name="public-clip"),
-    path("api/v1/", (_api_patterns, _api_names[0], _api_names[1])),
+    path("api/v1/", (_api_patterns, _api_app, _api_namespace)),
 ]

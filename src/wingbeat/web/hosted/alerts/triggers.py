@@ -2,50 +2,50 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from typing import Any
 
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from wingbeat.batch.run_tables import clock_time
-from wingbeat.core.events import Detection
+from wingbeat.core.events import JudgedDetection
+from wingbeat.project.clock import clock_time
+from wingbeat.project.selection import Selection
 from wingbeat.web.hosted.models import AlertEvent, AlertRule, Recording
 
 
-def note_sounds(recording: Recording, found: Sequence[Detection]) -> None:
-    """Each rule gets one event a recording, with the best of its detections."""
-    if not found:
+def note_sounds(recording: Recording, detections: Sequence[JudgedDetection]) -> None:
+    """Give each rule one event for a new recording, with the best of its detections."""
+    if not detections:
         return
     here = Q(site=None) | Q(site=recording.site)
     for rule in AlertRule.objects.filter(here, project=recording.project_id, silent_hours=None):
-        wanted = [each for each in found if rule.label in ("", each.label)]
-        if not (wanted := [each for each in wanted if each.score >= (rule.least_score or 0)]):
-            continue
-        best = max(wanted, key=lambda each: each.score)
-        page = reverse("recording", args=[recording.project_id, recording.pk])
-        facts = {
-            "type": "sound",
-            "label": best.label,
-            "score": round(best.score, 4),
-            "detections": len(wanted),
-            "site": str(recording.site),
-            "time": clock_time(recording.start, best.start_s),
-            "received_at": recording.received_at.isoformat(timespec="seconds"),
-            "recording_id": recording.pk,
-            "path": f"{page}?at={best.start_s:.2f}",
-        }
-        rule.events.get_or_create(key=f"recording {recording.pk}", defaults={"facts": facts})
+        if details := _sound_details(rule, recording, detections):
+            rule.events.get_or_create(key=_event_key(recording), defaults={"details": details})
+
+
+def revise_sounds(recording: Recording, detections: Sequence[JudgedDetection]) -> None:
+    """Make the events that still wait to be sent say what now counts in a recording."""
+    unsent = AlertEvent.objects.filter(is_sent=False, key=_event_key(recording))
+    for event in unsent.select_related("rule"):
+        if details := _sound_details(event.rule, recording, detections):
+            unsent.filter(pk=event.pk).update(details=details)
+        else:
+            event.delete()
 
 
 def note_silences() -> None:
-    """A silence is told once, however long it lasts."""
+    """Note the devices that have gone silent. A silence is told once, however long it lasts."""
     for rule in AlertRule.objects.exclude(silent_hours=None):
         limit = timezone.now() - timedelta(hours=rule.silent_hours or 0)
         devices = rule.project.devices.filter(is_retired=False).select_related("site")
+        if rule.site_id:
+            devices = devices.filter(site=rule.site_id)
         events = []
-        for device in devices.filter(site=rule.site_id) if rule.site_id else devices:
-            if (since := device.last_contact_at or device.created_at) < limit:
-                facts = {
+        for device in devices:
+            since = device.last_contact_at or device.created_at
+            if since < limit:
+                details = {
                     "type": "silence",
                     "device": device.name,
                     "site": device.site.name,
@@ -53,5 +53,32 @@ def note_silences() -> None:
                     "path": reverse("dashboard", args=[rule.project_id]),
                 }
                 key = f"device {device.pk} {since.timestamp()}"
-                events.append(AlertEvent(rule=rule, key=key, facts=facts))
+                events.append(AlertEvent(rule=rule, key=key, details=details))
         AlertEvent.objects.bulk_create(events, ignore_conflicts=True)
+
+
+def _event_key(recording: Recording) -> str:
+    return f"recording {recording.pk}"
+
+
+def _sound_details(
+    rule: AlertRule, recording: Recording, detections: Sequence[JudgedDetection]
+) -> dict[str, Any] | None:
+    selection = Selection(labels={rule.label} if rule.label else None, min_score=rule.least_score)
+    source = recording.as_recording()
+    wanted = [found for found in detections if selection.has_detection(source, found)]
+    best = max(wanted, key=lambda found: found.score or 0, default=None)
+    if best is None or best.score is None:  # what a person found is no news
+        return None
+    page = reverse("recording", args=[recording.project_id, recording.pk])
+    return {
+        "type": "sound",
+        "label": best.label,
+        "score": round(best.score, 4),
+        "detections": len(wanted),
+        "site": source.site,
+        "time": clock_time(source.start, best.start_s),
+        "received_at": recording.received_at.isoformat(timespec="seconds"),
+        "recording_id": recording.pk,
+        "path": f"{page}?at={best.start_s:.2f}",
+    }

@@ -8,7 +8,6 @@ from django.core.validators import URLValidator, validate_email
 
 from wingbeat.core.wording import some
 from wingbeat.formats.text import label_key
-from wingbeat.inference.packed_scores import score_floor
 from wingbeat.inference.species import labels_by_name
 from wingbeat.models.registry import list_models
 from wingbeat.web.hosted.alerts import webhooks
@@ -20,7 +19,7 @@ _LABEL_INPUT = forms.TextInput({"list": "labels", "autocomplete": "off"})
 
 
 def _known_label(text: str, model: ScanModel) -> str:
-    labels = model.facts.labels
+    labels = model.info.labels
     if known := labels_by_name(labels).get(label_key(text)):
         return text if text in labels else known
     raise forms.ValidationError(f"{model.name} has no such class, only {some(labels)}.")
@@ -35,12 +34,12 @@ class ModelChoiceForm(forms.Form):
 
     def __init__(self, project: Project, data: Any = None, files: Any = None) -> None:
         super().__init__(data, files, initial={"choice": f"own:{project.model_id}"})
-        own = [(f"own:{pk}", name) for pk, name in project.scan_models.values_list("pk", "name")]
-        named = [(f"named:{name}", f"{name}, as installed") for name in list_models()]
-        self.fields["choice"].choices = [("In this project", own), ("On this server", named)]  # type: ignore[attr-defined]
-        self.fields[
-            "file"
-        ].help_text = f"A file made by 'wingbeat train', of up to {settings.MAX_MODEL_UPLOAD_BYTES // 10**6} MB."
+        stored = [(f"own:{pk}", name) for pk, name in project.scan_models.values_list("pk", "name")]
+        installed = [(f"named:{name}", f"{name}, as installed") for name in list_models()]
+        choice_field: Any = self.fields["choice"]
+        choice_field.choices = [("In this project", stored), ("On this server", installed)]
+        max_mb = settings.MAX_MODEL_UPLOAD_BYTES // 10**6
+        self.fields["file"].help_text = f"A file made by 'wingbeat train', of up to {max_mb} MB."
 
 
 class ThresholdForm(forms.Form):
@@ -54,20 +53,16 @@ class ThresholdForm(forms.Form):
         help_text="Leave it empty for the model's own.",
     )
 
-    def __init__(self, model: ScanModel, *given: Any) -> None:
-        super().__init__(*given)
+    def __init__(self, model: ScanModel, data: Any = None) -> None:
+        super().__init__(data)
         self._model = model
 
     def clean_label(self) -> str:
         return _known_label(self.cleaned_data["label"], self._model)
 
     def clean_score(self) -> float | None:
-        least = max(score_floor(self._model.facts.labels), 0.0001)
-        if (score := self.cleaned_data["score"]) is None:
-            return None
-        if score < least:
-            raise forms.ValidationError(f"Give {least:g} or more.")
-        return round(float(score), 4)  # stored scores are exact to four decimals
+        score = self.cleaned_data["score"]
+        return None if score is None else round(float(score), 4)  # as exact as stored scores
 
 
 class _AlertForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -80,8 +75,9 @@ class _AlertForm(forms.ModelForm):  # type: ignore[type-arg]
     def __init__(self, project: Project, data: Any) -> None:
         super().__init__(data, instance=AlertRule(project=project))
         self.initial["silent_hours"] = 24
-        site: Any = self.fields["site"]
-        site.queryset, site.empty_label = project.sites.all(), "Any site"
+        site_field: Any = self.fields["site"]
+        site_field.queryset = project.sites.all()
+        site_field.empty_label = "Any site"
         self.fields["quiet_minutes"].label = "At most one message in (minutes)"
 
     def clean_target(self) -> str:
@@ -107,7 +103,7 @@ class SoundAlertForm(_AlertForm):
     class Meta:
         model = AlertRule
         fields = ["label", "least_score", "site", "target", "quiet_minutes"]
-        labels = {"label": "Species or sound", "least_score": "Score from"}
+        labels = {"label": "Species or sound", "least_score": "Lowest score"}
         help_texts = {
             "label": "Leave it empty for any.",
             "least_score": "Leave it empty for every detection.",

@@ -1,4 +1,4 @@
-"""Filters, and stretches of a recording, as they stand in a page's address."""
+"""Filters, as they stand in a page's address."""
 
 from typing import Any
 
@@ -21,7 +21,7 @@ class SearchForm(forms.Form):
     first_day = _day_field("From")
     last_day = _day_field("To")
     least_score = forms.FloatField(
-        label="Score from",
+        label="Lowest score",
         min_value=0,
         max_value=1,
         required=False,
@@ -47,8 +47,3 @@ class SearchForm(forms.Form):
         if not self.is_valid():
             return None
         return Search(**{name: value for name, value in self.cleaned_data.items() if value})
-
-
-class SpanForm(forms.Form):
-    start = forms.FloatField()
-    length = forms.FloatField()

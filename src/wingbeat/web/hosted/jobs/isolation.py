@@ -1,132 +1,82 @@
-"""Running decoders and models in a process of their own, so that a crash or a hang costs one file.
-
-That process never loads Django.
-"""
+"""The work that opens a stranger's audio or model. It runs in a process that never loads Django."""
 
 import shutil
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Generic, TypeVar, cast
 
+from wingbeat.audio.listing import InputFile
 from wingbeat.audio.locations import open_location
-from wingbeat.batch.executor import PATIENCE_S
-from wingbeat.batch.job import Beat, FileResult, Job, Task
-from wingbeat.batch.pool import WatchedWorker
-from wingbeat.batch.run_settings import RunModel
-from wingbeat.core.errors import ModelError, WingbeatError
+from wingbeat.core.errors import ModelError
+from wingbeat.core.recording import Position
 from wingbeat.core.runtime import keep_freed_memory
-from wingbeat.inference.packed_scores import score_floor
-from wingbeat.inference.species import choose_species
+from wingbeat.execution.runner import Heartbeat
+from wingbeat.inference.species import Species, choose_species
 from wingbeat.models.card import Card
 from wingbeat.models.manifest import EventRule
 from wingbeat.models.model import Model, read_model
 from wingbeat.models.registry import load_model
+from wingbeat.project.detection_set import ModelInfo
+from wingbeat.project.file_result import FileResult
+from wingbeat.workflows.scan_job import ScanJob, ScanTask
 
-Result = TypeVar("Result")
-
-_POLL_S = 0.5
 _MODELS_KEPT = 4
-
-
-class InterruptedWorkError(WingbeatError):
-    """The work crashed, hung, or could not reach a file. It may go better another time."""
-
-
-@dataclass(frozen=True)
-class _Outcome(Generic[Result]):
-    result: Result
-    problem: str | None = None
-
-
-class Isolated:
-    """One lasting process, for one thread's use."""
-
-    def __init__(self, patience_s: float = PATIENCE_S) -> None:
-        self._patience_s, self._work = patience_s, list[Any]([None])
-        self._worker: WatchedWorker | None = None
-
-    def run(
-        self, work: Callable[[Beat], Result], alive: Callable[[], bool] = lambda: True
-    ) -> Result:
-        """``alive`` is called while waiting, and stops the work by giving False."""
-        worker = self._worker = self._worker or WatchedWorker(cast(Job, _perform), self._work)
-        self._work[0], outcome = work, None
-        try:
-            worker.give(0)
-            while not worker.pipe.poll(_POLL_S):
-                if worker.silent_s() > self._patience_s or not alive():
-                    raise InterruptedWorkError(f"nothing was read for {self._patience_s:g} s")
-            if (outcome := cast(_Outcome[Result] | None, worker.receive())) is None:
-                raise InterruptedWorkError("the process that was reading it crashed")
-        finally:
-            if outcome is None:
-                self.close()
-        worker.places.clear()
-        worker.silent_s()  # time spent idle is not silence
-        if outcome.problem:
-            raise InterruptedWorkError(outcome.problem)
-        return outcome.result
-
-    @property
-    def is_started(self) -> bool:
-        return self._worker is not None
-
-    def close(self) -> None:
-        if self._worker:
-            self._worker.stop()
-        self._worker = None
-
-
-def _perform(work: Callable[[Beat], Any], beat: Beat) -> _Outcome[Any]:
-    keep_freed_memory()
-    try:
-        return _Outcome(work(beat))
-    except Exception as error:
-        return _Outcome(None, str(error) or repr(error))
-
-
-def warm_up(beat: Beat) -> None:
-    """Load the libraries now, and not while the first clip waits."""
-    import wingbeat.audio.decode  # noqa: F401
-
-    load_model()
-
-
-def scan(model_location: str, rule: EventRule, task: Task, beat: Beat) -> FileResult:
-    model = stored_model(model_location)
-    result = Job(model, rule, score_floor(model.labels), True, choose_species(model))(task, beat)
-    # Storage that is out of reach, or a fault of ours, is no verdict on the file.
-    if result.problem and result.problem.startswith(
-        (f"{task.listed.name} cannot be read", f"{task.listed.name} could not be scanned")
-    ):
-        raise InterruptedWorkError(result.problem.removeprefix(task.listed.name).strip(" ."))
-    return result
-
-
-@lru_cache(maxsize=_MODELS_KEPT)
-def stored_model(location: str) -> Model:
-    with TemporaryDirectory() as folder, open_location(location) as stored:
-        with (path := Path(folder, "model.wingbeat")).open("wb") as copy:
-            shutil.copyfileobj(stored, copy)
-        return read_model(path)
 
 
 @dataclass(frozen=True)
 class ModelSummary:
-    facts: RunModel
+    """What the server's own process may know of a model."""
+
+    info: ModelInfo
     rule: EventRule
     card: Card
+    species: Species
 
     @classmethod
     def of(cls, model: Model) -> "ModelSummary":
-        return cls(RunModel.of(model), model.rule, model.card)
+        return cls(ModelInfo.of(model), model.rule, model.card, choose_species(model))
 
 
-def summarise(path: Path, beat: Beat) -> ModelSummary:
+def warm_up(heartbeat: Heartbeat) -> None:
+    """Load the libraries now, and not while the first clip waits."""
+    import wingbeat.audio.decode  # noqa: F401
+
+    keep_freed_memory()
+    load_model()
+
+
+def scan(model_location: str, file: InputFile, heartbeat: Heartbeat) -> FileResult:
+    model = stored_model(model_location)
+    job = ScanJob(model, model.rule, keeps_scores=True, keeps_embeddings=True)
+    return job(ScanTask(file), heartbeat)
+
+
+def columns_in_range(
+    model_location: str,
+    species: Species,
+    position: Position,
+    start: datetime | None,
+    heartbeat: Heartbeat,
+) -> list[int]:
+    model = stored_model(model_location)
+    allowed = species.allowed(lambda: model, position, start)
+    assert allowed is not None
+    return [column for column, label in enumerate(model.labels) if label in allowed]
+
+
+def summarise(path: Path, heartbeat: Heartbeat) -> ModelSummary:
     try:
         return ModelSummary.of(read_model(path))
     except ModelError as error:
-        raise ModelError(str(error).replace(str(path), "The file")) from error
+        raise ModelError(str(error).replace(str(path), "The file"), error.cause) from error
+
+
+@lru_cache(maxsize=_MODELS_KEPT)
+def stored_model(location: str, name: str = "The project's model") -> Model:
+    with TemporaryDirectory() as folder, open_location(location) as stored:
+        path = Path(folder, "model.wingbeat")
+        with path.open("wb") as copy:
+            shutil.copyfileobj(stored, copy)
+        return replace(read_model(path), name=name)

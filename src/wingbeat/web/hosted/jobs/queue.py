@@ -3,7 +3,6 @@
 import secrets
 import threading
 from datetime import datetime, timedelta
-from itertools import islice
 
 from django.conf import settings
 from django.db import transaction
@@ -20,7 +19,7 @@ MAX_ATTEMPTS = 4
 arrivals = threading.Semaphore(0)
 """Wakes this process's workers. Others find new jobs by asking."""
 
-_BATCH = 500
+_BATCH_ROWS = 500
 
 
 def add(recording: Recording, priority: int) -> None:
@@ -30,28 +29,28 @@ def add(recording: Recording, priority: int) -> None:
 
 def rescan(recordings: QuerySet[Recording], priority: int = RESCAN) -> int:
     """Score their audio again with the project's model. Give how many there are."""
-    with_audio = recordings.filter(is_audio=True)
-    return _add_again(with_audio, priority, needs_audio=True)
+    ids = recordings.filter(is_audio=True).values_list("pk", flat=True)
+    jobs = [ScanJob(recording_id=recording_id, priority=priority) for recording_id in ids]
+    # Taking the lease away makes a worker drop what it found with the old model.
+    ScanJob.objects.bulk_create(
+        jobs,
+        _BATCH_ROWS,
+        update_conflicts=True,
+        unique_fields=["recording"],
+        update_fields=["lease", "attempts", "due_at"],
+    )
+    return len(jobs)
 
 
-def refresh(recordings: QuerySet[Recording]) -> int:
-    """Make their detections again from their scores, for new thresholds or a new time zone."""
-    return _add_again(recordings.filter(status=Status.DONE), RESCAN, needs_audio=False)
+def scan_missing(recordings: QuerySet[Recording], model_id: int) -> int:
+    """Scan those for which a model has no result, with those that another model refused."""
+    return rescan(recordings.exclude(status=Status.SKIPPED).exclude(results__model=model_id))
 
 
-def _add_again(recordings: QuerySet[Recording], priority: int, *, needs_audio: bool) -> int:
-    numbers = list(recordings.values_list("pk", flat=True))
-    # Taking the lease away makes a worker drop what it found under the old settings.
-    renewed = ["lease", "attempts", "due_at", *["needs_audio"] * needs_audio]
-    remaining = iter(numbers)
-    while batch := list(islice(remaining, _BATCH)):
-        jobs = [
-            ScanJob(recording_id=pk, priority=priority, needs_audio=needs_audio) for pk in batch
-        ]
-        ScanJob.objects.bulk_create(
-            jobs, update_conflicts=True, unique_fields=["recording"], update_fields=renewed
-        )
-    return len(numbers)
+def drop_rescans(recordings: QuerySet[Recording]) -> None:
+    """Forget the rescans that were meant for another model."""
+    scanned = recordings.filter(status=Status.DONE)
+    ScanJob.objects.filter(priority=RESCAN, recording__in=scanned).delete()
 
 
 def claim(holder: str) -> ScanJob | None:
@@ -72,7 +71,7 @@ def renew(job: ScanJob) -> bool:
 
 
 def finish(job: ScanJob) -> bool:
-    """Call it in the transaction that saves the results, and save none if it gives False."""
+    """End a job, in the transaction that saves its results. Save none if this gives False."""
     return bool(_held(job).delete()[0])
 
 

@@ -1,33 +1,35 @@
-"""Taking jobs from the queue, one at a time."""
+"""Taking jobs from the queue, one at a time, and counting stale recordings between them."""
 
 import threading
 import time
-from datetime import datetime
+from collections.abc import Callable
 from functools import partial
-from pathlib import PurePosixPath
 
 from django.conf import settings
 from django.db import connection, transaction
+from django.db.models import QuerySet
 
-from wingbeat.audio.listing import InputFile
-from wingbeat.audio.provenance import Provenance, from_name
-from wingbeat.batch.job import Task
-from wingbeat.web.hosted import storage
+from wingbeat.core.errors import CancelledError, WingbeatError
+from wingbeat.execution.isolated import IsolatedProcess
 from wingbeat.web.hosted.background import log
-from wingbeat.web.hosted.jobs import queue, results
-from wingbeat.web.hosted.jobs.isolation import InterruptedWorkError, Isolated, scan, warm_up
+from wingbeat.web.hosted.jobs import queue, recounting, saving
+from wingbeat.web.hosted.jobs.isolation import scan, warm_up
 from wingbeat.web.hosted.model_library import cached_model
-from wingbeat.web.hosted.models import Recording, ScanJob, Status
+from wingbeat.web.hosted.models import Project, Recording, ScanJob, Status
 from wingbeat.web.hosted.texts import one_line
 
 _ASK_EVERY_S = 0.25
+_COUNT_AGAIN_AFTER_S = 60
 
 
 class Worker:
     """``holder`` names the process in its leases."""
 
     def __init__(self, holder: str, stop: threading.Event | None = None) -> None:
-        self._holder, self._stop, self.scanner = holder, stop or threading.Event(), Isolated()
+        self.scanner = IsolatedProcess()
+        self._holder = holder
+        self._stop = stop or threading.Event()
+        self._count_failed_s: dict[int, float] = {}
 
     def work_or_wait(self) -> None:
         if not self.scanner.is_started:
@@ -36,74 +38,100 @@ class Worker:
             queue.arrivals.acquire(timeout=_ASK_EVERY_S)
 
     def step(self) -> bool:
-        """Do one job, if there is any."""
-        if (job := queue.claim(self._holder)) is None:
-            return False
+        """Count one batch and do one job, and tell whether there was anything to do."""
+        has_counted = self._count_stale()
+        job = queue.claim(self._holder)
+        if job is None:
+            return has_counted
         queue.arrivals.acquire(blocking=False)
         try:
             if job.attempts > queue.MAX_ATTEMPTS:
-                self._give_up(job, job.last_error or "its worker stopped")
+                _give_up(job, job.last_error or "Its worker stopped.")
             else:
-                self._do(job)
-        except InterruptedWorkError as error:
+                self._scan(job)
+        except CancelledError:
+            pass  # the job is someone else's now
+        except WingbeatError as error:
             self._fail(job, str(error))
         except Exception as error:
-            log.exception("Recording %s could not be scanned.", job.pk)
-            if not connection.in_atomic_block:
-                connection.close()
-            self._fail(job, f"the server met an error ({type(error).__name__}); see its log")
+            _log_fault(f"Recording {job.pk} could not be scanned.")
+            self._fail(job, f"The server met an error ({type(error).__name__}). See its log.")
         return True
 
-    def _do(self, job: ScanJob) -> None:
-        found = Recording.objects.select_related("project", "site").filter(pk=job.pk)
-        if (recording := found.first()) is None:
-            return
-        if not job.needs_audio:
-            detections = results.from_stored_scores(recording)
-            with transaction.atomic():
-                if queue.finish(job):
-                    results.replace_detections(recording, detections)
+    def _count_stale(self) -> bool:
+        recently_s = time.monotonic() - _COUNT_AGAIN_AFTER_S
+        failing = [pk for pk, failed_s in self._count_failed_s.items() if failed_s > recently_s]
+        stale = Recording.objects.filter(is_stale=True).exclude(project__in=failing)
+        for project_id in stale.values_list("project", flat=True)[:1]:
+            try:
+                return recounting.count_stale(project_id) > 0
+            except Exception:  # one project's fault must not hold up the others
+                _log_fault(f"The detections of project {project_id} could not be counted.")
+                self._count_failed_s[project_id] = time.monotonic()
+        return False
+
+    def _scan(self, job: ScanJob) -> None:
+        recording = _recording_of(job).first()
+        if recording is None:
             return
         model = cached_model(recording.project.model_id)
-        rule = model.rule()
-        work = partial(scan, storage.location(model.key), rule, scan_task(recording))
-        renewed_s = time.monotonic()
-
-        def still_ours() -> bool:
-            nonlocal renewed_s
-            if time.monotonic() - renewed_s < settings.LEASE_S / 4:
-                return True
-            renewed_s = time.monotonic()
-            return queue.renew(job)
-
-        result = self.scanner.run(work, still_ours)
+        work = partial(scan, model.location, recording.input_file)
+        result = self.scanner.run(work, _lease_keeper(job))
+        if result.cause and result.cause.may_pass:  # this is no verdict on the file
+            raise WingbeatError(str(result.problem), result.cause)
+        if model.info.has_range and not result.problem:
+            saving.describe(recording, result)
+            recounting.fetch_range_list(recording)
         with transaction.atomic():
-            if queue.finish(job):
-                results.save(recording, model, result)
-                if model.rule() != rule:  # a threshold was changed meanwhile
-                    queue.refresh(found)
+            Project.lock(recording.project_id, new_content=True)
+            if not queue.finish(job):
+                return
+            if result.problem:
+                saving.save_problem(_recording_of(job).get(), model, Status.REFUSED, result.problem)
+            else:
+                saving.save_scan(_recording_of(job).get(), model, result)
 
     def _fail(self, job: ScanJob, error: str) -> None:
         if self._stop.is_set():
             return
         error = one_line(error.replace(settings.STORAGE, "storage"), 500)
         if job.attempts >= queue.MAX_ATTEMPTS:
-            self._give_up(job, error)
+            _give_up(job, error)
         else:
             queue.retry_later(job, error)
 
-    @transaction.atomic
-    def _give_up(self, job: ScanJob, error: str) -> None:
-        if queue.finish(job):
-            cause = f"Scanning failed {queue.MAX_ATTEMPTS} times: {error}."
-            results.save_problem(Recording.objects.get(pk=job.pk), Status.FAILED, cause)
+
+def _recording_of(job: ScanJob) -> QuerySet[Recording]:
+    return Recording.objects.select_related("project", "site__project").filter(pk=job.pk)
 
 
-def scan_task(recording: Recording) -> Task:
-    """The stored file has lost its name, and a range filter needs a place and a week."""
-    named = from_name(PurePosixPath(recording.name).stem)
-    start = datetime.fromisoformat(recording.named_start) if recording.named_start else named.start
-    known = Provenance(start, position=named.position or recording.position)
-    return Task(
-        InputFile(recording.name, recording.location, "", recording.size_bytes), known=known
-    )
+def _lease_keeper(job: ScanJob) -> Callable[[], bool]:
+    """Give a function that renews the lease now and then, and tells whether it is still held."""
+    renewed_s = time.monotonic()
+
+    def is_held() -> bool:
+        nonlocal renewed_s
+        if time.monotonic() - renewed_s < settings.LEASE_S / 4:
+            return True
+        renewed_s = time.monotonic()
+        return queue.renew(job)
+
+    return is_held
+
+
+@transaction.atomic
+def _give_up(job: ScanJob, error: str) -> None:
+    recording = _recording_of(job).first()
+    if recording is None:
+        return
+    Project.lock(recording.project_id)
+    if queue.finish(job):
+        cause = f"Scanning failed {queue.MAX_ATTEMPTS} times. {error}"
+        model = cached_model(recording.project.model_id)
+        saving.save_problem(recording, model, Status.FAILED, cause)
+
+
+def _log_fault(message: str) -> None:
+    log.exception(message)
+    if not connection.in_atomic_block:
+        connection.close()  # it may be broken

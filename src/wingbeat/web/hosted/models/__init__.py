@@ -2,23 +2,23 @@
 
 from wingbeat.web.hosted.models.accounts import Invitation, LoginAttempt, Token
 from wingbeat.web.hosted.models.alerts import AlertEvent, AlertRule
+from wingbeat.web.hosted.models.index import Detection, Tally
 from wingbeat.web.hosted.models.projects import (
     Device,
     Membership,
     Project,
+    RangeList,
     Role,
     ScanModel,
     Site,
     Threshold,
 )
 from wingbeat.web.hosted.models.recordings import (
-    Detection,
     MailboxCursor,
     Recording,
-    RecordingScores,
     ScanJob,
+    ScanResult,
     Status,
-    Tally,
 )
 from wingbeat.web.hosted.models.verdicts import Verdict
 
@@ -32,11 +32,12 @@ __all__ = [
     "MailboxCursor",
     "Membership",
     "Project",
+    "RangeList",
     "Recording",
-    "RecordingScores",
     "Role",
     "ScanJob",
     "ScanModel",
+    "ScanResult",
     "Site",
     "Status",
     "Tally",

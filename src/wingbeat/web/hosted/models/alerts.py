@@ -48,13 +48,9 @@ class AlertEvent(models.Model):
 
     rule = models.ForeignKey(AlertRule, models.CASCADE, related_name="events")
     key = models.CharField(max_length=100)
-    facts = models.JSONField()
+    details = models.JSONField()
     created_at = models.DateTimeField(default=timezone.now)
     is_sent = models.BooleanField(default=False, db_index=True)
 
     class Meta:
         unique_together = [("rule", "key")]
-
-    @property
-    def details(self) -> dict[str, object]:  # BRIDGE
-        return dict(self.facts)

@@ -7,14 +7,19 @@ from dataclasses import replace
 from datetime import tzinfo
 from functools import cached_property
 
+import msgspec
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.db.models import F
 from django.utils import timezone
 
-from wingbeat.batch.run_settings import RunModel
 from wingbeat.core.recording import Position
+from wingbeat.formats.deployments import Deployment
+from wingbeat.inference.species import Species
 from wingbeat.models.manifest import EventRule
+from wingbeat.project.detection_set import DetectionSet, ModelInfo, Retraining
+from wingbeat.web.hosted import storage
 from wingbeat.web.hosted.clocks import validate_zone, zone_named
 
 MAX_NAME_LENGTH = 100
@@ -23,7 +28,7 @@ MAIL_SECRET = re.compile(r"wb[a-z2-7]{20}", re.IGNORECASE | re.ASCII)
 
 
 def new_mail_secret() -> str:
-    """In one case, since mail programs change it."""
+    """Make a secret in lower case only, since mail programs change the case."""
     return "wb" + base64.b32encode(secrets.token_bytes(15)).decode().lower()[:20]
 
 
@@ -44,10 +49,18 @@ class Role(models.IntegerChoices):
 
 
 class Project(models.Model):
+    """``model`` is the one in use, and ``earlier_model_ids`` were in use before it, oldest first.
+
+    The revisions tell other processes that what they have read is out of date.
+    """
+
     name = models.CharField(max_length=MAX_NAME_LENGTH)
     description = models.TextField(max_length=2000, blank=True)
     time_zone = models.CharField(max_length=64, blank=True, validators=[validate_zone])
     model = models.ForeignKey("ScanModel", models.SET_NULL, null=True, related_name="+")
+    earlier_model_ids = models.JSONField(default=list)
+    settings_revision = models.BigIntegerField(default=0)
+    content_revision = models.BigIntegerField(default=0)
     is_public = models.BooleanField(default=False)
     public_key = models.CharField(max_length=32, unique=True, default=new_public_key)
     public_audio = models.BooleanField(default=False)
@@ -55,6 +68,19 @@ class Project(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @classmethod
+    def lock(
+        cls, project_id: int, *, new_settings: bool = False, new_content: bool = False
+    ) -> None:
+        """Keep others from changing the project's results until this transaction ends.
+
+        Take this lock before any other, so that two transactions never wait for each other.
+        """
+        cls._default_manager.filter(pk=project_id).update(
+            settings_revision=F("settings_revision") + int(new_settings),
+            content_revision=F("content_revision") + int(new_content),
+        )
 
 
 class Membership(models.Model):
@@ -94,6 +120,13 @@ class Site(models.Model):
     def zone(self) -> tzinfo | None:
         return zone_named(self.time_zone or self.project.time_zone)
 
+    @cached_property
+    def deployment(self) -> Deployment:
+        """The site as a row of a deployments table, for the recordings in the folder "site"."""
+        return Deployment(
+            "its site", self.name, ("site",), None, self.position, self.zone, None, None
+        )
+
 
 class Device(models.Model):
     """A retired one is refused, and keeps what it sent."""
@@ -121,8 +154,8 @@ class Device(models.Model):
     @property
     def mailbox_address(self) -> str | None:
         """Its address by way of the mailbox that the server polls."""
-        box, at, domain = settings.IMAP_ADDRESS.partition("@")
-        return f"{box}+{self.mail_secret}@{domain}" if at else None
+        mailbox, at_sign, domain = settings.IMAP_ADDRESS.partition("@")
+        return f"{mailbox}+{self.mail_secret}@{domain}" if at_sign else None
 
     def note_contact(self) -> None:
         Device.objects.filter(pk=self.pk).update(last_contact_at=timezone.now())
@@ -134,39 +167,39 @@ class ScanModel(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="scan_models")
     name = models.CharField(max_length=MAX_NAME_LENGTH)
     digest = models.CharField(max_length=64)
-    key = models.CharField(max_length=100)
+    storage_key = models.CharField(max_length=100)
     description = models.TextField()
     licence = models.TextField()
-    stored_facts = models.JSONField()
+    stored_info = models.JSONField()
     stored_rule = models.JSONField()
-    retrained_from = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    stored_species = models.JSONField(default=dict)
+    stored_retraining = models.JSONField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        unique_together = [("project", "digest")]
 
     def __str__(self) -> str:
         return self.name
 
     @property
-    def storage_key(self) -> str:  # BRIDGE
-        return self.key
+    def location(self) -> str:
+        return storage.location(self.storage_key)
 
     @cached_property
-    def info(self) -> RunModel:
-        return self.facts
+    def info(self) -> ModelInfo:
+        return replace(msgspec.convert(self.stored_info, ModelInfo), name=self.name)
 
     @cached_property
-    def facts(self) -> RunModel:
-        return RunModel(**self.stored_facts)
+    def detection_set(self) -> DetectionSet:
+        return DetectionSet(
+            id=str(self.pk),
+            name=self.name,
+            rule=msgspec.convert(self.stored_rule, EventRule),
+            model_info=self.info,
+            species=msgspec.convert(self.stored_species, Species),
+            retraining=msgspec.convert(self.stored_retraining, Retraining | None),
+        )
 
     def chosen_thresholds(self) -> dict[str, float]:
         return dict(self.thresholds.values_list("label", "score"))
-
-    def rule(self) -> EventRule:
-        """The model's own rule, with the thresholds that the project chose."""
-        own = EventRule(**self.stored_rule)
-        return replace(own, thresholds=own.thresholds | self.chosen_thresholds())
 
 
 class Threshold(models.Model):
@@ -179,3 +212,14 @@ class Threshold(models.Model):
     class Meta:
         unique_together = [("model", "label")]
         ordering = ["label"]
+
+
+class RangeList(models.Model):
+    """The classes that a model's range filter lets through, for one position and week."""
+
+    model = models.ForeignKey(ScanModel, models.CASCADE, related_name="+", db_index=False)
+    position_and_week = models.CharField(max_length=100)
+    columns = models.JSONField()
+
+    class Meta:
+        unique_together = [("model", "position_and_week")]

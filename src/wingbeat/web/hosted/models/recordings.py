@@ -1,16 +1,20 @@
 """What arrived, what was heard in it, and the work that is still to do."""
 
 from datetime import datetime
+from pathlib import PurePosixPath
 from zoneinfo import ZoneInfo
 
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
 
+from wingbeat.audio.listing import InputFile
 from wingbeat.audio.provenance import Provenance
-from wingbeat.batch.run_tables import Counted, recording_key
-from wingbeat.core.recording import Position
+from wingbeat.core import recording as core
+from wingbeat.core.wording import safe_name
+from wingbeat.project.placing import Placement, Unplaced, place_all
 from wingbeat.web.hosted import storage
-from wingbeat.web.hosted.models.projects import MAX_LABEL_LENGTH, Device, Project, ScanModel, Site
+from wingbeat.web.hosted.models.projects import Device, Project, ScanModel, Site
 from wingbeat.web.hosted.texts import MAX_PATH_LENGTH
 
 
@@ -23,12 +27,19 @@ class Status(models.TextChoices):
     SKIPPED = "skipped", "Skipped"
 
 
+PROBLEM_STATUSES = (Status.REFUSED, Status.FAILED, Status.NO_AUDIO)
+
+
 class Recording(models.Model):
     """Anything that arrived, with its outcome. A rescan keeps this row and its number.
 
-    Its audio is under ``key`` in storage.
-    Times are ISO text, since a recorder may name no zone: ``named_start`` is from the file's name
-    or its sender, ``stated_start`` is that or the header's, and ``local_start`` is the site's.
+    Its first scan gives it the ``content_key`` by which verdicts know it. Times are ISO text,
+    since a recorder may name no zone: ``named_start`` is from the file's name or its sender, and
+    ``stated_start`` is that or the header's.
+
+    ``model``, ``detection_count`` and the local time belong to the index: they are as it was last
+    counted, and ``model`` is None if the one in use had not scanned it. One that ``is_stale``
+    waits to be counted again.
     """
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="recordings", db_index=False)
@@ -38,7 +49,7 @@ class Recording(models.Model):
     subject = models.CharField(max_length=200, blank=True)
     channel = models.CharField(max_length=10)
     received_at = models.DateTimeField(default=timezone.now)
-    key = models.CharField(max_length=100, blank=True)
+    storage_key = models.CharField(max_length=100, blank=True)
     is_audio = models.BooleanField(default=True)  # as against a broken zip, or a mere note
     size_bytes = models.BigIntegerField(default=0)
     sha256 = models.CharField(max_length=64, db_index=True)
@@ -46,36 +57,46 @@ class Recording(models.Model):
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     cause = models.TextField(blank=True)
 
-    model = models.ForeignKey(ScanModel, models.RESTRICT, null=True, related_name="recordings")
+    content_key = models.CharField(max_length=32, blank=True, db_index=True)
+    digest = models.CharField(max_length=64, blank=True)
     rate_hz = models.IntegerField(default=0)
     sample_count = models.BigIntegerField(default=0)
     channels = models.IntegerField(default=0)
     recorded_s = models.FloatField(default=0)
-    detection_count = models.IntegerField(default=0)
     named_start = models.CharField(max_length=40, blank=True)
     stated_start = models.CharField(max_length=40, blank=True)
-    local_start = models.CharField(max_length=40, blank=True)
-    local_zone = models.CharField(max_length=64, blank=True)
     recorder_id = models.CharField(max_length=100, blank=True)
     stated_position = models.JSONField(null=True)
+
+    model = models.ForeignKey(ScanModel, models.RESTRICT, null=True, related_name="recordings")
+    detection_count = models.IntegerField(default=0)
+    local_start = models.CharField(max_length=40, blank=True)
+    local_zone = models.CharField(max_length=64, blank=True)
+    is_stale = models.BooleanField(default=False)
 
     class Meta:
         indexes = [
             models.Index(fields=["project", "id"], name="recording_by_arrival"),
             models.Index(fields=["project", "status", "id"], name="recording_by_status"),
+            models.Index(
+                fields=["project", "status", "id"],
+                name="stale_recordings",
+                condition=Q(is_stale=True),
+            ),
+            models.Index(
+                fields=["project", "status", "id"],
+                name="unscanned_recordings",
+                condition=Q(model=None),
+            ),
         ]
 
     @property
-    def storage_key(self) -> str:  # BRIDGE
-        return self.key
-
-    @storage_key.setter
-    def storage_key(self, key: str) -> None:
-        self.key = key
+    def location(self) -> str:
+        return storage.location(self.storage_key)
 
     @property
-    def location(self) -> str:
-        return storage.location(self.key)
+    def input_file(self) -> InputFile:
+        return InputFile(self.name, self.location, "", self.size_bytes)
 
     @property
     def duration_s(self) -> float:
@@ -94,85 +115,49 @@ class Recording(models.Model):
         position = self.stated_position and tuple(self.stated_position)
         return Provenance(start, self.recorder_id or None, position)
 
-    @property
-    def position(self) -> Position | None:
-        return self.provenance.position or (self.site.position if self.site else None)
+    def placement(self) -> Placement:
+        """Give its time and position, from what it states and from its site as that is now."""
+        assert self.site is not None
+        unplaced = Unplaced("site/recording", "site", self.provenance)
+        return place_all([unplaced], [self.site.deployment])[0]
 
-    def counted(self) -> Counted:
-        """As exports and reviews know it. Its ``place`` holds its number."""
-        return Counted(
-            self.name, self.name, "", self.duration_s, str(self.site), self.start,
-            self.recorder_id or None, self.position, ("", self.pk), self.recorded_s,
-            recording_key(self.identity, None),
-        )  # fmt: skip
+    def as_recording(self) -> core.Recording:
+        """Give it as a project knows it. Exports lay out their files by its ``location``."""
+        placement = self.placement()
+        # Names come from strangers, and must make files on any system.
+        name = PurePosixPath(self.name)
+        file_name = f"{safe_name(name.stem)}.{safe_name(name.suffix)[:9]}"
+        return core.Recording(
+            key=self.content_key,
+            digest=self.digest,
+            file=self.name,
+            location=f"{safe_name(placement.site)}/{file_name}",
+            duration_s=self.duration_s,
+            recorded_s=self.recorded_s,
+            site=placement.site,
+            start=placement.start,
+            position=placement.position,
+            device_id=self.recorder_id or None,
+        )
 
 
-class RecordingScores(models.Model):
-    """Every frame's scores from the recording's model; see `wingbeat.inference.packed_scores`."""
+class ScanResult(models.Model):
+    """What one model found in one recording, before any chosen threshold, filter or verdict.
 
-    recording = models.OneToOneField(
-        Recording, models.CASCADE, primary_key=True, related_name="scores"
-    )
-    packed = models.BinaryField()
+    ``detections`` are rows of start, end, label and score. For ``packed_scores``, see
+    `wingbeat.inference.packed_scores`. Wingbeat 0.1 applied the range filter before it stored
+    scores, so its results hold only for the position in ``filtered_at``.
+    """
+
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="results", db_index=False)
+    model = models.ForeignKey(ScanModel, models.CASCADE, related_name="+", db_index=False)
+    filtered_at = models.JSONField(null=True)
+    detections = models.JSONField()
+    packed_scores = models.BinaryField()
     embeddings = models.BinaryField(default=b"")
 
-
-class Detection(models.Model):
-    """A rescan replaces these, so nothing may refer to one.
-
-    ``wall_time`` is on the site's clock: when it was heard, or if that is unknown, when it arrived.
-    """
-
-    recording = models.ForeignKey(Recording, models.CASCADE, related_name="detections")
-    project = models.ForeignKey(Project, models.CASCADE, related_name="detections", db_index=False)
-    site = models.ForeignKey(
-        Site, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
-    )
-    label = models.CharField(max_length=MAX_LABEL_LENGTH)
-    score = models.FloatField()
-    start_s = models.FloatField()
-    end_s = models.FloatField()
-    wall_time = models.DateTimeField()
-
     class Meta:
-        # Each holds every column that a search filters on, so that no search reads the table.
-        indexes = [
-            models.Index(
-                fields=["project", "wall_time", "id", "score", "site"], name="detection_by_time"
-            ),
-            models.Index(
-                fields=["project", "score", "id", "wall_time", "site", "label"],
-                name="detection_by_score",
-            ),
-            models.Index(
-                fields=["project", "label", "wall_time", "id", "score", "site"],
-                name="detection_by_label",
-            ),
-            models.Index(
-                fields=["project", "site", "wall_time", "id", "score", "label"],
-                name="detection_by_site",
-            ),
-        ]
-
-
-class Tally(models.Model):
-    """Running sums, so that a dashboard never counts detections.
-
-    ``amount`` is a label's detections, or with no label, the seconds recorded. ``bucket`` is an
-    hour of the day (-1 where the time is unknown) or a date's ordinal, on the site's clock.
-    """
-
-    HOUR, DAY, UNDATED, EFFORT = "h", "d", -1, ""
-
-    project = models.ForeignKey(Project, models.CASCADE, related_name="tallies", db_index=False)
-    axis = models.CharField(max_length=1)
-    label = models.CharField(max_length=MAX_LABEL_LENGTH)
-    bucket = models.IntegerField()
-    site = models.ForeignKey(Site, models.CASCADE, related_name="+")
-    amount = models.FloatField()
-
-    class Meta:
-        unique_together = [("project", "axis", "bucket", "label", "site")]
+        unique_together = [("recording", "model")]
 
 
 class ScanJob(models.Model):
@@ -182,7 +167,6 @@ class ScanJob(models.Model):
         Recording, models.CASCADE, primary_key=True, related_name="job"
     )
     priority = models.IntegerField(default=0)
-    needs_audio = models.BooleanField(default=True)
     due_at = models.DateTimeField(default=timezone.now)
     lease = models.CharField(max_length=100, blank=True)
     attempts = models.IntegerField(default=0)

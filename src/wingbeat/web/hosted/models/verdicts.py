@@ -1,5 +1,8 @@
 """What reviewers said. Rows are only ever added."""
 
+from typing import Any
+
+import msgspec
 from django.db import models
 
 from wingbeat.core import verdicts
@@ -15,11 +18,7 @@ class Verdict(models.Model):
     content = models.JSONField()
 
     @classmethod
-    def standing(cls, project: Project) -> list[verdicts.Verdict]:
-        rows = cls.objects.filter(project=project).order_by("pk").values_list("content", flat=True)
-        return verdicts.standing(
-            verdicts.Verdict(
-                **own | {"stratum": own["stratum"] and verdicts.Stratum(**own["stratum"])}
-            )
-            for own in rows
-        )
+    def read(cls, **filters: Any) -> list[verdicts.Verdict]:
+        """Give the matching verdicts, oldest first."""
+        rows = cls._default_manager.filter(**filters).order_by("pk")
+        return msgspec.convert(list(rows.values_list("content", flat=True)), list[verdicts.Verdict])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.urls import reverse
 
 from wingbeat.audio.playback import slowdown
-from wingbeat.web.hosted.clips import detection_span_s
+from wingbeat.web.hosted.media import detection_span_s
 from wingbeat.web.hosted.models import Detection
 
 
@@ -20,26 +20,30 @@ class Card:
     site: str | None
 
     @property
-    def slowed(self) -> int:
+    def slowdown(self) -> int:
         return slowdown(self.detection.recording.rate_hz)
 
     @property
     def box(self) -> str:
-        """Where the event lies in the picture, as CSS."""
-        (start_s, end_s), event = detection_span_s(self.detection), self.detection
-        left, right = (
-            min(100, max(0, 100 * (at_s - start_s) / (end_s - start_s)))
-            for at_s in (event.start_s, event.end_s)
-        )
+        """Give where the detection lies in the picture, as CSS."""
+        start_s, end_s = detection_span_s(self.detection)
+
+        def percent(time_s: float) -> float:
+            return min(100, max(0, 100 * (time_s - start_s) / (end_s - start_s)))
+
+        left = percent(self.detection.start_s)
+        right = percent(self.detection.end_s)
         return f"left:{left:.1f}%;width:{right - left:.1f}%"
 
 
-def member_cards(detections: list[Detection]) -> list[Card]:
-    def card(each: Detection) -> Card:
-        start_s, end_s = detection_span_s(each)
-        page = reverse("recording", args=[each.project_id, each.recording_id])
-        span = f"start={start_s:.4f}&length={end_s - start_s:.4f}"
-        picture, clip = f"{page}picture.png?{span}&small", f"{page}clip.wav?{span}"
-        return Card(each, picture, clip, f"{page}?at={each.start_s:.2f}", each.site.name)
-
-    return [card(each) for each in detections]
+def member_card(detection: Detection) -> Card:
+    start_s, end_s = detection_span_s(detection)
+    page = reverse("recording", args=[detection.project_id, detection.recording_id])
+    span = f"start={start_s:.4f}&length={end_s - start_s:.4f}"
+    return Card(
+        detection,
+        picture_url=f"{page}picture.png?{span}&small",
+        clip_url=f"{page}clip.wav?{span}",
+        page_url=f"{page}?at={detection.start_s:.2f}",
+        site=detection.site.name,
+    )

@@ -1,66 +1,75 @@
 """Choosing a project's model and thresholds."""
 
 from django.http import HttpResponse
+from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
-from wingbeat.core.errors import ModelError
+from wingbeat.core.errors import ModelError, WingbeatError
+from wingbeat.core.wording import counted
+from wingbeat.project.project import Project
 from wingbeat.web.hosted import model_library
 from wingbeat.web.hosted.access import ProjectRequest, project_view
+from wingbeat.web.hosted.backlog import backlog_of
 from wingbeat.web.hosted.forms.scoring import ModelChoiceForm, ThresholdForm
-from wingbeat.web.hosted.models import Project, Role, ScanModel, Status
-from wingbeat.web.hosted.views.browsing import waiting_count
-from wingbeat.web.hosted.views.common import done, posted, show
+from wingbeat.web.hosted.jobs import queue
+from wingbeat.web.hosted.models import Role, ScanModel
+from wingbeat.web.hosted.startup import open_project
+from wingbeat.web.hosted.store import DatabaseStore
+from wingbeat.web.hosted.views.common import post_data, redirect_with_success
 
-_FEW_LABELS = 40
+_MAX_LABELS_LISTED = 40
 
 
 @project_view(Role.OWNER)
 def model(request: ProjectRequest) -> HttpResponse:
-    project = request.project
-    form = ModelChoiceForm(project, posted(request), request.FILES or None)
-    if form.is_valid():
-        try:
-            chosen = _chosen(project, form)
-        except ModelError as error:
-            form.add_error("file", str(error))
-        else:
-            count = model_library.choose(project, chosen, rescan=form.cleaned_data["rescan"])
-            again = f" {count:,} recording(s) will be scanned again." if count else ""
-            return done(request, f"The project uses {chosen.name}.{again}", "model")
-    return _page(request, form=form)
+    form = ModelChoiceForm(request.project, post_data(request), request.FILES or None)
+    if not form.is_valid():
+        return _page(request, form=form)
+    try:
+        chosen = _chosen_model(request, form)
+    except ModelError as error:
+        form.add_error("file", str(error))
+        return _page(request, form=form)
+    Project(DatabaseStore(request.project.pk, rescans=False)).use(chosen.detection_set)
+    message = f"The project uses {chosen.name}."
+    if form.cleaned_data["rescan"]:
+        message += f" {_scan_missing(request, chosen.pk)}"
+    return redirect_with_success(request, message, "model")
 
 
 @project_view(Role.OWNER)
 @require_POST
 def rescan(request: ProjectRequest) -> HttpResponse:
-    count = model_library.choose(request.project, _current(request), rescan=True)
-    return done(request, f"{count:,} recording(s) will be scanned again.", "model")
+    return redirect_with_success(request, _scan_missing(request, request.project.model_id), "model")
 
 
 @project_view(Role.OWNER)
 @require_POST
 def threshold(request: ProjectRequest) -> HttpResponse:
-    form = ThresholdForm(current := _current(request), request.POST)
+    form = ThresholdForm(model_library.cached_model(request.project.model_id), request.POST)
     if not form.is_valid():
         return _page(request, threshold_form=form)
-    given = form.cleaned_data
-    count = model_library.set_thresholds(current, {given["label"]: given["score"]})
-    return done(request, f"Saved. The detections of {count:,} recording(s) will follow.", "model")
+    try:
+        project = open_project(request.project.pk)
+        project.set_threshold(form.cleaned_data["label"], form.cleaned_data["score"])
+    except WingbeatError as error:
+        form.add_error("score", str(error))
+        return _page(request, threshold_form=form)
+    return redirect_with_success(request, "The threshold is saved.", "model")
 
 
-def _current(request: ProjectRequest) -> ScanModel:
-    return model_library.cached_model(request.project.model_id)
+def _scan_missing(request: ProjectRequest, model_id: int) -> str:
+    count = queue.scan_missing(request.project.recordings.all(), model_id)
+    return f"{counted(count, 'recording')} will be scanned." if count else "Nothing needs a scan."
 
 
-def _chosen(project: Project, form: ModelChoiceForm) -> ScanModel:
+def _chosen_model(request: ProjectRequest, form: ModelChoiceForm) -> ScanModel:
     if file := form.cleaned_data["file"]:
-        return model_library.add_uploaded(project, file)
-    kind, _, name = form.cleaned_data["choice"].partition(":")
-    return (
-        project.scan_models.get(pk=name)
-        if kind == "own"
-        else model_library.add_named(project, name)
-    )
+        return model_library.add_uploaded(request.project, file)
+    source, _, name = form.cleaned_data["choice"].partition(":")
+    if source == "own":
+        return request.project.scan_models.get(pk=name)
+    return model_library.add_named(request.project, name)
 
 
 def _page(
@@ -68,16 +77,15 @@ def _page(
     form: ModelChoiceForm | None = None,
     threshold_form: ThresholdForm | None = None,
 ) -> HttpResponse:
-    project, current = request.project, _current(request)
-    own, chosen = current.stored_rule["thresholds"], current.chosen_thresholds()
-    listed = current.facts.labels if len(own) <= _FEW_LABELS else chosen
-    return show(
-        request,
-        "model",
-        form=form or ModelChoiceForm(project),
-        threshold_form=threshold_form or ThresholdForm(current),
-        model=current,
-        thresholds=[(label, own[label], chosen.get(label)) for label in listed],
-        outdated=project.recordings.filter(status=Status.DONE).exclude(model=current).count(),
-        waiting=waiting_count(request),
-    )
+    in_use = model_library.cached_model(request.project.model_id)
+    defaults = in_use.detection_set.rule.thresholds
+    chosen = in_use.chosen_thresholds()
+    labels = in_use.info.labels if len(defaults) <= _MAX_LABELS_LISTED else chosen
+    context = {
+        "form": form or ModelChoiceForm(request.project),
+        "threshold_form": threshold_form or ThresholdForm(in_use),
+        "model": in_use,
+        "thresholds": [(label, defaults[label], chosen.get(label)) for label in labels],
+        "backlog": backlog_of(request.project),
+    }
+    return render(request, "wingbeat/model.html", context)

@@ -1,0 +1,125 @@
+"""Saving what a scan found. Call these in a transaction that holds the project's lock."""
+
+from dataclasses import replace
+from datetime import datetime
+from pathlib import PurePosixPath
+
+from django.db import transaction
+from django.db.models import Q
+
+from wingbeat.audio.provenance import from_name
+from wingbeat.core.recording import recording_key
+from wingbeat.project.content import CopyFinder
+from wingbeat.project.file_result import CLOCK_UNSET, FileResult
+from wingbeat.project.placing import Unplaced, place_all
+from wingbeat.web.hosted import storage
+from wingbeat.web.hosted.alerts.triggers import note_sounds, revise_sounds
+from wingbeat.web.hosted.index import IndexUpdate
+from wingbeat.web.hosted.jobs import queue, recounting
+from wingbeat.web.hosted.models import Project, Recording, ScanModel, Site, Status
+from wingbeat.web.hosted.models.projects import MAX_NAME_LENGTH
+from wingbeat.web.hosted.results import save_result
+from wingbeat.web.hosted.texts import one_line
+
+UNNAMED_SITE = "Uploads"
+_PLAUSIBLE_YEARS = range(1900, 2200)
+_MAX_CAUSE_LENGTH = 2000
+
+
+def describe(recording: Recording, result: FileResult) -> None:
+    """Fill in what the file states, without saving it."""
+    # The stored file has lost its name, and with it what the name says.
+    named = from_name(PurePosixPath(recording.name).stem)
+    if recording.named_start:
+        named = replace(named, start=datetime.fromisoformat(recording.named_start))
+    stated = result.provenance.filled_from(named)
+    is_dated = stated.start and stated.start.year in _PLAUSIBLE_YEARS
+    recording.stated_start = stated.start.isoformat() if stated.start and is_dated else ""
+    recording.recorder_id = one_line(stated.device_id or "", MAX_NAME_LENGTH)
+    recording.stated_position = stated.position
+    recording.rate_hz = result.rate_hz or 0
+    recording.channels = result.channels or 0
+    recording.sample_count = round((result.duration_s or 0) * recording.rate_hz)
+    recording.recorded_s = result.recorded_s or 0
+    recording.digest = result.digest or ""
+    if not recording.content_key:
+        # Dead microphones all give the same silence.
+        content = recording.digest if recording.recorded_s else recording.identity
+        recording.content_key = recording_key(content, stated.start)
+    recording.site = recording.site or _site_for(recording)
+    notes = [*result.notes, *recording.placement().conflicts]
+    if stated.clock_unset:
+        notes.append(CLOCK_UNSET)
+    recording.cause = one_line(" ".join(f"It {note}." for note in notes), _MAX_CAUSE_LENGTH)
+
+
+def save_scan(recording: Recording, model: ScanModel, result: FileResult) -> None:
+    is_new = recording.status != Status.DONE
+    update = IndexUpdate([recording])
+    describe(recording, result)
+    original = _original_of(recording) if is_new else None
+    if original:
+        cause = f"It has the same audio as {original}, so it counts only there."
+        save_problem(recording, model, Status.SKIPPED, cause)
+        return
+    recording.status = Status.DONE
+    recording.site = _saved_site(recording)
+    recording.save(update_fields=["content_key"])  # results are read by it
+    save_result(recording.pk, model.pk, result)
+    detections = recounting.count(update)[recording.pk]
+    if is_new:
+        note_sounds(recording, detections)
+
+
+def save_problem(recording: Recording, model: ScanModel, status: Status, cause: str) -> None:
+    """Save why a recording was not scanned. It keeps any earlier results and verdicts."""
+    if recording.status == Status.DONE:
+        status = Status.DONE
+        cause = f"{model.name} could not scan it. Its earlier results are kept. {cause}"
+    row = Recording.objects.filter(pk=recording.pk)
+    row.update(status=status, cause=one_line(cause, _MAX_CAUSE_LENGTH))
+
+
+@transaction.atomic
+def delete_recording(project_id: int, recording_id: int) -> None:
+    """Delete a recording with its audio, results and verdicts. A copy then counts in its place."""
+    Project.lock(project_id, new_content=True)
+    recording = Recording.objects.filter(pk=recording_id).first()
+    if recording is None:
+        return
+    IndexUpdate([recording]).save()
+    revise_sounds(recording, [])
+    recording.delete()
+    same_bytes = Recording.objects.filter(project=project_id, sha256=recording.sha256)
+    queue.rescan(same_bytes.filter(status=Status.SKIPPED))
+    if recording.storage_key:
+        transaction.on_commit(lambda: storage.remove(recording.storage_key))
+
+
+def _site_for(recording: Recording) -> Site:
+    """Give the site that the command line would name, which may not be saved yet."""
+    folders = [name for name in recording.name.split("/")[:-1] if not name.lower().endswith(".zip")]
+    folder = folders[0][:MAX_NAME_LENGTH] if folders else UNNAMED_SITE
+    name = place_all([Unplaced(recording.name, folder, recording.provenance)], [])[0].site
+    site = recording.project.sites.filter(name=name).first()
+    return site or Site(project=recording.project, name=name)
+
+
+def _saved_site(recording: Recording) -> Site:
+    site = recording.site
+    assert site is not None
+    return site if site.pk else recording.project.sites.get_or_create(name=site.name)[0]
+
+
+def _original_of(recording: Recording) -> str | None:
+    """Name the earlier recording of which this one is a copy."""
+    if not recording.recorded_s:
+        return None
+    copies = CopyFinder()
+    same_audio = Q(sha256=recording.sha256) | Q(content_key=recording.content_key)
+    for other in Recording.objects.filter(same_audio):
+        if other.project_id == recording.project_id and other.status == Status.DONE:
+            if other.content_key == recording.content_key:
+                return other.name
+            copies.add(recording.digest, other.provenance.start, other.name)
+    return copies.original_of(recording.digest, recording.provenance.start)

@@ -1,0 +1,190 @@
+"""A project on the server, as a store beneath `Project`."""
+
+from collections.abc import Iterable, Set
+from typing import Any
+
+import msgspec
+from django.db import transaction
+
+from wingbeat.audio.listing import InputFile
+from wingbeat.core.errors import AudioError, WingbeatError
+from wingbeat.core.recording import Recording
+from wingbeat.core.verdicts import Verdict
+from wingbeat.inference.species import Species
+from wingbeat.models.manifest import Manifest
+from wingbeat.models.model import Model, read_manifest, read_training_fingerprints
+from wingbeat.project.detection_set import DetectionSet, Retraining
+from wingbeat.project.file_result import FileResult
+from wingbeat.project.store import Store
+from wingbeat.web.hosted import model_library, models
+from wingbeat.web.hosted.alerts.triggers import revise_sounds
+from wingbeat.web.hosted.index import IndexUpdate
+from wingbeat.web.hosted.jobs import queue, recounting
+from wingbeat.web.hosted.jobs.isolation import stored_model
+from wingbeat.web.hosted.model_library import cached_model
+from wingbeat.web.hosted.results import ResultReader, save_result
+
+_BATCH_ROWS = 2000
+
+
+class DatabaseStore(ResultReader, Store):
+    """Holds all of a project's recordings, or only ``recording_ids``. Threads may share it.
+
+    Each write also brings the index up to date, or marks what the workers must count again.
+    With ``rescans``, a model that is taken into use goes on to scan what it has not.
+    """
+
+    def __init__(
+        self, project_id: int, recording_ids: Iterable[Any] | None = None, *, rescans: bool = True
+    ) -> None:
+        super().__init__()
+        self._project_id = project_id
+        self._rescans = rescans
+        self._arrivals = models.Recording.objects.filter(project=project_id)
+        self._rows = self._arrivals.filter(status=models.Status.DONE)
+        self._verdict_filter: dict[str, Any] = {"project": project_id}
+        if recording_ids is not None:
+            self._rows = self._rows.filter(pk__in=recording_ids)
+            self._verdict_filter = {"recording__in": self._rows}
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return self._project().name
+
+    def settings_version(self) -> object:
+        return self._project().settings_revision
+
+    def content_version(self) -> object:
+        return self._project().content_revision, self.unread_count()
+
+    def close(self) -> None:
+        """Do nothing: Django owns the connection."""
+
+    # Recordings
+
+    def recordings(self) -> list[Recording]:
+        rows = self._rows.prefetch_related("site__project").iterator(_BATCH_ROWS)
+        recordings = sorted(
+            (row.as_recording() for row in rows), key=lambda item: (item.file, item.key)
+        )
+        self.expect([recording.key for recording in recordings])
+        return recordings
+
+    def unread_count(self) -> int:
+        return self._arrivals.filter(status=models.Status.QUEUED).count()
+
+    def audio_file(self, recording: Recording) -> InputFile:
+        return self._row(recording.key, recording.file).input_file
+
+    # Models
+
+    def detection_sets(self) -> list[DetectionSet]:
+        stored = models.ScanModel.objects.filter(project=self._project_id).order_by("pk")
+        return [cached_model(pk).detection_set for pk in stored.values_list("pk", flat=True)]
+
+    def add_model(self, model: Model, species: Species, retraining: Retraining) -> DetectionSet:
+        return model_library.add_model(self._project_id, model, species, retraining).detection_set
+
+    def model(self, detection_set: DetectionSet) -> Model:
+        """Open a model. Call this only in a process apart, since a stranger may have made it."""
+        return stored_model(_model_row(detection_set).location, detection_set.name)
+
+    def manifest(self, detection_set: DetectionSet) -> Manifest:
+        with model_library.open_archive(_model_row(detection_set)) as archive:
+            return read_manifest(archive)
+
+    def training_fingerprints(self, detection_set: DetectionSet) -> list[bytes]:
+        with model_library.open_archive(_model_row(detection_set)) as archive:
+            known = read_training_fingerprints(archive)
+        return known.fingerprints if known else []
+
+    def history(self) -> list[str]:
+        project = self._project()
+        return [str(pk) for pk in (*project.earlier_model_ids, project.model_id) if pk]
+
+    @transaction.atomic
+    def save_history(self, set_ids: list[str]) -> None:
+        *earlier_ids, model_id = map(int, set_ids)
+        models.Project.lock(self._project_id, new_settings=True)
+        project = models.Project.objects.filter(pk=self._project_id)
+        project.update(model=model_id, earlier_model_ids=earlier_ids)
+        queue.drop_rescans(self._arrivals)
+        if self._rescans:
+            queue.scan_missing(self._arrivals, model_id)
+        else:  # a worker may have begun a new one with the old model
+            queue.rescan(self._arrivals.filter(status=models.Status.QUEUED))
+        recounting.count_soon(self._project_id, self._arrivals)
+
+    def thresholds(self, detection_set: DetectionSet) -> dict[str, float]:
+        return _model_row(detection_set).chosen_thresholds()
+
+    @transaction.atomic
+    def save_thresholds(self, detection_set: DetectionSet, by_label: dict[str, float]) -> None:
+        model = _model_row(detection_set)
+        models.Project.lock(self._project_id, new_settings=True)
+        model.thresholds.all().delete()
+        models.Threshold.objects.bulk_create(
+            models.Threshold(model=model, label=label, score=score)
+            for label, score in by_label.items()
+        )
+        recounting.count_soon(self._project_id, self._arrivals.filter(model=model))
+
+    # Results
+
+    def scanned_keys(self, detection_set: DetectionSet) -> Set[str]:
+        scanned = self._rows.filter(results__model=int(detection_set.id))
+        return set(scanned.values_list("content_key", flat=True))
+
+    @transaction.atomic
+    def add_result(
+        self, detection_set: DetectionSet, recording: Recording, result: FileResult
+    ) -> None:
+        models.Project.lock(self._project_id, new_content=True)
+        try:
+            row = self._row(recording.key, recording.file)
+        except AudioError:  # it was deleted meanwhile
+            return
+        save_result(row.pk, int(detection_set.id), result)
+        if row.project.model_id == int(detection_set.id):
+            self.expect([])  # what was read ahead may be out of date
+            recounting.count(IndexUpdate([row]))
+
+    def embeddings(self, backbone_sha256: str, recording: Recording) -> bytes:
+        results = models.ScanResult.objects.filter(
+            recording__content_key=recording.key, model__project=self._project_id
+        )
+        for model_id, embeddings in results.values_list("model", "embeddings"):
+            if embeddings and cached_model(model_id).info.backbone_sha256 == backbone_sha256:
+                return bytes(embeddings)
+        return b""
+
+    # Verdicts
+
+    def verdicts(self) -> list[Verdict]:
+        return models.Verdict.read(**self._verdict_filter)
+
+    @transaction.atomic
+    def add_verdict(self, verdict: Verdict) -> None:
+        models.Project.lock(self._project_id)
+        row = self._row(verdict.recording, verdict.file)
+        row.verdicts.create(project_id=self._project_id, content=msgspec.to_builtins(verdict))
+        detections = recounting.count(IndexUpdate([row]))[row.pk]
+        if row.model_id:
+            revise_sounds(row, detections)
+
+    def _project(self) -> models.Project:
+        project = models.Project.objects.filter(pk=self._project_id).first()
+        if project is None:
+            raise WingbeatError("This project has been deleted.")
+        return project
+
+    def _row(self, key: str, file: str) -> models.Recording:
+        rows = self._arrivals.select_related("project", "site__project")
+        try:
+            return rows.get(content_key=key)
+        except models.Recording.DoesNotExist:
+            raise AudioError(f"{file} has been deleted.") from None
+
+
+def _model_row(detection_set: DetectionSet) -> models.ScanModel:
+    return cached_model(int(detection_set.id))
