@@ -8,6 +8,7 @@ import sys
 import zipfile
 from collections import Counter
 from contextlib import ExitStack
+from dataclasses import replace
 
 import httpx
 import pytest
@@ -28,6 +29,8 @@ from web.reviewing import (
     post,
     recording_pages,
 )
+from wingbeat.inference.species import Species
+from wingbeat.project.detection_set import Retraining
 
 
 @pytest.fixture
@@ -157,13 +160,12 @@ def test_a_report_and_an_export_of_many_files_are_written_in_the_background(run,
     assert sum(name.endswith(".wav") for name in names) == 12
 
 
-def test_an_unplugged_card_is_passed_over_and_still_counts(run, connect, tmp_path):
+def test_an_unplugged_card_comes_last_and_still_counts(run, connect, tmp_path):
     client = connect()
     north = [clip for clip in offered(client, "/", "best", "rise") if "north" in clip["file"]]
     shutil.move(tmp_path / "cards/north", tmp_path / "elsewhere")
-    assert [("south" in clip["file"]) for clip in offered(client, "/", "best", "rise")] == [
-        True
-    ] * 3
+    clips = offered(client, "/", "best", "rise")
+    assert [clip["is_offline"] for clip in clips] == [False] * 3 + [True] * 3
     assert counts(client, "/", "rise") == {"found": 6}
     recording = f"/recordings/{north[0]['recording']}/"
     assert client.get(f"{recording}clip.wav?start=0&length=1", headers=JSON).status_code == 409
@@ -184,6 +186,7 @@ def test_a_queue_in_the_browser_goes_on_when_its_recordings_vanish(run, serve, p
     for _ in range(4):
         page.keyboard.press("y")
     expect(page.locator("#finished")).to_be_visible()
+    expect(page.locator("#offline")).to_be_visible()
     page.errors[:] = [error for error in page.errors if "409" not in error]
 
 
@@ -214,6 +217,7 @@ def test_retraining_outlasts_a_restart_and_a_rollback_names_what_waits(
     assert "1 recording (" in text
     assert "late.wav" in text
     assert counts(client, "/", "whistle") == {"found": 7, "confirmed": 7}
+    assert "late.wav" not in change_model(client, "/", "scan")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux allows such names")
@@ -223,3 +227,26 @@ def test_a_folder_named_in_another_encoding_is_listed(run, connect, model, tmp_p
     wingbeat.scan_to_folder(tmp_path / "cards", run, model)
     assert "for\ufffdt" in client.get("/recordings/").text
     assert {client.get(page).status_code for page in recording_pages(client, "/")} == {200}
+
+
+def test_a_project_that_no_model_has_scanned_says_so(connect, tmp_path):
+    with wingbeat.open_project(tmp_path / "run", create=True):
+        client = connect()
+    assert "Nothing to review yet" in client.get("/").text
+    assert offered(client, "/", "best", "owl") == []
+    for address in ("/calibration/?label=owl", "/queue/audit/items?label=owl"):
+        refusal = client.get(address, headers=JSON)
+        assert "No model has scanned" in refusal.json()["detail"]
+    assert "No model has scanned" in change_model(client, "/", "retrain")
+
+
+def test_adopting_a_model_without_embeddings_scans_the_audio_again(run, connect):
+    with wingbeat.open_project(run) as project:
+        candidate = replace(wingbeat.load_model("mosquito"), name="retrained-1")
+        project.store.add_model(candidate, Species(), Retraining())
+    client = connect()
+    text = change_model(client, "/", "adopt")
+    assert "The results are now those of retrained-1" in text
+    assert "Waiting to be scanned" not in text
+    assert "The results are again those of" in change_model(client, "/", "rollback")
+    assert counts(client, "/", "rise") == {"found": 6}

@@ -38,7 +38,7 @@ def page(request: ReviewRequest) -> HttpResponse:
         "verdict_count": len(project.verdicts()),
         "model_job": model_job,
         "download_job": download_job,
-        "formats": list(FORMATS),
+        "formats": FORMATS,
     }
     return render_page(request, "wingbeat/review/home.html", context)
 
@@ -54,6 +54,8 @@ def change_model(request: ReviewRequest, step: str) -> HttpResponse:
         session.start_job(MODEL_SLOT, "Scanning with the new model", jobs.adopt)
     elif step == "rollback":
         session.start_job(MODEL_SLOT, "Going back to the model before", jobs.roll_back)
+    elif step == "scan":
+        session.start_job(MODEL_SLOT, "Scanning the waiting recordings", jobs.scan_waiting)
     elif step == "cancel":
         session.cancel_job(MODEL_SLOT)
     else:

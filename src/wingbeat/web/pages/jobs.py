@@ -6,7 +6,13 @@ from pathlib import Path
 
 from wingbeat.core.progress import Progress
 from wingbeat.core.wording import counted
+from wingbeat.execution.choice import choose_runner
 from wingbeat.project.project import Project
+from wingbeat.workflows import adopt as adoption
+from wingbeat.workflows.export.job import FORMATS, export_project
+from wingbeat.workflows.export.outputs import Download
+from wingbeat.workflows.report import report_page
+from wingbeat.workflows.retrain import retrain_project
 
 
 @dataclass(frozen=True)
@@ -29,17 +35,18 @@ def run_on_project(
 
 
 def retrain(data: str | None, project: Project, progress: Progress) -> JobResult:
-    from wingbeat.workflows.retrain import retrain_project
-
     retrain_project(project, data=data, progress=progress)
     return JobResult("The new model is ready. Nothing changes until you adopt it.")
 
 
 def adopt(project: Project, progress: Progress) -> JobResult:
-    from wingbeat.workflows.adopt import adopt_candidate
-
-    adopted = adopt_candidate(project, workers=None, progress=progress)
+    adopted = adoption.adopt_candidate(project, workers=choose_runner(None), progress=progress)
     return JobResult(f"The results are now those of {adopted.name}.")
+
+
+def scan_waiting(project: Project, progress: Progress) -> JobResult:
+    problems = adoption.scan_waiting(project, workers=choose_runner(None), progress=progress)
+    return JobResult("The scan is finished.", problems)
 
 
 def roll_back(project: Project, progress: Progress) -> JobResult:
@@ -47,17 +54,15 @@ def roll_back(project: Project, progress: Progress) -> JobResult:
 
 
 def report(path: Path, project: Project, progress: Progress) -> JobResult:
-    from wingbeat.workflows.report import report_page
-
     path.write_bytes(report_page(project, progress=progress))
     return JobResult("The report is ready.", file_name="report.html")
 
 
 def export(format_name: str, path: Path, project: Project, progress: Progress) -> JobResult:
-    from wingbeat.workflows.export.job import export_project
-    from wingbeat.workflows.export.outputs import Download
-
-    with path.open("wb") as file, Download(file, is_zip=True) as files:
-        exported = export_project(project, format_name, Path(), files, progress=progress)
+    suffix = FORMATS[format_name].suffix
+    file_name = f"wingbeat-{format_name}{suffix or '.zip'}"
+    output = Path(file_name) if suffix else Path()
+    with path.open("wb") as file, Download(file, is_zip=not suffix) as files:
+        exported = export_project(project, format_name, output, files, progress=progress)
     message = f"Exported {counted(exported.detections, 'detection')}."
-    return JobResult(message, [*exported.notes, *exported.problems], f"{format_name}.zip")
+    return JobResult(message, [*exported.notes, *exported.problems], file_name)

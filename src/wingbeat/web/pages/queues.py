@@ -1,6 +1,6 @@
 """Working through a queue, with one key for each verdict."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import asdict, astuple
 from itertools import islice
 from typing import Any
@@ -10,7 +10,7 @@ from django.core.exceptions import BadRequest
 from django.http import Http404, HttpResponse, JsonResponse
 from django.views.decorators.http import require_POST
 
-from wingbeat.core.errors import AudioError, WingbeatError
+from wingbeat.core.errors import WingbeatError
 from wingbeat.core.recording import Span
 from wingbeat.core.verdicts import NO, OTHER, UNSURE, YES, Stratum, Verdict
 from wingbeat.inference.species import split_name
@@ -49,11 +49,14 @@ def items(request: ReviewRequest, name: str) -> HttpResponse:
         raise Http404
     project = request.review.project()
     label = request.GET.get("label", "")
-    clips = _playable(project, _queue(request, name, label), request.GET.getlist("skip"))
+    clips = _next_clips(request, name, label)
+    if not all(project.has_audio(clip.recording) for clip in clips):
+        request.review.project(with_new_recordings=True)  # one may have been deleted
+        clips = _next_clips(request, name, label)
     verdicts = project.verdicts()
     # Others' answers would sway a first answer, and are the whole question in a dispute.
     shown_verdicts = verdicts if name == "disputed" else []
-    offered = [_as_json(clip, shown_verdicts) for clip in islice(clips, _CLIPS_AT_ONCE)]
+    offered = [_as_json(project, clip, shown_verdicts) for clip in clips]
     is_audit = name == "audit"
     done = sum(verdict.label == label and bool(verdict.stratum) == is_audit for verdict in verdicts)
     return JsonResponse({"items": offered, "done": done})
@@ -105,21 +108,15 @@ def _queue(request: ReviewRequest, name: str, label: str) -> Iterable[Clip]:
     return queues.similar(label, Clip(recording, start_s, end_s, label, None))
 
 
-def _playable(project: Project, clips: Iterable[Clip], skipped_keys: list[str]) -> Iterator[Clip]:
-    """Pass over recordings that were deleted or unplugged since the queue was made."""
-    unplayable = set(skipped_keys)
-    for clip in clips:
-        if clip.recording.key in unplayable:
-            continue
-        try:
-            project.store.audio_file(clip.recording)
-        except AudioError:
-            unplayable.add(clip.recording.key)
-        else:
-            yield clip
+def _next_clips(request: ReviewRequest, name: str, label: str) -> list[Clip]:
+    """Leave out the recordings that the browser has found it cannot play."""
+    skipped_keys = request.GET.getlist("skip")
+    clips = _queue(request, name, label)
+    wanted = (clip for clip in clips if clip.recording.key not in skipped_keys)
+    return list(islice(wanted, _CLIPS_AT_ONCE))
 
 
-def _as_json(clip: Clip, verdicts: list[Verdict]) -> dict[str, Any]:
+def _as_json(project: Project, clip: Clip, verdicts: list[Verdict]) -> dict[str, Any]:
     recording = clip.recording
     stratum = astuple(clip.stratum) if clip.stratum else None
     question = (recording.key, clip.start_s, clip.end_s, clip.label, stratum)
@@ -136,6 +133,7 @@ def _as_json(clip: Clip, verdicts: list[Verdict]) -> dict[str, Any]:
         "near_s": _with_context(clip, _NEAR_CONTEXT_S),
         "wide_s": _with_context(clip, _WIDE_CONTEXT_S),
         "score": score,
+        "is_offline": not project.has_audio(recording),
         "answers": [_in_words(verdict) for verdict in verdicts if _is_on(verdict, clip)],
     }
 

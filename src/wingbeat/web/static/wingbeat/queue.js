@@ -92,7 +92,8 @@ async function refill() {
   const { items, done } = await response.json();
   const knownIds = new Set([...waiting, ...answered].map((item) => item.id));
   const wasEmpty = !waiting.length;
-  waiting.push(...items.filter((item) => !knownIds.has(item.id)));
+  waiting.push(...items.filter((item) => !knownIds.has(item.id) && !item.is_offline));
+  byId("offline").hidden = !skippedRecordings.size && !items.some((item) => item.is_offline);
   if (!isLoaded) answeredCount = done;
   isLoaded = true;
   if (wasEmpty) showNext();
