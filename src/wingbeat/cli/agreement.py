@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from wingbeat.cli import options
-from wingbeat.cli.reports import output_folder, present, working
+from wingbeat.cli.reports import output_folder, present, showing_progress
 
 
 def agreement(
@@ -31,7 +31,7 @@ def agreement(
     from wingbeat.workflows import agreement as workflow
 
     folder = output_folder(output, "agreement")
-    with working() as progress:
+    with showing_progress() as progress:
         report = workflow.agreement(
             reference,
             people,

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from wingbeat.cli import options
-from wingbeat.cli.reports import output_folder, present, working
+from wingbeat.cli.reports import output_folder, present, showing_progress
 
 
 def compare(
@@ -35,7 +35,7 @@ def compare(
 
     folder = output_folder(output, "comparison")
     names = [name for listed in recipes for name in options.split_list(listed)]
-    with working() as progress:
+    with showing_progress() as progress:
         report = workflow.compare(
             data,
             names,

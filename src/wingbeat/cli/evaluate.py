@@ -1,7 +1,7 @@
 """``wingbeat evaluate``."""
 
 from wingbeat.cli import options
-from wingbeat.cli.reports import output_folder, present, working
+from wingbeat.cli.reports import output_folder, present, showing_progress
 
 
 def evaluate(
@@ -24,7 +24,7 @@ def evaluate(
     from wingbeat.workflows import evaluate as workflow
 
     folder = output_folder(output, "evaluation")
-    with working() as progress:
+    with showing_progress() as progress:
         report = workflow.evaluate(
             data,
             model,

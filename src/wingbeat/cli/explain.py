@@ -1,7 +1,7 @@
 """``wingbeat explain``."""
 
 from wingbeat.cli import options
-from wingbeat.cli.reports import finish, output_folder, working
+from wingbeat.cli.reports import finish, output_folder, showing_progress
 from wingbeat.cli.terminal import columns, printable, say
 
 _HEADER = ("class", "patches", "peaks (Hz)", "likeness to training", "fires on noise alone")
@@ -21,7 +21,7 @@ def explain(
 
     folder = output_folder(output, "explanation")
     settings = options.gather_settings(settings_file, changes)
-    with working() as progress:
+    with showing_progress() as progress:
         explanation = workflow.explain(
             data, model, recipe=recipe, settings=settings, seed=seed, progress=progress
         )

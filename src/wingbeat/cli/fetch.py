@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from wingbeat.cli.reports import finish, working
+from wingbeat.cli.reports import finish, showing_progress
 from wingbeat.cli.terminal import columns, say
 from wingbeat.core.wording import counted
 
@@ -24,7 +24,7 @@ def xeno_canto(
     """Download recordings with their credits. Put your key in XENO_CANTO_KEY."""
     from wingbeat.workflows.fetching.xeno_canto import fetch_xeno_canto
 
-    with working() as progress:
+    with showing_progress() as progress:
         result = fetch_xeno_canto(species, output, most=most, query=query, progress=progress)
     summary = f"Downloaded {counted(result.downloaded, 'recording')}."
     if result.recordings:

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from wingbeat.cli import options
-from wingbeat.cli.reports import working
+from wingbeat.cli.reports import showing_progress
 from wingbeat.cli.terminal import say
 from wingbeat.core.errors import WingbeatWarning
 
@@ -33,7 +33,7 @@ def recording(
     """Draw waveform, spectrogram and scalogram, with labels and scores."""
     from wingbeat.workflows.plot import plot_recording
 
-    with working() as progress, _drawing(output):
+    with showing_progress() as progress, _drawing(output):
         plot_recording(
             file,
             output=output,

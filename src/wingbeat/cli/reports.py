@@ -29,14 +29,6 @@ def output_folder(given: Path | None, kind: str) -> Path:
     return folder
 
 
-@contextmanager
-def working() -> Iterator[Progress]:
-    """Show progress. Notes and problems come with the result, so they are not warned of too."""
-    with progress_bars() as bars, warnings.catch_warnings():
-        warnings.simplefilter("ignore", WingbeatWarning)
-        yield bars.stage if bars._progress else no_progress  # BRIDGE
-
-
 def print_tables(report: "Report") -> None:
     from wingbeat.reports.evaluation.tables import describe, summary_tables
 

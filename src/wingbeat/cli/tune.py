@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from wingbeat.cli import options
-from wingbeat.cli.reports import finish, print_tables, working
+from wingbeat.cli.reports import finish, print_tables, showing_progress
 from wingbeat.cli.terminal import columns, say
 from wingbeat.core.wording import counted
 
@@ -45,7 +45,7 @@ def tune(
 
     folder = output or Path(f"wingbeat-tuning-{find_recipe(recipe).name}")
     values = {name: options.split_list(text) for name, text in split_pairs(grid or []).items()}
-    with working() as progress:
+    with showing_progress() as progress:
         tuning = workflow.tune(
             data,
             recipe,

@@ -61,13 +61,11 @@ def occurrence(
     position: Position | None,
     model: str,
     threshold: float | None,
-    is_confirmed: bool = False,  # BRIDGE
 ) -> Row:
     """Give a detection's row, with the same id in every export.
 
     ``names`` are the scientific and the common one. ``model`` is "" for what a person found.
     """
-    old_status = Status.CONFIRMED if is_confirmed else Status.UNREVIEWED  # BRIDGE
     identity = f"{recording_key} {detection.start_s:.3f} {detection.label!r}"
     properties = {
         "score": round_score(detection.score),
@@ -84,7 +82,7 @@ def occurrence(
         *_coordinates(position),
         None,  # calls are not individuals
         f"Wingbeat, model {model}" if model else "a reviewer",
-        _VERIFICATION[getattr(detection, "status", old_status)],  # BRIDGE
+        _VERIFICATION[detection.status],
         "passive acoustic monitoring",
         json.dumps(properties),
     )

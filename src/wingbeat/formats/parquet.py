@@ -29,9 +29,6 @@ def write(file: BinaryIO, rows: Iterable[Sequence[object]]) -> None:
 
     schema = pyarrow.schema([*_COLUMNS.items(), ("time_utc", pyarrow.timestamp("ms", "UTC"))])
     remaining = iter(rows)
-    remaining = (
-        r if len(r) > 11 else (*r[:8], None, None, None, *r[8:]) for r in remaining
-    )  # BRIDGE
     with ParquetWriter(file, schema) as writer:
         while group := list(islice(remaining, _ROWS_PER_GROUP)):
             columns = [list(map(_encodable, column)) for column in zip(*group, strict=True)]

@@ -152,7 +152,8 @@ def take_stock(store: FolderStore, listing: Listing, table: str | None) -> list[
         if not set(listing.roots) <= set(settings.paths):
             settings.paths = sorted({*settings.paths, *listing.roots})
             store.folder.save_settings()
-        store.folder.save_catalogue()
+        if pending:  # for other shards, and in case of a kill
+            store.folder.save_catalogue()
         return pending
 
 

@@ -40,7 +40,7 @@ class RunFolder:
         self.path = path
         self.inner = path / RUN_MARK
         self.journal = Journal(self.inner)
-        self._thread_lock = threading.RLock()
+        self.thread_lock = threading.RLock()
         self._settings = RunSettings()
         self._settings_stamp: Stamp = None
         self._catalogue: Catalogue | None = None
@@ -55,7 +55,7 @@ class RunFolder:
                 pass
 
     def settings(self) -> RunSettings:
-        with self._thread_lock:
+        with self.thread_lock:
             stamp = stamp_of(self.path / SETTINGS)
             if stamp != self._settings_stamp:
                 self._read_settings()
@@ -64,7 +64,7 @@ class RunFolder:
 
     def catalogue(self) -> Catalogue:
         """Give it with all that any process has added to the journal."""
-        with self._thread_lock:
+        with self.thread_lock:
             stamp = stamp_of(self.inner / _CATALOGUE)
             is_stale = stamp != self._catalogue_stamp and not self._is_format_2
             if self._catalogue is None or is_stale:
@@ -95,7 +95,7 @@ class RunFolder:
     @contextmanager
     def changing(self) -> Iterator[RunSettings]:
         """Hold the lock under which the settings, the catalogue and the tables are saved."""
-        with self._thread_lock, nullcontext() if self._is_changing else self.locked("tables"):
+        with self.thread_lock, nullcontext() if self._is_changing else self.locked("tables"):
             was_changing = self._is_changing
             self._is_changing = True
             try:

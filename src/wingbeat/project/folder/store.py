@@ -78,10 +78,9 @@ class FolderStore(Store):
 
     def file_reports(self) -> list[FileReport]:
         """Account for every file. One that the set in use has not scanned is waiting."""
-        catalogue = self.current_catalogue()
-        reports = account_for(catalogue, self.folder.inner)
+        reports = self._account()
         in_use = self.set_in_use()
-        scanned = catalogue.results.get(in_use.id, {}) if in_use else {}
+        scanned = self._catalogue.results.get(in_use.id, {}) if in_use else {}
         for report in reports:
             if report.seen and report.seen.digest not in scanned:
                 report.outcome = WAITING
@@ -91,11 +90,11 @@ class FolderStore(Store):
         return reports
 
     def recordings(self) -> list[Recording]:
-        reports = account_for(self.current_catalogue(), self.folder.inner)
-        return [report.recording for report in reports if report.recording]
+        return [report.recording for report in self._account() if report.recording]
 
     def unread_count(self) -> int:
-        return sum(file.outcome == WAITING for file in self.current_catalogue().unread_files())
+        with self.folder.thread_lock:
+            return sum(file.outcome == WAITING for file in self.current_catalogue().unread_files())
 
     def audio_file(self, recording: Recording) -> InputFile:
         copies = self._catalogue.by_key.get(recording.key, [])
@@ -178,17 +177,26 @@ class FolderStore(Store):
             (self.folder.inner / _TABLES_ARE_STALE).touch()
             settings.history = set_ids
             self.folder.save_settings()
-            self._write_tables()
+        try:
+            self.write_tables()
+        except OutputError as error:
+            raise OutputError(
+                f"{self.folder.path} has changed its model, but its tables could not be written. "
+                "Free some space, or close any program that has them open. They are written the "
+                "next time that the run is used."
+            ) from error
 
     # Results
 
     def scanned_keys(self, detection_set: DetectionSet) -> Set[str]:
-        digests = self.current_catalogue().results.get(detection_set.id, {})
-        # Of a recording's files, the longest counts.
-        longest = (
-            max(c, key=lambda seen: seen.duration_s) for c in self._catalogue.by_key.values()
-        )
-        return {seen.key for seen in longest if seen.digest in digests}
+        with self.folder.thread_lock:
+            catalogue = self.current_catalogue()
+            digests = catalogue.results.get(detection_set.id, {})
+            return {
+                key
+                for key, files in catalogue.by_key.items()
+                if max(files, key=lambda seen: seen.duration_s).digest in digests  # as it counts
+            }
 
     def add_result(
         self, detection_set: DetectionSet, recording: Recording, result: FileResult
@@ -252,7 +260,11 @@ class FolderStore(Store):
     def write_tables(self) -> list[FileReport]:
         """Save all that any process has scanned, and bring the tables up to it."""
         with self.folder.changing():
-            return self._write_tables()
+            reports = self.file_reports()
+            self.folder.save_catalogue()
+            run_tables.write_tables(self.folder.path, self, self.set_in_use(), reports)
+            (self.folder.inner / _TABLES_ARE_STALE).unlink(missing_ok=True)
+            return reports
 
     def mend_tables(self) -> None:
         """Finish a change of model that was killed after its one decisive write."""
@@ -260,12 +272,9 @@ class FolderStore(Store):
             with suppress(OutputError):  # the run may be read-only
                 self.write_tables()
 
-    def _write_tables(self) -> list[FileReport]:
-        reports = self.file_reports()
-        self.folder.save_catalogue()
-        run_tables.write_tables(self.folder.path, self, self.set_in_use(), reports)
-        (self.folder.inner / _TABLES_ARE_STALE).unlink(missing_ok=True)
-        return reports
+    def _account(self) -> list[FileReport]:
+        with self.folder.thread_lock:
+            return account_for(self.current_catalogue(), self.folder.inner)
 
     @property
     def _catalogue(self) -> Catalogue:

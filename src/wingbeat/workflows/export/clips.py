@@ -54,7 +54,8 @@ def write_training_labels(export: Export) -> None:
         subject = Subject([verdict.heard or verdict.label], verdict.recording)
         export.write_clip(export.output / path, excerpt.audio, subject)
         for annotation in excerpt.annotations(path):
-            edges_s = [round(edge, 4) for edge in annotation.span_s or ()] or [None, None]
+            span_s = annotation.span_s
+            edges_s = (round(span_s[0], 4), round(span_s[1], 4)) if span_s else (None, None)
             rows.append((path.as_posix(), *edges_s, annotation.label, annotation.group))
         export.result.detections += 1
         advance()

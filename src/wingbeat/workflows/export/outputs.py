@@ -130,8 +130,9 @@ class DiskFiles(OutputFiles):
             for row in csv.DictReader(earlier):
                 cells = [unescape_formula(row.get(column) or "") for column in columns]
                 listed = str((path.parent / cells[0]).resolve())
-                if listed not in self._noted and Path(listed).exists():
-                    kept += [] if self._is_stale(listed) else [cells]
+                is_replaced = listed in self._noted or self._is_stale(listed)
+                if Path(listed).exists() and not is_replaced:
+                    kept.append(cells)
         self.write_table(path, columns, [*kept, *rows])
 
     def free_path(self, path: Path) -> Path:
@@ -140,8 +141,10 @@ class DiskFiles(OutputFiles):
             return path
         name, dot, ending = path.name.partition(".")
         labels = "+".join(sorted(self._labels or ()))
-        unique = "" if safe_name(labels) == labels else f"-{xxhash.xxh32_hexdigest(repr(labels))}"
-        return path.with_name(f"{name}.{safe_name(labels)}{unique}{dot}{ending}")
+        mark = safe_name(labels)
+        if mark != labels:
+            mark += f"-{xxhash.xxh32_hexdigest(labels.encode(errors='replace'))}"
+        return path.with_name(f"{name}.{mark}{dot}{ending}")
 
     def check(self, path: Path) -> None:
         if path.exists() and not self._is_ours(path):
@@ -200,4 +203,4 @@ def _read_ledger(path: Path) -> Iterator[tuple[str, str, Subject]]:
 
 def _digest(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
