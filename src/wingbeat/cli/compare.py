@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from wingbeat.cli import options
-from wingbeat.cli.reports import output_folder, present, showing_progress
+from wingbeat.cli.reports import output_folder, present
+from wingbeat.cli.terminal import showing_progress
 
 
 def compare(

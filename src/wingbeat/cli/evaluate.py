@@ -1,7 +1,8 @@
 """``wingbeat evaluate``."""
 
 from wingbeat.cli import options
-from wingbeat.cli.reports import output_folder, present, showing_progress
+from wingbeat.cli.reports import output_folder, present
+from wingbeat.cli.terminal import showing_progress
 
 
 def evaluate(

@@ -1,8 +1,8 @@
 """``wingbeat explain``."""
 
 from wingbeat.cli import options
-from wingbeat.cli.reports import finish, output_folder, showing_progress
-from wingbeat.cli.terminal import columns, printable, say
+from wingbeat.cli.reports import finish, output_folder
+from wingbeat.cli.terminal import columns, printable, say, showing_progress
 
 _HEADER = ("class", "patches", "peaks (Hz)", "likeness to training", "fires on noise alone")
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from wingbeat.cli.reports import finish, showing_progress
-from wingbeat.cli.terminal import columns, say
+from wingbeat.cli.reports import finish
+from wingbeat.cli.terminal import columns, say, showing_progress
 from wingbeat.core.wording import counted
 
 app = typer.Typer(help="Build a training folder from a public archive.", no_args_is_help=True)

@@ -9,8 +9,7 @@ from typing import Annotated
 import typer
 
 from wingbeat.cli import options
-from wingbeat.cli.reports import showing_progress
-from wingbeat.cli.terminal import say
+from wingbeat.cli.terminal import say, showing_progress
 from wingbeat.core.errors import WingbeatWarning
 
 app = typer.Typer(help="Draw a recording, a filter bank or class counts.", no_args_is_help=True)

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from wingbeat.cli import options
-from wingbeat.cli.reports import finish, print_tables, showing_progress
-from wingbeat.cli.terminal import columns, say
+from wingbeat.cli.reports import finish, print_tables
+from wingbeat.cli.terminal import columns, say, showing_progress
 from wingbeat.core.wording import counted
 
 _ROWS_SHOWN = 20
