@@ -1,17 +1,12 @@
 """What the commands that judge models share: their folder, their tables and their ending."""
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
 
-from wingbeat.cli.terminal import EXIT_SOME_REFUSED, columns, printable, progress_bars, say
-from wingbeat.core.errors import WingbeatWarning
-from wingbeat.core.progress import Progress, no_progress
+from wingbeat.cli.terminal import EXIT_SOME_REFUSED, columns, printable, say
 
 if TYPE_CHECKING:
     from wingbeat.reports.evaluation.report import Report
