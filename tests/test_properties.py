@@ -11,7 +11,8 @@ import wingbeat
 from wingbeat.audio.source import AudioSource, read_excerpt
 from wingbeat.core.signals import Scores, join_scores
 from wingbeat.core.verdicts import Stratum, Verdict
-from wingbeat.formats.verdict_table import append_verdict, read_verdicts
+from wingbeat.formats.results import replace_csv
+from wingbeat.formats.verdict_table import COLUMNS, read_verdicts, verdict_row
 from wingbeat.inference.events import find_events
 from wingbeat.inference.packed_scores import ScorePacker, unpack_scores
 from wingbeat.inference.pipeline import stream_scores
@@ -119,8 +120,8 @@ def test_verdicts_read_back(tmp_path, seed):
         )
         for n in range(20)
     ]
-    for verdict in given:
-        append_verdict(tmp_path / "v.csv", verdict)
+    with replace_csv(tmp_path / "v.csv", COLUMNS) as table:
+        table.write(map(verdict_row, given))
     assert read_verdicts(tmp_path / "v.csv") == given
 
 

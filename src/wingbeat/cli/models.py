@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from wingbeat.cli.cards import card_text
-from wingbeat.cli.terminal import columns, progress_bars, say
+from wingbeat.cli.terminal import columns, say, showing_progress
 
 app = typer.Typer(
     help="List models, read their cards, and get pretrained ones.", no_args_is_help=True
@@ -36,8 +36,8 @@ def pull(
     """Get a pretrained model, check it, and convert it for this machine."""
     from wingbeat.models.pretrained.installing import pull_model
 
-    with progress_bars() as bars:
-        installed = pull_model(name, source, progress=bars.stage)
+    with showing_progress() as progress:
+        installed = pull_model(name, source, progress=progress)
     state = "was already" if installed.was_there else "is now"
     options = f"--recipe {installed.name}"
     if installed.name == "birdnet":

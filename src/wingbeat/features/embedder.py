@@ -115,21 +115,6 @@ class Embedder(FrontEnd):
         renamed = {"dimensions": settings.get("bands"), "window_samples": settings.get("hop")}
         return msgspec.convert(settings | renamed, cls)
 
-    # BRIDGE: all below in this class
-    stride = 1
-    floor_steps = 0
-    bands = rows = property(lambda self: self.dimensions)
-    hop = property(lambda self: self.window_samples)
-
-    def power(self, samples: Floats) -> Floats:
-        return self.embed(samples).T
-
-    def whole_steps(self, power: Floats) -> Floats:
-        return power
-
-    def sounding(self, power: Floats) -> Any:
-        return np.asarray(power.any(axis=0))
-
 
 @lru_cache(maxsize=2)
 def _network(graph: bytes) -> Network:

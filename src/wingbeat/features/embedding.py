@@ -45,8 +45,3 @@ def _float16_values() -> Floats:
 @np.errstate(invalid="ignore")
 def _float16_roots() -> Floats:
     return _signed_roots(_float16_values())
-
-
-widen = to_float32  # BRIDGE
-directions = unit_roots  # BRIDGE
-likeness = cosine_similarity  # BRIDGE

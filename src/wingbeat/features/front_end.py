@@ -52,7 +52,3 @@ class FrontEnd(ABC):
     @abstractmethod
     def from_settings(cls, settings: dict[str, Any]) -> Self:
         """Undo `to_settings`. Raises ValueError with the cause."""
-
-    @property
-    def transform(self) -> Self:  # BRIDGE: canonical
-        return self.canonical

@@ -56,10 +56,6 @@ def tile_scores(
     )
 
 
-def score_tile(tile: Tile, power: Floats, model: Model) -> Scores:  # BRIDGE
-    return tile_scores(tile, model.score_power(power), model)
-
-
 def tile_steps(front_end: FrontEnd, *, values_per_step: int = 1) -> int:
     """Choose the longest tile that memory allows, since long tiles waste less work on context.
 

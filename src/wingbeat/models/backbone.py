@@ -35,10 +35,6 @@ class Backbone:
             archive.writestr(_DESCRIPTION, msgspec.json.encode(description))
             archive.writestr(_GRAPH, self.embedder.graph)
 
-    @property
-    def front_end(self) -> Embedder:  # BRIDGE
-        return self.embedder
-
 
 def read_backbone(path: Path) -> Backbone:
     try:

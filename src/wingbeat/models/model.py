@@ -138,8 +138,6 @@ class Model:
 
     def score_power(self, power: Floats) -> Floats:
         """Turn the transform's ``[row, frame]`` into ``[step, label]``."""
-        if self.embedder:  # BRIDGE
-            return self.score_embeddings(power.T)
         assert self.transform
         return self._score(self.transform.features(power[None]), self.transform.sounding(power))
 
@@ -174,17 +172,6 @@ class Model:
                 method = zipfile.ZIP_DEFLATED if is_small else zipfile.ZIP_STORED
                 # A bare ZipInfo has a fixed date, so the same model gives the same bytes.
                 archive.writestr(zipfile.ZipInfo(name), content, method)
-
-    heard = property(lambda self: self.packed_fingerprints)  # BRIDGE
-    lessons = property(lambda self: self.training_embeddings)  # BRIDGE
-
-
-def _bridged_init(self: Model, *args: Any, _init: Any = Model.__init__, **named: Any) -> None:
-    names = {"heard": "packed_fingerprints", "lessons": "training_embeddings"}  # BRIDGE
-    _init(self, *args, **{names.get(key, key): value for key, value in named.items()})
-
-
-Model.__init__ = _bridged_init  # type: ignore[method-assign]  # BRIDGE
 
 
 def _median_filter(values: Floats, reach: int) -> Floats:

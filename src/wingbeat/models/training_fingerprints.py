@@ -53,6 +53,3 @@ def unpack_training_fingerprints(packed: bytes) -> TrainingFingerprints:
 
 def _digest(name: str) -> str:
     return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16]
-
-
-Heard = TrainingFingerprints  # BRIDGE
