@@ -38,18 +38,6 @@ def columns(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
-class Bars:  # BRIDGE
-    def __init__(self, stage: Progress) -> None:
-        self.stage = stage
-        self._progress = True
-
-
-@contextmanager
-def progress_bars() -> Iterator[Bars]:  # BRIDGE
-    with _progress_bars() as stage:
-        yield Bars(stage)
-
-
 @contextmanager
 def showing_progress() -> Iterator[Progress]:
     """Show a job's progress. Its notes come with its result, so they are not warned of too."""

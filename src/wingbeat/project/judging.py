@@ -65,7 +65,11 @@ class RecordingVerdicts:
             if verdict.heard:
                 by_label[verdict.heard].append(replace(claim, answer=YES))
         self._background = _Claims(background)
-        self._by_label = {label: _current(claims) for label, claims in by_label.items()}
+        asked = {label: _Claims(claims) for label, claims in by_label.items()}
+        self._by_label = {
+            label: _Claims(claim for claim in claims if not _is_replaced(label, claim, asked))
+            for label, claims in by_label.items()
+        }
 
     def judge(
         self, detections: Iterable[Detection], passed_over: Iterable[Detection] = ()
@@ -165,21 +169,22 @@ def with_status(detection: Detection, status: Status = Status.UNREVIEWED) -> Jud
     )
 
 
-def _current(claims: list[_Claim]) -> _Claims:
-    """Leave out the claims that their own authors have since answered otherwise."""
-    indexed = _Claims(claims)
-    kept = []
-    for claim in claims:
-        corrections = [
+def _is_replaced(label: str, claim: _Claim, by_label: dict[str, _Claims]) -> bool:
+    """Tell whether a claim's author has since answered otherwise on its stretch."""
+
+    def later_on(label: str) -> list[_Claim]:
+        return [
             other
-            for other in indexed.overlapping(claim)
-            if other.order > claim.order
-            and other.verdict.author == claim.verdict.author
-            and other.answer != claim.answer
+            for other in by_label[label].overlapping(claim)
+            if other.order > claim.order and other.verdict.author == claim.verdict.author
         ]
-        if not _covers(corrections, claim):
-            kept.append(claim)
-    return _Claims(kept)
+
+    corrections = [other for other in later_on(label) if other.answer != claim.answer]
+    if label != claim.verdict.label:
+        # "Another species" is taken back by any new answer but a plain no, which agrees with it.
+        answers = later_on(claim.verdict.label)
+        corrections += [other for other in answers if other.verdict.answer != NO]
+    return _covers(corrections, claim)
 
 
 def _same_calls(claims: list[_Claim]) -> list[list[_Claim]]:

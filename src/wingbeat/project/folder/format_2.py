@@ -6,6 +6,7 @@ whole run folder of their own, and knew a recording by its path.
 
 import json
 import os
+import zipfile
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,11 +21,10 @@ from wingbeat.audio.locations import is_url
 from wingbeat.audio.provenance import Provenance
 from wingbeat.core.errors import ModelError
 from wingbeat.core.recording import recording_key
-from wingbeat.core.verdicts import standing
 from wingbeat.formats.verdict_table import read_verdicts
 from wingbeat.inference.species import Species
 from wingbeat.models.manifest import EventRule
-from wingbeat.models.model import read_model
+from wingbeat.models.model import read_model, read_training_fingerprints
 from wingbeat.project.detection_set import DetectionSet, ModelInfo, Retraining
 from wingbeat.project.file_result import FileResult
 from wingbeat.project.folder.catalogue import Catalogue
@@ -40,7 +40,6 @@ from wingbeat.project.folder.records import (
 )
 from wingbeat.project.folder.settings import RunSettings, read_settings_json
 from wingbeat.project.folder.verdict_log import VERDICTS
-from wingbeat.project.training_split import split_verdicts
 
 _FIRST = "first"
 _FORGOTTEN = "forgotten"
@@ -82,8 +81,7 @@ def convert(run: Path) -> tuple[RunSettings, Catalogue]:
 
 def _settings(run: Path, folders: dict[str, Path], stored: dict[str, Any]) -> RunSettings:
     settings = RunSettings()
-    training = split_verdicts(standing(read_verdicts(run / VERDICTS))).training
-    retraining = Retraining(frozenset(verdict.recording for verdict in training))
+    judged = {verdict.recording for verdict in read_verdicts(run / VERDICTS)}
     unadopted = {path.stem: path for path in (run / "models").glob("retrained-*.wingbeat")}
     for set_id in sorted({*folders, *unadopted}, key=lambda set_id: (len(set_id), set_id)):
         if set_id in folders:
@@ -100,7 +98,7 @@ def _settings(run: Path, folders: dict[str, Path], stored: dict[str, Any]) -> Ru
             info = ModelInfo.of(model)
             rule = model.rule
             species = Species()
-        origin = None if set_id == _FIRST else retraining
+        origin = None if set_id == _FIRST else _retraining(path, judged)
         settings.sets.append(
             DetectionSet(
                 set_id, info.name, rule, model_info=info, species=species, retraining=origin
@@ -110,6 +108,14 @@ def _settings(run: Path, folders: dict[str, Path], stored: dict[str, Any]) -> Ru
     if parent := stored[_FIRST]["embeddings_in"]:
         settings.embeddings_in = parent.partition(RUN_MARK)[0]
     return settings
+
+
+def _retraining(model_file: Path, judged: set[str]) -> Retraining:
+    """Each clip that it learnt from had its recording's key as its group."""
+    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(model_file) as archive:
+        if known := read_training_fingerprints(archive):
+            return Retraining(frozenset(filter(known.has_group, judged)))
+    return Retraining()
 
 
 def _add_cards(
