@@ -46,9 +46,6 @@ def require_role(user: User, project_id: int, min_role: Role) -> tuple[Project, 
     return project, role
 
 
-enter = require_role  # BRIDGE
-
-
 def project_view(min_role: Role) -> Callable[[View], View]:
     """Limit a view to members. It must reach everything through ``request.project``."""
 

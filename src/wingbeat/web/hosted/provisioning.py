@@ -9,6 +9,7 @@ from wingbeat.models.registry import DEFAULT_MODEL
 from wingbeat.web.hosted import model_library
 from wingbeat.web.hosted.models import Device, Invitation, Project, Role, Token
 from wingbeat.web.hosted.models.projects import MAX_NAME_LENGTH
+from wingbeat.web.hosted.startup import open_project
 from wingbeat.web.hosted.texts import one_line
 
 
@@ -17,7 +18,9 @@ def start_project(project: Project, owner: User | None, model: str = DEFAULT_MOD
     project.save()
     if owner:
         project.memberships.create(user=owner, role=Role.OWNER)
-    model_library.choose(project, model_library.add_named(project, model), rescan=False)
+    scan_model = model_library.add_named(project, model)
+    open_project(project.pk).use(scan_model.detection_set)
+    project.refresh_from_db()
     return project
 
 

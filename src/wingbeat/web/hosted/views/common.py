@@ -1,10 +1,8 @@
 """Helpers that many views share."""
 
-from typing import Any
-
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 
 from wingbeat.web.hosted.access import ProjectRequest
 
@@ -27,12 +25,3 @@ def redirect_with_error(
 ) -> HttpResponse:
     messages.error(request, message)
     return redirect(route, request.project.pk, *args)
-
-
-posted = post_data  # BRIDGE
-done = redirect_with_success  # BRIDGE
-refused = redirect_with_error  # BRIDGE
-
-
-def show(request: HttpRequest, template: str, status: int = 200, **context: Any) -> HttpResponse:
-    return render(request, f"wingbeat/{template}.html", context, status=status)  # BRIDGE

@@ -40,13 +40,15 @@ def create(request: MemberRequest) -> HttpResponse:
 def project_settings(request: ProjectRequest) -> HttpResponse:
     # On a copy, so that a page with errors still shows the project as it is.
     form = ProjectForm(post_data(request), instance=Project.objects.get(pk=request.project.pk))
-    if form.is_valid():
-        project = form.save(commit=False)
+    if not form.is_valid():
+        return render(request, "wingbeat/settings.html", {"form": form, "zones": zone_names()})
+    project = form.save(commit=False)
+    with transaction.atomic():
+        Project.lock(project.pk)
         project.save(update_fields=form.changed_data)  # its model may have changed meanwhile
         if "time_zone" in form.changed_data:
             recount(project, project.recordings.filter(site__time_zone=""))
-        return redirect_with_success(request, "Saved.", "settings")
-    return render(request, "wingbeat/settings.html", {"form": form, "zones": zone_names()})
+    return redirect_with_success(request, "Saved.", "settings")
 
 
 @project_view(Role.OWNER)
@@ -58,6 +60,7 @@ def delete(request: ProjectRequest) -> HttpResponse:
         message = "That is not the project's name, so nothing was deleted."
         return redirect_with_error(request, message, "settings")
     with transaction.atomic():
+        Project.lock(project.pk)
         project.delete()
     storage.remove(folder)
     messages.success(request, f"{project.name} and its recordings are deleted.")

@@ -1,5 +1,6 @@
 """Adding, changing and deleting a project's sites."""
 
+from django.db import transaction
 from django.db.models import RestrictedError
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -9,7 +10,7 @@ from wingbeat.web.hosted.access import ProjectRequest, project_view
 from wingbeat.web.hosted.clocks import zone_names
 from wingbeat.web.hosted.forms.projects import SiteForm
 from wingbeat.web.hosted.jobs.recounting import recount
-from wingbeat.web.hosted.models import Role, Site
+from wingbeat.web.hosted.models import Project, Role, Site
 from wingbeat.web.hosted.views.common import post_data, redirect_with_error, redirect_with_success
 
 
@@ -21,9 +22,11 @@ def edit(request: ProjectRequest, number: int | None = None) -> HttpResponse:
     form = SiteForm(post_data(request), instance=site)
     if not form.is_valid():
         return render(request, "wingbeat/site.html", {"form": form, "zones": zone_names()})
-    form.save()
-    if form.has_changed():
-        recount(request.project, site.recordings.all())
+    with transaction.atomic():
+        Project.lock(request.project.pk)
+        form.save()
+        if form.has_changed():
+            recount(request.project, site.recordings.all())
     return redirect_with_success(request, f"{site.name} is saved.", "devices")
 
 
