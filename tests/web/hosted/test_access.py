@@ -28,6 +28,7 @@ def address(device, project, owner, work):
     """Fills a route in with the numbers of things that exist in the project."""
     recording = send(device, "private-name.wav")
     work()
+    recording.refresh_from_db()
     Invitation.issue(project=project, role=Role.OWNER)
     numbers = {
         "recordings": recording.pk,
@@ -40,7 +41,7 @@ def address(device, project, owner, work):
     }
 
     def fill(route, project_id=project.pk):
-        route = route.replace("recordings/<slug:key>", f"recordings/{recording.counted().key}")
+        route = route.replace("recordings/<slug:key>", f"recordings/{recording.content_key}")
         route = route.replace("<slug:name>", "best").replace("<slug:step>", "adopt")
         route = re.sub(r"([^/]+)/<int:number>", lambda m: f"{m[1]}/{numbers[m[1]]}", route)
         route = route.replace("<int:project_id>", str(project_id)).replace("<str:secret>", "guess")

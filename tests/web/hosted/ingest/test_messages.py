@@ -20,13 +20,14 @@ from ..helpers import WAV
 OUTCOMES = {"done": "read", "no-audio": "refused"}
 
 
-def test_every_mail_case_gets_its_expected_outcome(field_files, project, work):
+def test_every_mail_case_gets_its_expected_outcome(field_files, db, work):
     cases = [row for row in rows(field_files / "expected.csv") if row["file"].startswith("mail/")]
     assert cases
     assert {row["file"] for row in cases} == {f"mail/{p.name}" for p in field_files.glob("mail/*")}
     for file in {row["file"] for row in cases}:
         expected = [row for row in cases if row["file"] == file]
-        device, _ = provisioning.provide_device(file, project.name, None)
+        # Several cases hold the same audio, which one project would count once.
+        device, _ = provisioning.provide_device("sensor", file, None)
         take_message((field_files / file).read_bytes(), device, "smtp")
         work()
         got = {recording.name: recording for recording in device.recordings.all()}

@@ -32,7 +32,7 @@ def test_a_zip_past_a_limit_is_refused_with_its_cause(device, monkeypatch, make,
     answer = bearer(device.token).post("/api/v1/recordings", {"file": upload("card.zip", make())})
     assert answer.status_code == 422
     assert cause in answer.json()["detail"]
-    assert Recording.objects.get().key
+    assert Recording.objects.get().storage_key
 
 
 def test_a_huge_index_is_refused_before_it_is_read():
