@@ -54,6 +54,7 @@ class AudioSource:
     header_facts: Provenance = field(default_factory=Provenance)
     samples_read: int = 0
     unrecorded_s: float = 0.0
+    is_triggered: bool = False
     troubles: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -236,6 +237,7 @@ def _from_file(
 
 def _take_wav(source: AudioSource, file: BinaryIO, layout: wav.WavLayout, has_gaps: bool) -> None:
     def add_gap(frames: int) -> None:
+        source.is_triggered = True
         source.add_gap(frames / source.rate_hz)
 
     blocks = wav.read_blocks(file, layout, add_gap if has_gaps else None)

@@ -31,6 +31,12 @@ class Recording:
     position: Position | None = None
     device_id: str | None = None
     is_offline: bool = False
+    is_triggered: bool = False
+
+    @property
+    def listened_s(self) -> float:
+        """A triggered recorder also listened through the gaps that it did not store."""
+        return self.duration_s if self.is_triggered else self.recorded_s
 
     @property
     def is_gapless(self) -> bool:

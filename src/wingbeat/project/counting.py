@@ -48,7 +48,7 @@ class DetectionQuery:
             detections = keep_allowed(detections, self._store.allowed_labels(self._set, recording))
         if verdicts is None:
             return [with_status(detection) for detection in detections]
-        return verdicts.judge(detections, passed_over=stored)
+        return verdicts.judge(detections, stored)
 
     def scores(
         self, recording: Recording, labels: Collection[str] | None = None

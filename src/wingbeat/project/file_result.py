@@ -27,6 +27,7 @@ class FileResult:
     rate_hz: int | None = None
     channels: int | None = None
     recorded_s: float | None = None
+    is_triggered: bool = False
     provenance: Provenance = field(default_factory=Provenance)
     troubles: list[str] = field(default_factory=list)
     digest: str | None = None

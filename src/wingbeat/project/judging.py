@@ -72,12 +72,12 @@ class RecordingVerdicts:
         }
 
     def judge(
-        self, detections: Iterable[Detection], passed_over: Iterable[Detection] = ()
+        self, detections: Iterable[Detection], stored: Sequence[Detection] = ()
     ) -> list[JudgedDetection]:
         """Give each detection its status, and add what people confirmed beyond them.
 
-        ``passed_over`` are detections that a threshold or the species filter left out. One that
-        was confirmed counts all the same, with its score and its edges.
+        ``stored`` are the scan's, before any new threshold or the species filter. One that was
+        confirmed counts all the same, with its score and its edges.
         """
         judged = []
         used: set[_Claim] = set()
@@ -85,12 +85,14 @@ class RecordingVerdicts:
             confirming = self._confirming(detection)
             used.update(confirming)
             status = self._status(detection, confirming)
+            if status is Status.UNREVIEWED and self._widens_rejected(detection, stored):
+                status = Status.REJECTED
             judged.append(with_status(detection, status))
             if status is not Status.REJECTED:
                 # A yes on an audit's clip that holds the edge of this call is no second call.
                 touching = self._claims(detection.label).overlapping(detection)
                 used.update(claim for claim in touching if claim.verdict.stratum)
-        for detection in passed_over:
+        for detection in stored:
             confirming = self._confirming(detection)
             if confirming and used.isdisjoint(confirming):
                 judged.append(with_status(detection, self._status(detection, confirming)))
@@ -102,9 +104,6 @@ class RecordingVerdicts:
                 status = self._confirmed_or_disputed(label, group)
                 judged.append(JudgedDetection(group[0].start_s, end_s, label, None, status))
         return sorted(judged, key=lambda found: (found.start_s, found.end_s, found.label))
-
-    def status_of(self, detection: Detection | JudgedDetection) -> Status:
-        return self._status(detection, self._confirming(detection))
 
     def touches(self, label: str, start_s: float, end_s: float) -> bool:
         """Tell whether anyone has answered for this class on any part of a stretch."""
@@ -123,11 +122,11 @@ class RecordingVerdicts:
     def _claims(self, label: str) -> _Claims:
         return self._by_label.get(label, _NO_CLAIMS)
 
-    def _confirming(self, detection: Detection | JudgedDetection) -> list[_Claim]:
+    def _confirming(self, detection: Detection) -> list[_Claim]:
         claims = self._claims(detection.label).overlapping(detection)
         return [claim for claim in claims if claim.answer == YES and _is_about(claim, detection)]
 
-    def _status(self, detection: Detection | JudgedDetection, confirming: list[_Claim]) -> Status:
+    def _status(self, detection: Detection, confirming: list[_Claim]) -> Status:
         if confirming:
             return self._confirmed_or_disputed(detection.label, confirming)
         claims = self._claims(detection.label).overlapping(detection)
@@ -141,6 +140,17 @@ class RecordingVerdicts:
         if any(claim.answer == UNSURE and _is_about(claim, detection) for claim in claims):
             return Status.UNSURE
         return Status.UNREVIEWED
+
+    def _widens_rejected(self, detection: Detection, stored: Sequence[Detection]) -> bool:
+        """A lower threshold widens a detection, which must not bring a rejected one back."""
+        if not self._claims(detection.label).overlapping(detection):
+            return False
+        inside = [
+            found
+            for found in stored
+            if found.label == detection.label and _shared_s(found, detection) > 0
+        ]
+        return bool(inside) and all(self._status(found, []) is Status.REJECTED for found in inside)
 
     def _confirmed_or_disputed(self, label: str, confirming: list[_Claim]) -> Status:
         is_disputed = all(self._is_opposed(label, claim) for claim in confirming)

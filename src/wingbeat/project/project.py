@@ -202,6 +202,8 @@ class Project:
             raise WingbeatError(f"{answer!r} is not an answer. Give one of: {', '.join(choices)}.")
         self.refresh()
         recording = self.now.find(fspath(file))
+        if answer != answers.YES:  # a misspelt no would reject nothing, and say nothing
+            (label,) = match_labels([label], self.labels(), self.name)
         span_s = (float(start_s), float(end_s))
         return self.judge(recording, span_s, label, answer, author or user_name())
 

@@ -76,7 +76,7 @@ class Snapshot:
 
     def effort_s(self, recording: Recording) -> float:
         """Rule 6: only what the set in use has scanned is effort."""
-        return recording.recorded_s if self.is_scanned(recording) else 0.0
+        return recording.listened_s if self.is_scanned(recording) else 0.0
 
     def find(self, file: str) -> Recording:
         """Find a recording by its name in the tables, its key or its path."""

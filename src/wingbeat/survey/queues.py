@@ -107,9 +107,13 @@ class Queues:
 
     def _unreviewed(self, label: str) -> Iterator[Clip]:
         verdicts = self.project.verdicts_by_recording()
+        query = self.project.now.query
+        judged: dict[str, set[JudgedDetection]] = {}
         for recording, found in self._detections.get(label, []):
             said = verdicts.get(recording.key)
-            if not said or said.status_of(found) is Status.UNREVIEWED:
+            if query and said and recording.key not in judged:
+                judged[recording.key] = set(query.judged(recording, said))
+            if not said or found in judged[recording.key]:  # so it is still unreviewed
                 yield _clip_of(recording, found)
 
     def _with_status(self, label: str, status: Status) -> Iterator[Clip]:

@@ -49,11 +49,11 @@ class SiteTally:
         if not is_scanned:
             return
         self.recordings += 1
-        self.recorded_s += recording.recorded_s
+        self.recorded_s += recording.listened_s
         if start is None:
             self.undated += 1
             return
-        hours = seconds_by_hour(start, recording.duration_s, recording.recorded_s)
+        hours = seconds_by_hour(start, recording.duration_s, recording.listened_s)
         for hour, seconds in hours.items():
             self.seconds_by_hour[hour] += seconds
 

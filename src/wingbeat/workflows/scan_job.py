@@ -88,6 +88,7 @@ class ScanJob:
             rate_hz=source.rate_hz,
             channels=source.channels,
             recorded_s=0.0 if is_dead else max(0.0, source.duration_s - source.unrecorded_s),
+            is_triggered=source.is_triggered,
             provenance=source.provenance,
             troubles=source.troubles,
             digest=digest.value,

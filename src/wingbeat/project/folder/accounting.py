@@ -220,5 +220,6 @@ def _report(file: _Read, original: _Read, copies: list[_Read]) -> FileReport:
         position=file.placement.position,
         device_id=seen.device_id,
         is_offline=not at_hand,
+        is_triggered=seen.is_triggered,
     )
     return report

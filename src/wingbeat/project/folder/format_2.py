@@ -180,6 +180,7 @@ def _result(name: str, outcome: list[Any], audio: list[Any], stated: list[Any]) 
         rate_hz=rate_hz,
         channels=channels,
         recorded_s=recorded_s,
+        is_triggered=name.lower().endswith(".wav") and 0 < (recorded_s or 0) < duration_s - 1e-5,
         provenance=Provenance(start, device_id, position and tuple(position), clock_unset),
         troubles=troubles,
         digest=digest,

@@ -33,6 +33,7 @@ class SeenFile(Struct, array_like=True, gc=False):
     digest: str
     duration_s: float
     recorded_s: float
+    is_triggered: bool
     rate_hz: int
     channels: int
     start: datetime | None
@@ -58,6 +59,7 @@ class SeenFile(Struct, array_like=True, gc=False):
             digest=result.digest or file.location,
             duration_s=result.duration_s or 0.0,
             recorded_s=result.recorded_s or 0.0,
+            is_triggered=result.is_triggered,
             rate_hz=result.rate_hz or 0,
             channels=result.channels or 0,
             start=result.provenance.start,

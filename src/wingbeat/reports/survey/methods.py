@@ -46,6 +46,8 @@ def _scanning(summary: Summary, in_use: DetectionSet) -> list[str]:
         "A detection is an unbroken run of high scores whose best reaches "
         f"{_thresholds(summary)}; it is not an individual animal.",
     ]
+    if any(recording.is_triggered for recording in project.now.scanned):
+        sentences.append("The effort of a triggered file is the whole time that it listened.")
     if waiting := len(project.now.waiting) + project.now.unread_count:
         sentences.append(f"Effort leaves out {counted(waiting, 'recording')} not scanned yet.")
     if in_use.species.listed is not None:
