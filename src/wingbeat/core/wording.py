@@ -1,9 +1,12 @@
 """Phrases for messages, and names for files."""
 
 import re
+import zlib
 from collections.abc import Sequence
+from pathlib import PurePath
 
 _NAMES_SHOWN = 4
+_MAX_NAME_BYTES = 150  # leaves room for an ending within the usual 255
 
 
 def some(names: Sequence[str]) -> str:
@@ -33,6 +36,16 @@ def safe_name(text: str) -> str:
     """
     name = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", text)[:60].strip(". ") or "_"
     return name + "_" if re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)", name) else name
+
+
+def portable_name(name: str) -> str:
+    """Keep a file's name as it is, but for letters and lengths that some system refuses."""
+    name = re.sub(r'[<>:"/\\|?*\x00-\x1f]|^\.+$', "_", name)
+    encoded = name.encode(errors="backslashreplace")
+    if len(encoded) <= _MAX_NAME_BYTES:
+        return encoded.decode()
+    opening = encoded[: _MAX_NAME_BYTES - 20].decode(errors="ignore")
+    return f"{opening}-{zlib.crc32(encoded):08x}{PurePath(name).suffix[:8]}"
 
 
 def legible(text: str) -> str:

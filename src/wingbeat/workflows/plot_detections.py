@@ -12,6 +12,7 @@ from wingbeat.core.atomic import write_atomically
 from wingbeat.core.events import Detection
 from wingbeat.core.progress import Progress, no_progress
 from wingbeat.core.signals import Floats, Scores
+from wingbeat.core.wording import portable_name
 from wingbeat.features.transform import Transform, WaveletTransform
 from wingbeat.inference.pipeline import kept_power, model_tiles, tile_scores
 from wingbeat.models.model import Model
@@ -60,7 +61,7 @@ def picture_names(files: list[Path]) -> list[Path]:
     names = []
     for path in paths:
         folders = [part.strip(":\\/") for part in path.parent.parts[shared:]]
-        names.append(Path(*folders, f"{path.name}.png"))
+        names.append(Path(*folders, f"{portable_name(path.name)}.png"))
     return names
 
 

@@ -1,19 +1,14 @@
 """Names for the files of an export, which every system allows and no two things share."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import PurePath
 
-import xxhash
-
 from wingbeat.audio.locations import is_url
 from wingbeat.core.recording import Recording
-from wingbeat.core.wording import safe_name
-
-_MAX_NAME_BYTES = 150  # leaves room for an ending within the usual 255
+from wingbeat.core.wording import portable_name, safe_name
 
 
 class RecordingPaths:
@@ -38,7 +33,7 @@ class RecordingPaths:
         """Name each recording's own files, by its key, apart even where case does not count."""
         paths = {}
         for recording in self._recordings:
-            paths[recording.key] = PurePath(*map(_portable, self.split(recording)[1].parts))
+            paths[recording.key] = PurePath(*map(portable_name, self.split(recording)[1].parts))
         stems = Counter(str(path.with_suffix("")).casefold() for path in paths.values())
         names = Counter(str(path).casefold() for path in paths.values())
         for key, path in paths.items():
@@ -63,12 +58,3 @@ def label_names(labels: Iterable[str], reserved: Iterable[str] = ()) -> dict[str
         turn = taken[name.casefold()]
         names[label] = name if turn == 1 else f"{name}-{turn}"
     return names
-
-
-def _portable(name: str) -> str:
-    name = re.sub(r'[<>:"/\\|?*\x00-\x1f]|^\.+$', "_", name)
-    encoded = name.encode(errors="backslashreplace")
-    if len(encoded) <= _MAX_NAME_BYTES:
-        return encoded.decode()
-    opening = encoded[: _MAX_NAME_BYTES - 20].decode(errors="ignore")
-    return f"{opening}-{xxhash.xxh32_hexdigest(encoded)}{PurePath(name).suffix[:8]}"
