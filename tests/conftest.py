@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from synth import scene, write_wav
+from synth import scene, season, write_wav
 
 import wingbeat
 
@@ -140,6 +140,29 @@ def model_file(model, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "calls.wingbeat"
     model.save(path)
     return path
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """Stand in the test's folder, so that tables name files as a user would."""
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def cards(here, rng):
+    """Two sites with three recordings each. Every recording has a rise and then a fall."""
+    return season(Path("cards"), rng)
+
+
+@pytest.fixture
+def run(cards, model):
+    return wingbeat.scan_to_folder(cards, "run", model).folder
+
+
+@pytest.fixture
+def project(run):
+    with wingbeat.open_project(run) as opened:
+        yield opened
 
 
 @pytest.fixture

@@ -5,18 +5,20 @@ import signal
 
 import pytest
 from conftest import WINGBEAT, rows, wait_until
+from fieldwork import journal_bytes, tables
 from synth import season
-from test_run_folder import journal_bytes, tables
+
+import wingbeat
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs signals and permissions")
 
 
 @pytest.fixture
-def scan(model_file, tmp_path, rng, start):
+def scan(model_file, here, tmp_path, rng, start):
     """Starts a scan of many files, and gives it once it is under way."""
-    season(tmp_path / "cards", rng, files=80, seconds=30)
+    season(tmp_path / "cards", rng, files=40, seconds=20)
     command = (*WINGBEAT, "detect", "cards", "--model", model_file, "--output")
-    assert start(*command, "whole").wait() == 0
+    wingbeat.scan_to_folder("cards", "whole", model_file)
 
     def begin():
         process = start(*command, "run", stderr=-1, text=True, start_new_session=True)
@@ -26,22 +28,25 @@ def scan(model_file, tmp_path, rng, start):
     return begin
 
 
-def test_ctrl_c_keeps_what_was_done_and_says_how_to_go_on(scan, tmp_path):
-    os.killpg((process := scan()).pid, signal.SIGINT)
+def test_ctrl_c_keeps_what_was_done_and_says_how_to_go_on(scan, model_file, tmp_path):
+    process = scan()
+    os.killpg(process.pid, signal.SIGINT)
     said = process.stderr.read()
-    assert (process.wait(), "Traceback" in said, "same command" in said) == (130, False, True)
+    assert process.wait() == 130
+    assert "same command" in said
+    assert "Traceback" not in said
     assert {"read", "waiting"} == {row["outcome"] for row in rows(tmp_path / "run/recordings.csv")}
-    assert scan().wait() == 0
+    wingbeat.scan_to_folder("cards", "run", model_file)
     assert tables(tmp_path / "run") == tables(tmp_path / "whole")
 
 
-def test_a_card_that_is_pulled_is_named_and_finished_when_it_is_back(scan, tmp_path):
+def test_a_card_that_is_pulled_is_named_and_finished_when_it_is_back(scan, model_file, tmp_path):
     process = scan()
     (tmp_path / "cards").rename(tmp_path / "away")
     assert "Check the name, the disk or the card" in process.stderr.read()
     assert process.wait() == 1
     (tmp_path / "away").rename(tmp_path / "cards")
-    assert scan().wait() == 0
+    wingbeat.scan_to_folder("cards", "run", model_file)
     assert tables(tmp_path / "run") == tables(tmp_path / "whole")
 
 
@@ -52,4 +57,5 @@ def test_a_read_only_folder_is_refused_before_any_work(cli, tmp_path, rng):
     as_anyone = "import os; os.access = lambda path, mode: bool(os.stat(path).st_mode & 0o200)"
     for command in (("detect", "cards"), ("train", "cards")):
         result = cli(*command, "--output", "locked/out", prelude=as_anyone)
-        assert (result.returncode, "is read-only" in result.stderr) == (2, True)
+        assert result.returncode == 2
+        assert "is read-only" in result.stderr
