@@ -145,6 +145,18 @@ def test_a_wrong_description_names_its_fault(home, tmp_path, change, cause):
     assert "mine" not in wingbeat.list_recipes()
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_description_is_read_as_any_editor_saves_it(home, tmp_path, encoding):
+    perch_stand_in(tmp_path / "m.onnx")
+    text = (
+        'name = "mine"\nfile = "m.onnx"\nrate_hz = 32000\nwindow_s = 5\n'
+        'input = "inputs"\noutput = "embedding"\nlicence = "© a museum"\n'
+    )
+    (tmp_path / "m.toml").write_text(text, encoding)
+    wingbeat.pull_model(tmp_path / "m.toml")
+    assert load_backbone("mine").licence == "© a museum"
+
+
 def test_a_failed_download_may_pass(home, monkeypatch):
     monkeypatch.setenv("WINGBEAT_BIRDNET_URL", f"http://127.0.0.1:{free_port()}/b.zip")
     with pytest.raises(ModelError) as raised:

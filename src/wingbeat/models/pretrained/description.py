@@ -1,5 +1,6 @@
 """Any ONNX embedding model, from a short description in TOML."""
 
+import codecs
 import re
 import tomllib
 from functools import partial
@@ -11,10 +12,11 @@ import numpy as np
 import onnx
 from onnx.utils import Extractor
 
-from wingbeat.core.errors import ModelError
+from wingbeat.core.errors import Cause, ModelError
 from wingbeat.core.runtime import Network
-from wingbeat.formats.text import read_text
 from wingbeat.models.backbone import Backbone, make_embedder
+
+_MAX_BYTES = 1 << 20
 
 
 class Description(msgspec.Struct, frozen=True):
@@ -40,7 +42,7 @@ class Description(msgspec.Struct, frozen=True):
 def read_description(path: Path) -> Description:
     known = Description.__struct_fields__
     try:
-        settings = tomllib.loads(read_text(path))
+        settings = tomllib.loads(_read_text(path))
         for key in settings:
             if key not in known:
                 raise ValueError(f"there is no setting {key!r}")
@@ -52,6 +54,23 @@ def read_description(path: Path) -> Description:
             f"{path} does not describe a model: {error}. The settings are: {', '.join(known)}."
         ) from error
     return description
+
+
+def _read_text(path: Path) -> str:
+    """Read TOML's UTF-8, or the other encodings in which Windows editors save."""
+    try:
+        if path.stat().st_size > _MAX_BYTES:
+            raise ValueError("it is too large for a TOML file")
+        raw = path.read_bytes()
+    except OSError as error:
+        message = f"{path} cannot be read: {error.strerror}. Check the name."
+        raise ModelError(message, Cause.UNREACHABLE) from error
+    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return raw.decode("utf-16")
+    try:
+        return raw.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return raw.decode("cp1252")
 
 
 def convert(description: Description, file: Path) -> Backbone:
