@@ -107,6 +107,23 @@ def test_a_new_model_rescans_in_place(device, project, owner, work, tmp_path):
     assert figures.recorded_s == pytest.approx(15)
 
 
+def test_a_scan_that_the_old_model_began_is_made_again(
+    device, project, owner, worker, work, tmp_path, monkeypatch
+):
+    send(device)
+    run = worker.scanner.run
+
+    def change_the_model_meanwhile(*arguments):
+        use_model(owner, project, relabelled_model(tmp_path, "whine"), rescan="")
+        return run(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(worker.scanner, "run", change_the_model_meanwhile)
+        worker.step()
+    work()
+    assert list(Detection.objects.values_list("label", flat=True)) == ["whine"] * 2
+
+
 def test_a_threshold_changes_detections_without_audio(device, project, owner, work):
     recording = send(device)
     work()

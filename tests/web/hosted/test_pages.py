@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 from conftest import rows
 from PIL import Image
-from wingbeat.web.hosted.media import media_of
 
 import wingbeat
 from benchmarks.live_server import message_with, numbered
@@ -18,6 +17,7 @@ from wingbeat.core.signals import Audio
 from wingbeat.web.hosted import provisioning
 from wingbeat.web.hosted.exports import FORMATS
 from wingbeat.web.hosted.ingest.messages import take_message
+from wingbeat.web.hosted.media import media_of
 from wingbeat.web.hosted.models import Recording, Token
 
 from .helpers import WAV, bearer, body, relabelled_model, send, use_model

@@ -7,9 +7,6 @@ from pathlib import Path
 import pytest
 from conftest import rows
 from django.core.files.uploadedfile import SimpleUploadedFile
-from wingbeat.workflows.export.job import export_project
-from wingbeat.workflows.export.outputs import Download
-from wingbeat.workflows.report import report_page
 
 import wingbeat
 from wingbeat.core.errors import WingbeatError
@@ -20,6 +17,9 @@ from wingbeat.web.hosted.jobs.worker import Worker
 from wingbeat.web.hosted.models import AlertEvent, Recording, ScanJob, ScanResult, Status, Token
 from wingbeat.web.hosted.startup import open_project
 from wingbeat.web.hosted.summary import summarise
+from wingbeat.workflows.export.job import export_project
+from wingbeat.workflows.export.outputs import Download
+from wingbeat.workflows.report import report_page
 
 from .helpers import WAV, bearer, body, northern_range_graph, relabelled_model, send, use_model
 

@@ -40,6 +40,21 @@ class ResultReader:
         return labels_in_range(model, recording.position, recording.start)
 
 
+class FreshResult(ResultReader):
+    """Gives a result that is still in memory, so that a new recording costs no reading."""
+
+    def __init__(self, result: FileResult) -> None:
+        self._result = result
+
+    def stored_detections(
+        self, detection_set: DetectionSet, recording: Recording
+    ) -> list[Detection]:
+        return self._result.detections
+
+    def packed_scores(self, detection_set: DetectionSet, recording: Recording) -> bytes:
+        return self._result.packed_scores
+
+
 class _ReadAhead:
     """Reads one column of the results, in batches during a pass through the recordings."""
 

@@ -111,8 +111,6 @@ class DatabaseStore(ResultReader, Store):
         queue.drop_rescans(self._arrivals)
         if self._rescans:
             queue.scan_missing(self._arrivals, model_id)
-        else:  # a worker may have begun a new one with the old model
-            queue.rescan(self._arrivals.filter(status=models.Status.QUEUED))
         recounting.count_soon(self._project_id, self._arrivals)
 
     def thresholds(self, detection_set: DetectionSet) -> dict[str, float]:

@@ -11,14 +11,15 @@ from wingbeat.core.errors import WingbeatError
 from wingbeat.core.events import JudgedDetection
 from wingbeat.core.verdicts import standing
 from wingbeat.project.counting import DetectionQuery, without_rejected
+from wingbeat.project.file_result import FileResult
 from wingbeat.project.judging import RecordingVerdicts
 from wingbeat.project.store import Store
 from wingbeat.web.hosted.index import IndexUpdate
 from wingbeat.web.hosted.jobs import queue
 from wingbeat.web.hosted.model_library import cached_model
-from wingbeat.web.hosted.models import Project, Recording, ScanResult, Status, Verdict
+from wingbeat.web.hosted.models import Project, Recording, ScanModel, ScanResult, Status, Verdict
 from wingbeat.web.hosted.range_lists import labels_in_range
-from wingbeat.web.hosted.results import ResultReader
+from wingbeat.web.hosted.results import FreshResult, ResultReader
 
 BATCH_RECORDINGS = 200
 """How many are counted in one transaction. If more have changed, the workers count them."""
@@ -72,11 +73,8 @@ def count(update: IndexUpdate) -> dict[int, list[JudgedDetection]]:
     """Write what counts in some of a project's recordings, and give it by their ids."""
     rows = update.recordings
     model_id = rows[0].project.model_id
-    query = None
-    if model_id:
-        model = cached_model(model_id)
-        reader = cast(Store, ResultReader([row.content_key for row in rows]))
-        query = DetectionQuery(reader, model.detection_set, model.chosen_thresholds())
+    reader = ResultReader([row.content_key for row in rows])
+    query = _query(cached_model(model_id), reader) if model_id else None
     results = ScanResult.objects.filter(recording__in=rows, model=model_id)
     filtered_at = dict(results.values_list("recording", "filtered_at"))
     verdicts = defaultdict(list)
@@ -91,7 +89,22 @@ def count(update: IndexUpdate) -> dict[int, list[JudgedDetection]]:
         judged = query.judged(recording, said) if query and is_scanned else said.judge([])
         counts[row.pk] = without_rejected(judged)
         update.put(row, recording.start, model_id if is_scanned else None, counts[row.pk])
-        if filtered_at.get(row.pk) and tuple(filtered_at[row.pk]) != recording.position:
+        old_position = filtered_at.get(row.pk)
+        if old_position and tuple(old_position) != recording.position:
             queue.rescan(Recording.objects.filter(pk=row.pk, job=None))
     update.save()
     return counts
+
+
+def count_new(row: Recording, model: ScanModel, result: FileResult) -> list[JudgedDetection]:
+    """Add a recording's first scan to the index. Nobody can have judged it yet."""
+    recording = row.as_recording()
+    detections = _query(model, FreshResult(result)).judged(recording, None)
+    update = IndexUpdate([])
+    update.put(row, recording.start, model.pk, detections)
+    update.save()
+    return detections
+
+
+def _query(model: ScanModel, reader: ResultReader) -> DetectionQuery:
+    return DetectionQuery(cast(Store, reader), model.detection_set, model.chosen_thresholds())

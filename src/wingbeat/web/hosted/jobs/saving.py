@@ -54,21 +54,24 @@ def describe(recording: Recording, result: FileResult) -> None:
 
 
 def save_scan(recording: Recording, model: ScanModel, result: FileResult) -> None:
-    is_new = recording.status != Status.DONE
-    update = IndexUpdate([recording])
+    if result.problem:
+        save_problem(recording, model, Status.REFUSED, result.problem)
+        return
+    if recording.status == Status.DONE:
+        update = IndexUpdate([recording])
+        describe(recording, result)
+        save_result(recording.pk, model.pk, result)
+        recounting.count(update)
+        return
     describe(recording, result)
-    original = _original_of(recording) if is_new else None
-    if original:
+    if original := _original_of(recording):
         cause = f"It has the same audio as {original}, so it counts only there."
         save_problem(recording, model, Status.SKIPPED, cause)
         return
     recording.status = Status.DONE
     recording.site = _saved_site(recording)
-    recording.save(update_fields=["content_key"])  # results are read by it
     save_result(recording.pk, model.pk, result)
-    detections = recounting.count(update)[recording.pk]
-    if is_new:
-        note_sounds(recording, detections)
+    note_sounds(recording, recounting.count_new(recording, model, result))
 
 
 def save_problem(recording: Recording, model: ScanModel, status: Status, cause: str) -> None:
@@ -117,9 +120,14 @@ def _original_of(recording: Recording) -> str | None:
         return None
     copies = CopyFinder()
     same_audio = Q(sha256=recording.sha256) | Q(content_key=recording.content_key)
-    for other in Recording.objects.filter(same_audio):
-        if other.project_id == recording.project_id and other.status == Status.DONE:
-            if other.content_key == recording.content_key:
-                return other.name
-            copies.add(recording.digest, other.provenance.start, other.name)
+    # Naming the project in the query would make SQLite go through all its recordings.
+    others = Recording.objects.filter(same_audio).exclude(content_key="")
+    for project_id, key, start, name in others.values_list(
+        "project", "content_key", "stated_start", "name"
+    ):
+        if project_id != recording.project_id:
+            continue
+        if key == recording.content_key:
+            return name
+        copies.add(recording.digest, datetime.fromisoformat(start) if start else None, name)
     return copies.original_of(recording.digest, recording.provenance.start)

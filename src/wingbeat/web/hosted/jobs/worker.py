@@ -7,7 +7,6 @@ from functools import partial
 
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import QuerySet
 
 from wingbeat.core.errors import CancelledError, WingbeatError
 from wingbeat.execution.isolated import IsolatedProcess
@@ -29,6 +28,7 @@ class Worker:
         self.scanner = IsolatedProcess()
         self._holder = holder
         self._stop = stop or threading.Event()
+        self._next_count_s = 0.0
         self._count_failed_s: dict[int, float] = {}
 
     def work_or_wait(self) -> None:
@@ -38,11 +38,17 @@ class Worker:
             queue.arrivals.acquire(timeout=_ASK_EVERY_S)
 
     def step(self) -> bool:
-        """Count one batch and do one job, and tell whether there was anything to do."""
-        has_counted = self._count_stale()
+        """Do one job or count one batch, and tell whether there was anything to do."""
         job = queue.claim(self._holder)
-        if job is None:
-            return has_counted
+        if job:
+            self._attempt(job)
+            if time.monotonic() < self._next_count_s:
+                return True
+        has_counted = self._count_stale()
+        self._next_count_s = time.monotonic() + _ASK_EVERY_S
+        return has_counted or job is not None
+
+    def _attempt(self, job: ScanJob) -> None:
         queue.arrivals.acquire(blocking=False)
         try:
             if job.attempts > queue.MAX_ATTEMPTS:
@@ -56,7 +62,6 @@ class Worker:
         except Exception as error:
             _log_fault(f"Recording {job.pk} could not be scanned.")
             self._fail(job, f"The server met an error ({type(error).__name__}). See its log.")
-        return True
 
     def _count_stale(self) -> bool:
         recently_s = time.monotonic() - _COUNT_AGAIN_AFTER_S
@@ -71,7 +76,7 @@ class Worker:
         return False
 
     def _scan(self, job: ScanJob) -> None:
-        recording = _recording_of(job).first()
+        recording = _load_recording(job)
         if recording is None:
             return
         model = cached_model(recording.project.model_id)
@@ -84,12 +89,11 @@ class Worker:
             recounting.fetch_range_list(recording)
         with transaction.atomic():
             Project.lock(recording.project_id, new_content=True)
-            if not queue.finish(job):
-                return
-            if result.problem:
-                saving.save_problem(_recording_of(job).get(), model, Status.REFUSED, result.problem)
-            else:
-                saving.save_scan(_recording_of(job).get(), model, result)
+            recording = _load_recording(job)  # its site or model may have changed meanwhile
+            if recording is None or recording.project.model_id != model.pk:
+                queue.rescan(Recording.objects.filter(job=job))
+            elif queue.finish(job):
+                saving.save_scan(recording, model, result)
 
     def _fail(self, job: ScanJob, error: str) -> None:
         if self._stop.is_set():
@@ -101,8 +105,14 @@ class Worker:
             queue.retry_later(job, error)
 
 
-def _recording_of(job: ScanJob) -> QuerySet[Recording]:
-    return Recording.objects.select_related("project", "site__project").filter(pk=job.pk)
+def _load_recording(job: ScanJob) -> Recording | None:
+    try:
+        recording = Recording.objects.select_related("project", "site").get(pk=job.pk)
+    except Recording.DoesNotExist:
+        return None
+    if recording.site:
+        recording.site.project = recording.project  # saves a query for its zone
+    return recording
 
 
 def _lease_keeper(job: ScanJob) -> Callable[[], bool]:
@@ -121,7 +131,7 @@ def _lease_keeper(job: ScanJob) -> Callable[[], bool]:
 
 @transaction.atomic
 def _give_up(job: ScanJob, error: str) -> None:
-    recording = _recording_of(job).first()
+    recording = _load_recording(job)
     if recording is None:
         return
     Project.lock(recording.project_id)

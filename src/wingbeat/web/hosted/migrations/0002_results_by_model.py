@@ -2,9 +2,12 @@
 
 from collections import defaultdict
 from datetime import datetime
+from typing import Any
 
 import msgspec
+from django.apps.registry import Apps
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 from wingbeat.core.recording import recording_key
 from wingbeat.core.verdicts import Verdict, standing
@@ -17,7 +20,7 @@ RANGE_THRESHOLD = 0.03
 BATCH_RECORDINGS = 50
 
 
-def convert_rows(apps, schema_editor):
+def convert_rows(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     convert_recordings(apps)
     convert_models(apps)
     for model in apps.get_model("server", "ScanModel").objects.all():
@@ -28,14 +31,14 @@ def convert_rows(apps, schema_editor):
         schema_editor.execute("SET CONSTRAINTS ALL IMMEDIATE")
 
 
-def convert_recordings(apps):
+def convert_recordings(apps: Apps) -> None:
     """Give each the key that its verdicts name, and have all counted again under the verdicts."""
     recordings = apps.get_model("server", "Recording").objects
     for pk, identity in list(recordings.filter(status="done").values_list("pk", "identity")):
         recordings.filter(pk=pk).update(content_key=recording_key(identity, None), is_stale=True)
 
 
-def convert_models(apps):
+def convert_models(apps: Apps) -> None:
     for project in apps.get_model("server", "Project").objects.all():
         model = project.model
         seen = {project.model_id}
@@ -53,7 +56,7 @@ def convert_models(apps):
             model.save()
 
 
-def learnt_from(project, model):
+def learnt_from(project: Any, model: Any) -> list[str]:
     """Work out, from the verdicts that stood when it was made, which recordings taught a model."""
     contents = list(project.verdicts.order_by("pk").values_list("content", flat=True))
     verdicts = msgspec.convert(contents, list[Verdict])
@@ -62,7 +65,7 @@ def learnt_from(project, model):
     return sorted({verdict.recording for verdict in split_verdicts(standing(earlier)).training})
 
 
-def convert_results(apps, model):
+def convert_results(apps: Apps, model: Any) -> None:
     result_table = apps.get_model("server", "ScanResult")
     scores = apps.get_model("server", "RecordingScores").objects.filter(recording__model=model)
     recording_ids = list(scores.values_list("pk", flat=True))
@@ -83,7 +86,7 @@ def convert_results(apps, model):
         result_table.objects.bulk_create(results)
 
 
-def listed_detections(apps, model, recording_ids):
+def listed_detections(apps: Apps, model: Any, recording_ids: list[int]) -> dict[int, list[Any]]:
     """Give the old detections of those recordings in which no chosen threshold has changed them."""
     if model.thresholds.exists():
         return {}
@@ -95,14 +98,14 @@ def listed_detections(apps, model, recording_ids):
     return listed
 
 
-def find_again(model, packed):
+def find_again(model: Any, packed: bytes) -> list[Any]:
     info = model.stored_info
     scores = unpack_scores(bytes(packed), info["labels"], info["hop"], info["rate_hz"])
     events = sorted(find_events(scores, EventRule(**model.stored_rule)))
     return [(event.start_s, event.end_s, event.label, event.score) for event in events]
 
 
-def filtered_at(model, recording):
+def filtered_at(model: Any, recording: Any) -> Any:
     if not model.stored_info["has_range"]:
         return None
     site = recording.site
@@ -111,19 +114,19 @@ def filtered_at(model, recording):
     return [site.latitude, site.longitude]
 
 
-def run_deferred_statements(apps, schema_editor):
+def run_deferred_statements(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     """Leave no statement for later. Django then records the migration in its own transaction."""
     while schema_editor.deferred_sql:
         schema_editor.execute(schema_editor.deferred_sql.pop(0), None)
 
 
-def row_id():
+def row_id() -> Any:
     return models.BigAutoField(
         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
     )
 
 
-def belongs_to(table, related_name="+"):
+def belongs_to(table: str, related_name: str = "+") -> Any:
     return models.ForeignKey(
         f"server.{table}", models.CASCADE, related_name=related_name, db_index=False
     )

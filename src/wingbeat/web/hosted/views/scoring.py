@@ -33,14 +33,15 @@ def model(request: ProjectRequest) -> HttpResponse:
     Project(DatabaseStore(request.project.pk, rescans=False)).use(chosen.detection_set)
     message = f"The project uses {chosen.name}."
     if form.cleaned_data["rescan"]:
-        message += f" {_scan_missing(request, chosen.pk)}"
+        message += f" {_scan_missing(request, chosen)}"
     return redirect_with_success(request, message, "model")
 
 
 @project_view(Role.OWNER)
 @require_POST
 def rescan(request: ProjectRequest) -> HttpResponse:
-    return redirect_with_success(request, _scan_missing(request, request.project.model_id), "model")
+    in_use = model_library.cached_model(request.project.model_id)
+    return redirect_with_success(request, _scan_missing(request, in_use), "model")
 
 
 @project_view(Role.OWNER)
@@ -58,8 +59,8 @@ def threshold(request: ProjectRequest) -> HttpResponse:
     return redirect_with_success(request, "The threshold is saved.", "model")
 
 
-def _scan_missing(request: ProjectRequest, model_id: int) -> str:
-    count = queue.scan_missing(request.project.recordings.all(), model_id)
+def _scan_missing(request: ProjectRequest, model: ScanModel) -> str:
+    count = queue.scan_missing(request.project.recordings.all(), model.pk)
     return f"{counted(count, 'recording')} will be scanned." if count else "Nothing needs a scan."
 
 
