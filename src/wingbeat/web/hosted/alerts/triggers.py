@@ -26,7 +26,8 @@ def note_sounds(recording: Recording, detections: Sequence[JudgedDetection]) -> 
 
 def revise_sounds(recording: Recording, detections: Sequence[JudgedDetection]) -> None:
     """Make the events that still wait to be sent say what now counts in a recording."""
-    unsent = AlertEvent.objects.filter(is_sent=False, key=_event_key(recording))
+    rules = AlertRule.objects.filter(project=recording.project_id)
+    unsent = AlertEvent.objects.filter(rule__in=rules, key=_event_key(recording), is_sent=False)
     for event in unsent.select_related("rule"):
         if details := _sound_details(event.rule, recording, detections):
             unsent.filter(pk=event.pk).update(details=details)

@@ -149,7 +149,7 @@ class Migration(migrations.Migration):
         migrations.AddField("project", "settings_revision", models.BigIntegerField(default=0)),
         migrations.AddField("project", "content_revision", models.BigIntegerField(default=0)),
         migrations.AddField(
-            "recording", "content_key", models.CharField(max_length=32, blank=True, db_index=True)
+            "recording", "content_key", models.CharField(max_length=32, blank=True)
         ),
         migrations.AddField("recording", "digest", models.CharField(max_length=64, blank=True)),
         migrations.AddField("recording", "is_stale", models.BooleanField(default=False)),
@@ -168,6 +168,9 @@ class Migration(migrations.Migration):
                 name="unscanned_recordings",
                 condition=models.Q(model=None),
             ),
+        ),
+        migrations.AddIndex(
+            "recording", models.Index(fields=["content_key", "project"], name="recording_by_key")
         ),
         migrations.AddField("detection", "has_score", models.BooleanField(default=True)),
         migrations.AddField(

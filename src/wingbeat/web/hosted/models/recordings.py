@@ -57,7 +57,7 @@ class Recording(models.Model):
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     cause = models.TextField(blank=True)
 
-    content_key = models.CharField(max_length=32, blank=True, db_index=True)
+    content_key = models.CharField(max_length=32, blank=True)
     digest = models.CharField(max_length=64, blank=True)
     rate_hz = models.IntegerField(default=0)
     sample_count = models.BigIntegerField(default=0)
@@ -78,6 +78,7 @@ class Recording(models.Model):
         indexes = [
             models.Index(fields=["project", "id"], name="recording_by_arrival"),
             models.Index(fields=["project", "status", "id"], name="recording_by_status"),
+            models.Index(fields=["content_key", "project"], name="recording_by_key"),
             models.Index(
                 fields=["project", "status", "id"],
                 name="stale_recordings",
