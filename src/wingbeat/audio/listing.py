@@ -185,7 +185,11 @@ def _entries(folder: _Folder, listing: Listing) -> list[os.DirEntry[str]]:
     if all(entry.name != RUN_MARK for entry in entries):
         return entries
     # Audio may lie beside a run's files.
-    return [e for e in entries if e.name not in _RUN_FILES and not e.name.endswith(".partial")]
+    return [
+        entry
+        for entry in entries
+        if entry.name not in _RUN_FILES and not entry.name.endswith(".partial")
+    ]
 
 
 def _some_litter(folder: _Folder, top: str, visited: set[str]) -> Iterator[InputFile]:

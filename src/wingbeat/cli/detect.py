@@ -195,7 +195,10 @@ def _plot(found: list[Found], model: "Model", threshold: float | None, folder: P
     with showing_progress() as progress:
         advance = progress("Drawing", len(found))
         for (file, detections), name in zip(found, names, strict=True):
-            scored = [Detection(d.start_s, d.end_s, d.label, d.score or 0) for d in detections]
+            scored = [
+                Detection(event.start_s, event.end_s, event.label, event.score or 0)
+                for event in detections
+            ]
             output = folder / name
             pictures += plot_detections(file, scored, model, output=output, threshold=threshold)
             advance()

@@ -15,7 +15,8 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 _CUDA = "CUDAExecutionProvider"
 _KEPT_BYTES = 31 << 20
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # as malloc.h numbers them
+_TRIM_THRESHOLD = -1  # as malloc.h numbers it
+_MMAP_THRESHOLD = -3
 
 
 class Network:

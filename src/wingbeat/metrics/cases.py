@@ -69,6 +69,8 @@ def detected_steps(scores: Scores, label: str, rule: EventRule, thresholds: Doub
     decisions = np.zeros((len(thresholds), len(values)), bool)
     for row in np.flatnonzero(values.max() >= thresholds):
         label_rule = replace(rule, thresholds={label: float(thresholds[row])})
-        spans_s = [(e.start_s, e.end_s) for e in find_events([label_scores], label_rule)]
+        spans_s = [
+            (event.start_s, event.end_s) for event in find_events([label_scores], label_rule)
+        ]
         decisions[row] = mark_steps(spans_s, len(values), scores.step_s)
     return decisions

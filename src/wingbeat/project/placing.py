@@ -94,7 +94,8 @@ class DeploymentFinder:
         device_id = recording.provenance.device_id
         device = device_id and name_key(device_id)
         folder, _ = split_location(recording.location)
-        named = [*self._in_folder(folder), *self._by_device.get(device, [])]
+        by_folder = self._in_folder(folder) or self._in_folder(recording.folder)  # through a link
+        named = [*by_folder, *self._by_device.get(device, [])]
         if not named:
             return Match(None, ("is in no deployment",))
         current = [row for row in named if _covers(row, recording.provenance.start)]

@@ -3,6 +3,7 @@
 import getpass
 import math
 import secrets
+import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 
 from wingbeat.audio.source import read_spans
 from wingbeat.core import verdicts as answers
-from wingbeat.core.errors import AudioError, WingbeatError
+from wingbeat.core.errors import AudioError, WingbeatError, WingbeatWarning
 from wingbeat.core.events import BACKGROUND, UNKNOWN, JudgedDetection
 from wingbeat.core.recording import Recording, Span
 from wingbeat.core.signals import Audio, Scores
@@ -102,7 +103,9 @@ class Project:
             if said and not with_rejected:
                 detections = without_rejected(detections)
             if selection is not EVERYTHING:
-                detections = [d for d in detections if selection.has_detection(recording, d)]
+                detections = [
+                    found for found in detections if selection.has_detection(recording, found)
+                ]
             yield recording, detections
 
     def query(self, threshold: float | None = None) -> DetectionQuery | None:
@@ -150,7 +153,11 @@ class Project:
         if now.unread_count:
             notes.append(f"Not scanned yet: {counted(now.unread_count, 'recording')}.")
         if now.strays:
-            dates = [f"{r.file} ({r.start:%Y-%m-%d})" for r in now.strays.values() if r.start]
+            dates = [
+                f"{stray.file} ({stray.start:%Y-%m-%d})"
+                for stray in now.strays.values()
+                if stray.start
+            ]
             notes.append(
                 "Left out of tables and figures over time, because the date lies over a year from "
                 f"the rest of the survey: {some(dates)}. Check the recorder's clock."
@@ -202,8 +209,9 @@ class Project:
             raise WingbeatError(f"{answer!r} is not an answer. Give one of: {', '.join(choices)}.")
         self.refresh()
         recording = self.now.find(fspath(file))
-        if answer != answers.YES:  # a misspelt no would reject nothing, and say nothing
-            (label,) = match_labels([label], self.labels(), self.name)
+        if answer == answers.NO and self.spell(label) not in self.labels():
+            message = f"{self.name} has no class {label!r}, so that no rejects nothing."
+            warnings.warn(message, WingbeatWarning, stacklevel=2)
         span_s = (float(start_s), float(end_s))
         return self.judge(recording, span_s, label, answer, author or user_name())
 

@@ -48,7 +48,9 @@ def calibration(clips: ClipScores, wanted_precision: float) -> Calibration:
 
 def audit_counts(project: Project) -> Counter[str]:
     """Count each class's audited clips under the model in use."""
-    clips = {(v.label, v.recording, v.start_s) for v in _audit_verdicts(project)}
+    clips = {
+        (verdict.label, verdict.recording, verdict.start_s) for verdict in _audit_verdicts(project)
+    }
     return Counter(label for label, _, _ in clips)
 
 
@@ -80,8 +82,14 @@ class _Audit:
         size = len(self.rows_by_band[low])
         counts = Counter[str]()
         for row, verdicts in self.answers.items():
-            strata = [v.stratum for v in verdicts if v.stratum and v.stratum.low == low]
-            if strata and (row in in_order or any(self._is_whole(s, size) for s in strata)):
+            strata = [
+                verdict.stratum
+                for verdict in verdicts
+                if verdict.stratum and verdict.stratum.low == low
+            ]
+            if strata and (
+                row in in_order or any(self._is_whole(stratum, size) for stratum in strata)
+            ):
                 counts[_agreed_answer(verdicts)] += 1
         return Band(
             low, max(size - learnt, counts.total()), counts[YES], counts[NO], counts[UNSURE]
@@ -126,11 +134,15 @@ class _Audit:
 
 def _audit_verdicts(project: Project) -> list[Verdict]:
     key = project.now.in_use.key if project.now.in_use else None
-    return [v for v in project.verdicts() if v.stratum and v.stratum.model == key]
+    return [
+        verdict
+        for verdict in project.verdicts()
+        if verdict.stratum and verdict.stratum.model == key
+    ]
 
 
 def _agreed_answer(verdicts: list[Verdict]) -> str:
     """Take each person's last word. A disputed clip counts as not drawn, like an unsure one."""
-    last_words = {v.author: NO if v.rejects else v.answer for v in verdicts}
+    last_words = {verdict.author: NO if verdict.rejects else verdict.answer for verdict in verdicts}
     decided = set(last_words.values()) - {UNSURE}
     return decided.pop() if len(decided) == 1 else UNSURE

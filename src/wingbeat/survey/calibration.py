@@ -162,7 +162,10 @@ def _interval(value: float, draws: Doubles) -> Interval:
 
 
 def _lowest_sure(points: Sequence[OperatingPoint], wanted: float) -> float | None:
-    return next((p.threshold for p in points if p.precision and p.precision.low >= wanted), None)
+    return next(
+        (point.threshold for point in points if point.precision and point.precision.low >= wanted),
+        None,
+    )
 
 
 def _grown(band: Band, growth: float) -> Band:

@@ -66,7 +66,10 @@ class ClipScores:
     @cached_property
     def lottery(self) -> NDArray[np.uint64]:
         """A random number for each clip, which stays when other recordings come or go."""
-        seeds = (f"audit {self.label} {r.key}".encode(errors="replace") for r in self.recordings)
+        seeds = (
+            f"audit {self.label} {recording.key}".encode(errors="replace")
+            for recording in self.recordings
+        )
         mixed = np.fromiter(map(xxhash.xxh3_64_intdigest, seeds), np.uint64)[self.recording_index]
         numbers = np.arange(len(self.scores)) - self._first_rows[self.recording_index]
         mixed += numbers.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)

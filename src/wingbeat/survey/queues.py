@@ -71,7 +71,9 @@ class Queues:
         if len(rows) > _LEARNING_CANDIDATES:
             rows = np.argpartition(margins, _LEARNING_CANDIDATES)[:_LEARNING_CANDIDATES]
         verdicts = self.project.verdicts_by_recording()
-        turns = Counter(v.recording for v in self.project.verdicts() if v.label == label)
+        turns = Counter(
+            verdict.recording for verdict in self.project.verdicts() if verdict.label == label
+        )
         ranked = []
         for row in sorted(rows.tolist(), key=margins.__getitem__):
             clip = scores.clip(row)
@@ -120,7 +122,9 @@ class Queues:
         keys = {verdict.recording for verdict in self.project.verdicts() if verdict.heard == label}
         selection = Selection(labels={label}, recording_keys=keys)
         for recording, detections in self.project.count(selection):
-            yield from (_clip_of(recording, d) for d in detections if d.status is status)
+            yield from (
+                _clip_of(recording, found) for found in detections if found.status is status
+            )
 
     def _at_hand_first(self, clips: Iterable[Clip]) -> Iterator[Clip]:
         offline = []

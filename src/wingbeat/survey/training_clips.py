@@ -36,7 +36,9 @@ class Excerpt:
 
     def annotations(self, path: Path) -> list[Annotation]:
         """Give its labels, for when it is saved at ``path``."""
-        spans = [(v.start_s, v.end_s, v.heard) for v in self.neighbours if v.heard]
+        spans = [
+            (other.start_s, other.end_s, other.heard) for other in self.neighbours if other.heard
+        ]
         if self.has_context:
             spans += [(0, self.verdict.start_s, UNKNOWN), (self.verdict.end_s, math.inf, UNKNOWN)]
         group = self.verdict.recording

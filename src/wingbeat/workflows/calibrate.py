@@ -38,5 +38,7 @@ def calibrate(
             results.append(calibration(ClipScores(project, label), precision))
             advance()
         if apply:
-            project.set_thresholds({r.label: r.threshold for r in results if r.threshold})
+            project.set_thresholds(
+                {result.label: result.threshold for result in results if result.threshold}
+            )
     return results

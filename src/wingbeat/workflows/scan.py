@@ -49,7 +49,10 @@ def scan(
     job = ScanJob(loaded, loaded.rule.with_threshold(threshold), species=chosen, deployments=rows)
     tasks = [ScanTask(file) for file in listing.recordings]
     results = in_order(run_scan(job, tasks, as_runner(workers), progress))
-    return (r if is_url(r.file) else replace(r, file=Path(r.file)) for _, r in results)
+    return (
+        result if is_url(result.file) else replace(result, file=Path(result.file))
+        for _, result in results
+    )
 
 
 def inspect(

@@ -113,7 +113,7 @@ def _placed(catalogue: Catalogue, deployments: CardDeployments) -> list[_Read]:
         match = deployments.find(seen.card, here)
         # A recording keeps its site when it is moved to where no table speaks of it.
         for left in reversed(catalogue.by_key[seen.key]):
-            if left.is_moved and not match.deployment:
+            if left.is_gone and left is not seen and not match.deployment:
                 earlier = deployments.find(left.card, replace(here, location=left.location))
                 match = earlier if earlier.deployment else match
         files.append(_Read(seen, seen.name, match))
@@ -147,7 +147,10 @@ def _tell_cards_apart(files: list[_Read], catalogue: Catalogue) -> None:
 def _share_names(files: list[_Read]) -> bool:
     """Tell whether one name stands for files on two disks, as when each is scanned as '.'."""
     locations: dict[str, str] = {}
-    return any(locations.setdefault(f.name, f.seen.location) != f.seen.location for f in files)
+    for file in files:
+        if locations.setdefault(file.name, file.seen.location) != file.seen.location:
+            return True
+    return False
 
 
 def _make_names_distinct(files: list[_Read]) -> None:

@@ -172,7 +172,8 @@ class Catalogue:
         if 2 * earlier.found_again_on[on_card] > earlier.recordings:
             earlier.continued_by = on_card
             later.continued_by = None
-            later.tables = later.tables or earlier.tables
+            if later.root == earlier.root:
+                later.tables = later.tables or earlier.tables
 
 
 def _is_same(known: SeenFile, seen: SeenFile, continues: str | None) -> bool:

@@ -17,17 +17,18 @@ from wingbeat.core.errors import Cause, LabelError
 from wingbeat.formats.deployments import Deployment, read_deployments
 from wingbeat.formats.text import MAX_TABLE_BYTES
 from wingbeat.project.folder.catalogue import Catalogue
-from wingbeat.project.folder.records import TableCopy
+from wingbeat.project.folder.records import Card, TableCopy
 from wingbeat.project.placing import NO_MATCH, DeploymentFinder, Match, Unplaced
 
 _TABLE_NAMES = ("deployments.csv", "deployments.xlsx")
 _RECORDERS_FOLDER = re.compile(
-    r"(?i)|[a-z]:|data\d?|audio|record|voice|stereo|folder_?\w\w?|untitled|no name"
+    r"(?i)|data\d?|audio|record|voice|stereo|folder_?\w\w?"  # recorders' folders
+    r"|[d-z]:?|untitled|no name|[0-9a-f]{4}-[0-9a-f]{4}|sd|(sd)?card|usb\d?|reader"  # mounts
 )
 
 
 def is_recorders_folder(name: str) -> bool:
-    """Tell a name that recorders give to a folder on every card, and that so names no site."""
+    """Tell a name that every card may have, and that so names no site."""
     return bool(_RECORDERS_FOLDER.fullmatch(name))
 
 
@@ -98,11 +99,12 @@ class CardDeployments:
         self._read: Callable[[TableCopy], list[Deployment]] = cache(
             lambda table: read_copy(table, folder)
         )
-        current = [card for card in catalogue.cards.values() if card.continued_by is None]
-        found = {table.copy: table for c in current for table in c.tables if not table.is_named}
-        self._of_other_cards = DeploymentFinder(_for_any_card(self._rows(found.values())))
+        cards = catalogue.cards.values()
+        found = {table.copy: table for card in cards for table in self._current_tables(card)}
+        unnamed = [table for table in found.values() if not table.is_named]
+        self._of_other_cards = DeploymentFinder(_for_any_card(self._rows(unnamed)))
         self._named_roots = {
-            card.root for card in current if catalogue.latest_named_table in card.tables
+            card.root for card in cards if catalogue.latest_named_table in card.tables
         }
         self._finders: dict[int, list[DeploymentFinder]] = {}
 
@@ -123,8 +125,9 @@ class CardDeployments:
         tables = latest.tables if latest.root == card.root else card.tables
         named = self._catalogue.latest_named_table
         surveys = self._rows([named]) if named and named not in tables else []
-        if tables and card.root in self._named_roots:  # another card, at the same path
-            surveys = [row for row in surveys if row.device]
+        is_at_same_path = card.root in self._named_roots
+        if tables and is_at_same_path and not share_a_site(surveys, self._rows(tables)):
+            surveys = [row for row in surveys if row.device]  # it is another card's
         elif tables:
             surveys = _for_any_card(surveys)
         finders = [DeploymentFinder(surveys), DeploymentFinder(self._rows(tables))]
@@ -132,8 +135,18 @@ class CardDeployments:
             finders.append(self._of_other_cards)
         return [finder for finder in finders if not finder.is_empty]
 
+    def _current_tables(self, card: Card) -> list[TableCopy]:
+        """A card's tables give way to those of the card that continues it."""
+        later = self._catalogue.cards.get(card.continued_by or 0)
+        return [] if later and later.tables else card.tables
+
     def _rows(self, tables: Iterable[TableCopy]) -> list[Deployment]:
         return [row for table in tables for row in self._read(table)]
+
+
+def share_a_site(rows: list[Deployment], other_rows: list[Deployment]) -> bool:
+    """Tell two states of one table from the tables of two cards."""
+    return not {row.site for row in rows}.isdisjoint(row.site for row in other_rows)
 
 
 def _for_any_card(rows: list[Deployment]) -> list[Deployment]:

@@ -48,5 +48,5 @@ def write_tables(
             row["detections"] = None
             if report.recording and report.outcome != WAITING:
                 row["detections"] = len(detections)
-                detection_rows.write(run_row(report.recording, d, name) for d in detections)
+                detection_rows.write(run_row(report.recording, found, name) for found in detections)
             recording_rows.write([[row[column] for column in _RECORDING_COLUMNS]])

@@ -1,5 +1,6 @@
 """Setting a listing against the catalogue: what is new, what is back and what is gone."""
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Callable, Container
 from dataclasses import dataclass
@@ -12,7 +13,12 @@ from wingbeat.core.errors import AudioError, Cause, LabelError
 from wingbeat.project.content import EarlierContent, probe
 from wingbeat.project.file_result import FileResult
 from wingbeat.project.folder.catalogue import Catalogue
-from wingbeat.project.folder.deployment_tables import copy_table, find_tables
+from wingbeat.project.folder.deployment_tables import (
+    copy_table,
+    find_tables,
+    read_copy,
+    share_a_site,
+)
 from wingbeat.project.folder.recognition import find_file, recognise
 from wingbeat.project.folder.records import (
     REFUSED,
@@ -70,8 +76,11 @@ def take_stock(
     for file in listing.files:
         card = cards.get(file.root, 0)
         seen = known.get(file.location)
+        if seen and id(seen) in in_place:
+            card = seen.card
+        if card:
+            file = _below_card(file, catalogue.cards[card].root)
         if seen:
-            card = seen.card if id(seen) in in_place else card
             _see_again(catalogue, seen, file, card)
             if seen.digest not in scanned_digests:
                 pending.append(PendingFile(file, card))
@@ -117,6 +126,14 @@ def _first_under(location: str, folders: Container[str]) -> str | None:
     return location
 
 
+def _below_card(file: InputFile, card_root: str) -> InputFile:
+    """Scanning only a part of a card changes no file's first folder, which may name its site."""
+    if file.root == card_root or not file.root.startswith(card_root):
+        return file
+    first = file.root[len(card_root) :].replace("\\", "/").strip("/").partition("/")[0]
+    return dataclasses.replace(file, folder=first)
+
+
 def _waits_on_another_card(unread: UnreadFile, present: set[int]) -> bool:
     return unread.outcome == WAITING and unread.card not in present
 
@@ -150,7 +167,7 @@ def _cards_by_root(
         # A folder within a card that was searched before is part of that card.
         around = by_root.get(_first_under(root.rstrip("/\\"), by_root) or "", [])
         fitting = [number for number in around if number in cards]
-        fitting = fitting or [n for n in around[-1:] if _may_be_there(catalogue, n, root)]
+        fitting = fitting or [last for last in around[-1:] if _may_be_there(catalogue, last, root)]
         chosen[root] = fitting[-1] if fitting else catalogue.add_card(root)
         catalogue.cards[chosen[root]].continued_by = None
     return chosen
@@ -188,19 +205,23 @@ def _update_tables(
         elif number in found and not was_named:
             card.tables = [copy_table(path, folder, is_named=False) for path in found[number]]
         elif card.tables and card.continued_by is None:
-            lies_on_card = card.tables[0].path.startswith(card.root)
-            if number in present or not lies_on_card or _is_plugged_in(catalogue, number):
-                card.tables = [_read_again(table, folder) for table in card.tables]
-    latest = named or catalogue.latest_named_table
-    tables = [table for card in catalogue.cards.values() for table in card.tables]
-    editions = [table for table in tables if latest and table.path == latest.path]
-    catalogue.latest_named_table = named or (editions[-1] if editions else latest)
+            is_there = number in present or _is_plugged_in(catalogue, number)
+            if is_there or not card.tables[0].path.startswith(card.root):
+                card.tables = [_read_again(table, folder, is_there) for table in card.tables]
+    latest = catalogue.latest_named_table
+    if named or not latest:
+        catalogue.latest_named_table = named
+    elif not latest.path.startswith(tuple(card.root for card in catalogue.cards.values())):
+        catalogue.latest_named_table = _read_again(latest, folder, is_card_there=True)
 
 
-def _read_again(table: TableCopy, folder: Path) -> TableCopy:
+def _read_again(table: TableCopy, folder: Path, is_card_there: bool) -> TableCopy:
     try:
-        return copy_table(table.path, folder, is_named=table.is_named)
+        new = copy_table(table.path, folder, is_named=table.is_named)
     except LabelError as error:
         if error.cause is not Cause.UNREACHABLE:
             raise
-    return table
+        return table
+    if new == table or is_card_there:
+        return new
+    return new if share_a_site(read_copy(table, folder), read_copy(new, folder)) else table

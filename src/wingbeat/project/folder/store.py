@@ -4,7 +4,6 @@ import os
 from collections.abc import Set
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
@@ -66,6 +65,7 @@ class FolderStore(Store):
         self.folder = RunFolder(path, may_be_new=may_be_new)
         self._verdict_log = VerdictLog(path, self._digest_of)
         self._known: Catalogue | None = None
+        self._parent: FolderStore | None = None
         self._models: dict[str, Model] = {}
 
     # Recordings
@@ -228,6 +228,9 @@ class FolderStore(Store):
                 packed = self.folder.journal.read(entry, Part.EMBEDDINGS)
                 if packed:
                     return packed
+        route = self.folder.settings().embeddings_in
+        if route and not self._parent:
+            self._parent = FolderStore((self.folder.path / route).resolve())
         return self._parent.embeddings(backbone_sha256, recording) if self._parent else b""
 
     # What people said
@@ -252,8 +255,8 @@ class FolderStore(Store):
 
     def close(self) -> None:
         self.folder.journal.close()
-        if self.__dict__.get("_parent"):
-            self.__dict__["_parent"].close()
+        if self._parent:
+            self._parent.close()
 
     # The tables
 
@@ -280,11 +283,6 @@ class FolderStore(Store):
     def _catalogue(self) -> Catalogue:
         """As it stood when the recordings were last asked for."""
         return self._known or self.current_catalogue()
-
-    @cached_property
-    def _parent(self) -> "FolderStore | None":
-        relative_path = self.folder.settings().embeddings_in
-        return FolderStore((self.folder.path / relative_path).resolve()) if relative_path else None
 
     def _entry(self, detection_set: DetectionSet, recording: Recording) -> JournalEntry | None:
         return self._catalogue.results.get(detection_set.id, {}).get(recording.digest)

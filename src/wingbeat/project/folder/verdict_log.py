@@ -96,7 +96,10 @@ class VerdictLog:
             by_id[verdict.id].append(verdict)
         new = []
         for row in read_verdicts(self._table):
-            if not any(_says_the_same(row, logged) for logged in by_id[row.id]):
+            shown = [logged for logged in by_id[row.id] if _says_the_same(row, logged)]
+            if shown:
+                by_id[row.id].remove(shown[0])
+            else:
                 new.append(replace(row, digest=row.digest or self._digest_of(row.recording)))
         return new
 

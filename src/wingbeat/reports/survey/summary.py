@@ -34,7 +34,9 @@ class Summary:
     def __init__(self, project: Project, progress: Progress) -> None:
         self.project = project
         self.verdicts = project.verdicts()
-        self.clips_checked = len({(v.recording, v.start_s, v.label) for v in self.verdicts})
+        self.clips_checked = len(
+            {(verdict.recording, verdict.start_s, verdict.label) for verdict in self.verdicts}
+        )
         self.statuses: dict[str, Counter[Status]] = defaultdict(Counter)
         self.examples: dict[str, Example] = {}
         self.sites = tally_sites(project, self._counting(progress))

@@ -38,7 +38,11 @@ def write_clips(export: Export) -> None:
 def write_training_labels(export: Export) -> None:
     split = split_verdicts(export.project.verdicts())
     labels = export.options.selection.labels
-    verdicts = [v for v in split.usable if labels is None or {v.label, v.heard} & set(labels)]
+    verdicts = [
+        verdict
+        for verdict in split.usable
+        if labels is None or {verdict.label, verdict.heard} & set(labels)
+    ]
     if not verdicts:
         raise WingbeatError(
             f"{export.project.name} has no verdicts to train on. Give some with 'wingbeat review'."
@@ -71,7 +75,9 @@ def _cut(
 ) -> Iterator[Row]:
     """Write a recording's clips, and then yield their rows."""
     stem = export.paths.stems[recording.key]
-    names = [Path(folders[d.label], f"{stem}_{d.start_s:09.3f}s.wav") for d in detections]
+    names = [
+        Path(folders[found.label], f"{stem}_{found.start_s:09.3f}s.wav") for found in detections
+    ]
     spans_s = [clip_span_s(found.start_s, found.end_s) for found in detections]
     for index, audio in export.project.read_spans(recording, spans_s):
         start = recording.start and later_by(recording.start, spans_s[index][0])

@@ -106,7 +106,9 @@ class DiskFiles(OutputFiles):
         key = xxhash.xxh3_64_hexdigest(os.fsencode(output.resolve()) + kind.encode())
         self._ledger = run / RUN_MARK / f"export-{key}.json"
         self._labels = labels
-        self._earlier = {path: (digest, s) for path, digest, s in _read_ledger(self._ledger)}
+        self._earlier = {
+            name: (digest, subject) for name, digest, subject in _read_ledger(self._ledger)
+        }
         self._noted: dict[str, tuple[str, Subject]] = {}
 
     @contextmanager

@@ -55,7 +55,11 @@ def write_raven(export: Export) -> None:
         return raven.selection_table([(recording.location, 0, detections)], band_hz)
 
     if export.output.suffix.lower() == ".txt":
-        listed = ((r.location, r.duration_s, found) for r, found in export.counts() if found)
+        listed = (
+            (recording.location, recording.duration_s, found)
+            for recording, found in export.counts()
+            if found
+        )
         export.files.write(export.output, _encoded(raven.selection_table(listed, band_hz)))
     else:
         _write_for_each_recording(export, ".Wingbeat.selections.txt", table_of)
