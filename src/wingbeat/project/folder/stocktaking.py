@@ -205,8 +205,9 @@ def _update_tables(
         elif number in found and not was_named:
             card.tables = [copy_table(path, folder, is_named=False) for path in found[number]]
         elif card.tables and card.continued_by is None:
-            is_there = number in present or _is_plugged_in(catalogue, number)
-            if is_there or not card.tables[0].path.startswith(card.root):
+            lies_on_card = card.tables[0].path.startswith(card.root)
+            is_there = number in present or (lies_on_card and _is_plugged_in(catalogue, number))
+            if is_there or not lies_on_card:
                 card.tables = [_read_again(table, folder, is_there) for table in card.tables]
     latest = catalogue.latest_named_table
     if named or not latest:
