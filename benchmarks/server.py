@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from multiprocessing import get_context
 from pathlib import Path
@@ -151,7 +152,8 @@ def fill(data: Path, environment: dict[str, str]) -> None:
                 for index, label in enumerate(heard)
             ]
             start = first_start + timedelta(days=DAYS * number / RECORDINGS)
-            update.put(recording, start, sent["model_id"], detections)
+            counted = replace(recording.as_recording(), start=start)
+            update.put(recording, counted, sent["model_id"], detections)
             if number % 1000 == 0:
                 update.save()
                 update = IndexUpdate([])

@@ -10,10 +10,11 @@ from dataclasses import asdict
 import pytest
 from conftest import ROOT
 from django.core.management import call_command
+from django.db import connection
 
 from wingbeat.web.hosted import backup
 from wingbeat.web.hosted.models import Project, Recording
-from wingbeat.web.hosted.startup import open_project
+from wingbeat.web.hosted.startup import apply_migrations, open_project
 from wingbeat.web.hosted.summary import summarise
 
 from .helpers import bearer
@@ -129,6 +130,24 @@ def test_results_of_a_model_that_is_no_longer_in_use_are_kept(restored, released
     wanted = sorted(item["start_s"] for item in before if item["model"] == "wavelet")
     counts = ponds.count(with_rejected=True)
     assert sorted(found.start_s for _, detections in counts for found in detections) == wanted
+
+
+def test_an_old_triggered_file_counts_for_all_the_time_that_it_listened(
+    transactional_db, released, monkeypatch, work
+):
+    with monkeypatch.context() as patch:
+        patch.setattr(backup, "apply_migrations", lambda: None)
+        backup.restore_backup(released / "backup.zip")
+    with connection.cursor() as cursor:
+        cursor.execute("UPDATE server_recording SET sample_count = 4 * sample_count WHERE id = 3")
+    apply_migrations()
+    work()
+    [triggered] = [
+        recording for recording in opened("Valley").now.scanned if recording.is_triggered
+    ]
+    assert triggered.listened_s == 4 * triggered.recorded_s
+    listened_s = sum(opened("Valley").recordings()["effort_s"])
+    assert summarise(Project.objects.get(name="Valley")).recorded_s == pytest.approx(listened_s)
 
 
 def test_a_migration_that_is_killed_changes_nothing(live, released):

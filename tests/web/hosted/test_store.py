@@ -4,9 +4,11 @@ import re
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pytest
 from conftest import rows
 from django.core.files.uploadedfile import SimpleUploadedFile
+from synth import chunk, moth_comment, wav_with
 
 import wingbeat
 from wingbeat.core.errors import WingbeatError
@@ -207,6 +209,20 @@ def test_the_same_audio_from_two_devices_counts_once(device, project, owner, sho
     send(device, SECOND)  # another time, so nothing says that it is the same recording
     work()
     assert shown().total() == 4
+
+
+def test_a_triggered_files_effort_is_all_the_time_that_it_listened(
+    device, project, work, tmp_path, rng
+):
+    gap_mark = np.r_[[1 if 750 >> bit & 1 else -1 for bit in range(32)], np.zeros(224)] / 32767
+    header = moth_comment("21:00:00", "03/06/2024")
+    header += chunk(b"JUNK", bytes(512 - 52 - len(header)))
+    samples = np.r_[gap_mark, rng.normal(0, 0.1, 64_000)]
+    send(device, "a.wav", wav_with(tmp_path / "a.wav", samples, before=header).read_bytes())
+    work()
+    assert Recording.objects.get().recorded_s == 4
+    assert summarise(project).recorded_s == 16
+    assert open_project(project.pk).recordings()["effort_s"] == [16]
 
 
 def test_a_recording_has_the_key_that_a_folder_gives_it(device, project, work, tmp_path):

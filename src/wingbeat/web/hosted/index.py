@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from django.db import connection
 
+from wingbeat.core import recording as core
 from wingbeat.core.events import JudgedDetection
 from wingbeat.project.clock import day_of, hour_of, later_by
 from wingbeat.project.effort import seconds_by_hour
@@ -48,13 +49,15 @@ class IndexUpdate:
     def put(
         self,
         recording: Recording,
-        start: datetime | None,
+        counted: core.Recording,
         model_id: int | None,
         detections: Sequence[JudgedDetection],
     ) -> None:
-        """Save a recording with what counts in it. ``model_id`` is None if it is not scanned."""
+        """Save a recording as the project ``counted`` it. Without ``model_id`` it is unscanned."""
+        start = counted.start
         recording.model_id = model_id
         recording.detection_count = len(detections)
+        recording.listened_s = counted.listened_s
         recording.local_start = start.isoformat() if start else ""
         recording.local_zone = getattr(start and start.tzinfo, "key", "")
         recording.is_stale = False
@@ -86,11 +89,11 @@ class IndexUpdate:
             for detection in detections:
                 add(Tally.HOUR, Tally.UNSCANNED, detection.label, 1)
         elif start is None:
-            add(Tally.HOUR, Tally.UNDATED, Tally.EFFORT, recording.recorded_s)
+            add(Tally.HOUR, Tally.UNDATED, Tally.EFFORT, recording.listened_s)
             for detection in detections:
                 add(Tally.HOUR, Tally.UNDATED, detection.label, 1)
         else:
-            effort = seconds_by_hour(start, recording.duration_s, recording.recorded_s)
+            effort = seconds_by_hour(start, recording.duration_s, recording.listened_s)
             amounts = [(hour, Tally.EFFORT, seconds) for hour, seconds in effort.items()]
             amounts += [(hour_of(row.wall_time), row.label, 1) for row in detections]
             for hour, label, amount in amounts:

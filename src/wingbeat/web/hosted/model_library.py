@@ -41,13 +41,6 @@ def add_named(project: Project, name: str) -> ScanModel:
     return add_model(project.pk, replace(load_model(name), name=name))
 
 
-def choose(project: Project, model: ScanModel, *, rescan: bool) -> None:  # BRIDGE
-    from wingbeat.web.hosted.startup import open_project
-
-    open_project(project.pk).use(model.detection_set)
-    project.refresh_from_db()
-
-
 def add_model(
     project_id: int,
     model: Model,

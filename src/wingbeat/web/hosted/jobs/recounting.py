@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from contextlib import suppress
-from typing import cast
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -13,7 +12,6 @@ from wingbeat.core.verdicts import standing
 from wingbeat.project.counting import DetectionQuery, without_rejected
 from wingbeat.project.file_result import FileResult
 from wingbeat.project.judging import RecordingVerdicts
-from wingbeat.project.store import Store
 from wingbeat.web.hosted.index import IndexUpdate
 from wingbeat.web.hosted.jobs import queue
 from wingbeat.web.hosted.model_library import cached_model
@@ -88,7 +86,7 @@ def count(update: IndexUpdate) -> dict[int, list[JudgedDetection]]:
         is_scanned = row.pk in filtered_at
         judged = query.judged(recording, said) if query and is_scanned else said.judge([])
         counts[row.pk] = without_rejected(judged)
-        update.put(row, recording.start, model_id if is_scanned else None, counts[row.pk])
+        update.put(row, recording, model_id if is_scanned else None, counts[row.pk])
         old_position = filtered_at.get(row.pk)
         if old_position and tuple(old_position) != recording.position:
             queue.rescan(Recording.objects.filter(pk=row.pk, job=None))
@@ -101,10 +99,10 @@ def count_new(row: Recording, model: ScanModel, result: FileResult) -> list[Judg
     recording = row.as_recording()
     detections = _query(model, FreshResult(result)).judged(recording, None)
     update = IndexUpdate([])
-    update.put(row, recording.start, model.pk, detections)
+    update.put(row, recording, model.pk, detections)
     update.save()
     return detections
 
 
 def _query(model: ScanModel, reader: ResultReader) -> DetectionQuery:
-    return DetectionQuery(cast(Store, reader), model.detection_set, model.chosen_thresholds())
+    return DetectionQuery(reader, model.detection_set, model.chosen_thresholds())

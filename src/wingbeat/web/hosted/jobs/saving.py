@@ -41,6 +41,7 @@ def describe(recording: Recording, result: FileResult) -> None:
     recording.channels = result.channels or 0
     recording.sample_count = round((result.duration_s or 0) * recording.rate_hz)
     recording.recorded_s = result.recorded_s or 0
+    recording.is_triggered = result.is_triggered
     recording.digest = result.digest or ""
     if not recording.content_key:
         # Dead microphones all give the same silence.

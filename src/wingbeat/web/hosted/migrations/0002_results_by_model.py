@@ -8,6 +8,8 @@ import msgspec
 from django.apps.registry import Apps
 from django.db import migrations, models
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
+from django.db.models import F
+from django.db.models.functions import NullIf
 
 from wingbeat.core.recording import recording_key
 from wingbeat.core.verdicts import Verdict, standing
@@ -36,6 +38,11 @@ def convert_recordings(apps: Apps) -> None:
     recordings = apps.get_model("server", "Recording").objects
     for pk, identity in list(recordings.filter(status="done").values_list("pk", "identity")):
         recordings.filter(pk=pk).update(content_key=recording_key(identity, None), is_stale=True)
+    recordings.update(listened_s=F("recorded_s"))  # as the sums have it, until it is counted
+    # Of all WAV files, only a triggered AudioMoth's has gaps.
+    wav_files = recordings.filter(name__iendswith=".wav", recorded_s__gt=0)
+    duration_s = 1.0 * F("sample_count") / NullIf("rate_hz", 0)
+    wav_files.filter(recorded_s__lt=duration_s - 1e-5).update(is_triggered=True)
 
 
 def convert_models(apps: Apps) -> None:
@@ -152,6 +159,8 @@ class Migration(migrations.Migration):
             "recording", "content_key", models.CharField(max_length=32, blank=True)
         ),
         migrations.AddField("recording", "digest", models.CharField(max_length=64, blank=True)),
+        migrations.AddField("recording", "is_triggered", models.BooleanField(default=False)),
+        migrations.AddField("recording", "listened_s", models.FloatField(default=0)),
         migrations.AddField("recording", "is_stale", models.BooleanField(default=False)),
         migrations.AddIndex(
             "recording",

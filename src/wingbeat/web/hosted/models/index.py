@@ -60,7 +60,7 @@ class Detection(models.Model):
 class Tally(models.Model):
     """Running sums, so that a dashboard never counts detections.
 
-    ``amount`` is a label's detections, or under `EFFORT`, the seconds recorded. On the site's
+    ``amount`` is a label's detections, or under `EFFORT`, the seconds listened. On the site's
     clock, ``bucket`` is a date's ordinal or an hour of the day. The hours' axis also has a bucket
     for what has no time, and one for what people found where the model in use has not scanned.
     """

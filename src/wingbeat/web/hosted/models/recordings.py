@@ -37,9 +37,9 @@ class Recording(models.Model):
     since a recorder may name no zone: ``named_start`` is from the file's name or its sender, and
     ``stated_start`` is that or the header's.
 
-    ``model``, ``detection_count`` and the local time belong to the index: they are as it was last
-    counted, and ``model`` is None if the one in use had not scanned it. One that ``is_stale``
-    waits to be counted again.
+    The fields from ``model`` on belong to the index: they are as it was last counted, and
+    ``model`` is None if the one in use had not scanned it. One that ``is_stale`` waits to be
+    counted again.
     """
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="recordings", db_index=False)
@@ -63,6 +63,7 @@ class Recording(models.Model):
     sample_count = models.BigIntegerField(default=0)
     channels = models.IntegerField(default=0)
     recorded_s = models.FloatField(default=0)
+    is_triggered = models.BooleanField(default=False)
     named_start = models.CharField(max_length=40, blank=True)
     stated_start = models.CharField(max_length=40, blank=True)
     recorder_id = models.CharField(max_length=100, blank=True)
@@ -70,6 +71,7 @@ class Recording(models.Model):
 
     model = models.ForeignKey(ScanModel, models.RESTRICT, null=True, related_name="recordings")
     detection_count = models.IntegerField(default=0)
+    listened_s = models.FloatField(default=0)
     local_start = models.CharField(max_length=40, blank=True)
     local_zone = models.CharField(max_length=64, blank=True)
     is_stale = models.BooleanField(default=False)
@@ -139,6 +141,7 @@ class Recording(models.Model):
             start=placement.start,
             position=placement.position,
             device_id=self.recorder_id or None,
+            is_triggered=self.is_triggered,
         )
 
 
