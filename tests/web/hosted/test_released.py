@@ -107,8 +107,9 @@ def test_the_server_answers_as_it_did_and_carries_on(server, released):
 
         today = rows(api.get(f"/projects/{VALLEY}/export?format=csv").text)
         released_rows = rows(released / "expected/valley/csv.csv")
-        # The member who answered "another species" there later said yes to it, in the audit.
-        verdicts = [v for v in answers["verdicts"] if v["id"] != answers["kinds"]["other"]]
+        # Their own authors later answered otherwise on those stretches, in the audit.
+        replaced = [answers["kinds"][kind] for kind in ("other", "moved")]
+        verdicts = [verdict for verdict in answers["verdicts"] if verdict["id"] not in replaced]
         added = assert_only_people_add(today, released_rows, verdicts)
         assert {row["label"] for row in added} == {"rise", "low", "Grünspecht"}
         listed = api.get(f"/projects/{VALLEY}/detections?limit=1000").json()["items"]
