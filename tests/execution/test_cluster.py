@@ -4,8 +4,8 @@ import sys
 
 import distributed
 from conftest import WINGBEAT, answers, free_port, program, rows, wait_until
+from fieldwork import journal_bytes, tables
 from synth import season
-from test_run_folder import journal_bytes, tables
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_rows(model_file, tmp_path, rng, start):

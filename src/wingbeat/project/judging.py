@@ -10,9 +10,10 @@ from wingbeat.core.verdicts import LONGEST_REVIEWED_S, NO, UNSURE, YES, Verdict
 
 # An answer on less of a stretch than this says nothing against a call in the rest of it.
 _COVERING_SHARE = 0.8
+_SHORT_S = 30.0
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class _Claim:
     """Yes, no or unsure about one class. "Another species" makes two claims."""
 
@@ -31,13 +32,15 @@ class _Claims:
 
     def __init__(self, claims: Iterable[_Claim] = ()) -> None:
         self.all = sorted(claims, key=lambda claim: claim.start_s)
-        self._starts_s = [claim.start_s for claim in self.all]
-        self._longest_s = max((_length_s(claim) for claim in self.all), default=0)
+        self._long = [claim for claim in self.all if _length_s(claim) > _SHORT_S]
+        self._short = [claim for claim in self.all if _length_s(claim) <= _SHORT_S]
+        self._starts_s = [claim.start_s for claim in self._short]
 
     def overlapping(self, stretch: Stretch) -> list[_Claim]:
-        first = bisect_left(self._starts_s, stretch.start_s - self._longest_s)
+        first = bisect_left(self._starts_s, stretch.start_s - _SHORT_S)
         stop = bisect_left(self._starts_s, stretch.end_s)
-        return [claim for claim in self.all[first:stop] if claim.end_s > stretch.start_s]
+        near = self._short[first:stop] + self._long
+        return [claim for claim in near if _shared_s(claim, stretch) > 0]
 
 
 _NO_CLAIMS = _Claims()
@@ -72,7 +75,7 @@ class RecordingVerdicts:
         }
 
     def judge(
-        self, detections: Iterable[Detection], stored: Sequence[Detection] = ()
+        self, detections: Sequence[Detection], stored: Sequence[Detection] = ()
     ) -> list[JudgedDetection]:
         """Give each detection its status, and add what people confirmed beyond them.
 
@@ -80,23 +83,25 @@ class RecordingVerdicts:
         confirmed counts all the same, with its score and its edges.
         """
         judged = []
-        used: set[_Claim] = set()
+        used: dict[_Claim, list[Detection]] = defaultdict(list)
+        unchanged = set(detections) & set(stored)
         for detection in detections:
             confirming = self._confirming(detection)
-            used.update(confirming)
             status = self._status(detection, confirming)
-            if status is Status.UNREVIEWED and self._widens_rejected(detection, stored):
+            is_new = status is Status.UNREVIEWED and detection not in unchanged
+            if is_new and self._widens_rejected(detection, stored):
                 status = Status.REJECTED
             judged.append(with_status(detection, status))
-            if status is not Status.REJECTED:
+            for claim in self._claims(detection.label).overlapping(detection):
                 # A yes on an audit's clip that holds the edge of this call is no second call.
-                touching = self._claims(detection.label).overlapping(detection)
-                used.update(claim for claim in touching if claim.verdict.stratum)
+                is_edge = claim.verdict.stratum and status is not Status.REJECTED
+                if claim in confirming or is_edge:
+                    used[claim].append(detection)
         for detection in stored:
-            confirming = self._confirming(detection)
-            if confirming and used.isdisjoint(confirming):
+            confirming = [] if detection in unchanged else self._confirming(detection)
+            counted = [found for claim in confirming for found in used[claim]]
+            if confirming and not any(_shared_s(found, detection) > 0 for found in counted):
                 judged.append(with_status(detection, self._status(detection, confirming)))
-                used.update(confirming)
         for label, claims in self._by_label.items():
             unused = [claim for claim in claims.all if claim.answer == YES and claim not in used]
             for group in _same_calls(unused):

@@ -123,10 +123,13 @@ def take_up_model(
     with store.folder.changing():
         in_use = store.set_in_use()
         new = DetectionSet("model", model.name, rule, model_info=info, species=species)
-        if in_use is None:
-            store.add_set(new, model)
-            return new
         sets = [item for item in store.detection_sets() if item.id in store.history()]
+        if in_use is None or not any(item.model_info for item in sets):
+            new = replace(new, id=f"model-{new.key}") if store.detection_sets() else new
+            store.add_set(new, model)
+            if in_use:  # rolling back leads to the other program's results again
+                store.save_history([*store.history(), new.id])
+            return new
         named = next((item for item in reversed(sets) if item.key == new.key), None)
         if named is None:
             raise _cannot_mix(store, in_use, info)

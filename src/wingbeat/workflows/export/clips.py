@@ -22,7 +22,7 @@ from wingbeat.workflows.export.outputs import Subject
 def write_clips(export: Export) -> None:
     index = export.output / "clips.csv"
     export.files.check(index)
-    folders = label_names(export.project.labels())
+    folders = label_names(export.project.labels(), reserved=[index.name])
     rows: list[Row] = []
     for recording, detections in export.counts():
         try:
