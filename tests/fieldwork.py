@@ -9,6 +9,7 @@ from conftest import rows
 from synth import moth_comment, scene, wav_with, write_wav
 
 import wingbeat
+from wingbeat.core.errors import CancelledError
 from wingbeat.survey.queues import Queues
 
 NORTH = "24A0000000000000"
@@ -61,6 +62,22 @@ def plugged_in(folder, mount="E"):
 def scan_at_e(folder, model, **options):
     with plugged_in(folder) as mount:
         return wingbeat.scan_to_folder(mount, "run", model, **options)
+
+
+def stop_at(share, stage=None):
+    """Give a progress that cancels once this share of a stage is done."""
+
+    def progress(name, size):
+        done = []
+
+        def advance(parts=1):
+            done.append(parts)
+            if stage in (None, name) and sum(done) >= share * size:
+                raise CancelledError
+
+        return advance
+
+    return progress
 
 
 def as_rows(columns):

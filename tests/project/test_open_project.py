@@ -4,10 +4,12 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas
 import pytest
 from conftest import rows
 from fieldwork import FIRST_FILE, NORTH, SOUTH, column, detections, exported, histories, recordings
+from synth import chunk, moth_comment, scene, wav_with
 
 import wingbeat
 from wingbeat.audio.listing import list_files
@@ -96,6 +98,34 @@ def test_a_verdict_that_makes_no_sense_is_refused(project, arguments, words):
     with pytest.raises(wingbeat.WingbeatError, match=words):
         project.add_verdict(*arguments)
     assert project.verdicts() == []
+
+
+def test_a_no_to_a_misspelt_class_is_warned_of(project):
+    with pytest.warns(wingbeat.WingbeatWarning, match="no class 'rize'"):
+        project.add_verdict(FIRST_FILE, 0, 6, "rize", "no")
+    assert len(detections()) == 12
+
+
+def test_a_rejected_detection_stays_out_when_a_lower_threshold_widens_it(project):
+    clip = next(clip for clip in Queues(project).best("rise") if clip.recording.file == FIRST_FILE)
+    project.set_threshold("rise", 1e-6)
+    (widened,) = [row for row in exported(labels="rise") if row["file"] == FIRST_FILE]
+    assert float(widened["end_s"]) - float(widened["start_s"]) > 2 * (clip.end_s - clip.start_s)
+    project.add_verdict(FIRST_FILE, clip.start_s, clip.end_s, "rise", "no")
+    assert FIRST_FILE not in column(exported(labels="rise"), "file")
+
+
+def test_a_triggered_recorders_effort_is_all_the_time_that_it_listened(model, rng):
+    blocks = 1000  # of 256 samples, which makes 16 s
+    gap = np.r_[[1 if blocks >> bit & 1 else -1 for bit in range(32)], np.zeros(224)] / 32767
+    header = moth_comment("21:00:00", "03/06/2024")
+    header += chunk(b"JUNK", bytes(512 - 52 - len(header)))
+    samples = np.r_[gap, scene(rng, 4, [(1, "rise")])]
+    path = wav_with(Path("20240603_210000T.WAV"), samples, before=header)
+    wingbeat.scan_to_folder(path, "run", model)
+    (row,) = recordings()
+    assert (row["duration_s"], row["recorded_s"], row["effort_s"]) == (20, 4, 20)
+    assert exported("unmarked", labels="rise")[0]["effort.1"] == str(round(20 / 3600, 5))
 
 
 def test_a_row_from_pandas_can_be_answered_under_any_spelling(project):

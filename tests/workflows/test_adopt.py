@@ -100,6 +100,18 @@ def test_adopting_twice_is_undone_by_one_rollback(retrained):
     assert state() == before
 
 
+def test_rolling_back_retraces_each_adoption(retrained):
+    states = []
+    for threshold in (0.9, 0.8):
+        choose("rise", threshold)
+        states.append(state())
+        wingbeat.retrain(retrained, recipe="nb-mfcc", seed=len(states))
+        wingbeat.adopt(retrained)
+    for earlier in reversed(states):
+        wingbeat.roll_back(retrained)
+        assert state() == earlier
+
+
 def test_an_audit_belongs_to_its_model(retrained, project):
     for clip in list(Queues(project).audit("rise")):
         answer(project, clip, "yes" if clip.start_s == 0 else "no")

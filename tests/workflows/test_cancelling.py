@@ -6,27 +6,20 @@ from pathlib import Path
 
 import pytest
 from conftest import rows
-from fieldwork import answer, column, contents, detections, recordings, retrain_quickly, tables
+from fieldwork import (
+    answer,
+    column,
+    contents,
+    detections,
+    recordings,
+    retrain_quickly,
+    stop_at,
+    tables,
+)
 
 import wingbeat
 from wingbeat.core.errors import CancelledError
 from wingbeat.survey.queues import Queues
-
-
-def stop_at(share, stage=None):
-    """Give a progress that cancels once this share of a stage is done."""
-
-    def progress(name, size):
-        done = []
-
-        def advance(parts=1):
-            done.append(parts)
-            if stage in (None, name) and sum(done) >= share * size:
-                raise CancelledError
-
-        return advance
-
-    return progress
 
 
 def test_a_scan_keeps_what_it_has_done(cards, model):

@@ -4,10 +4,12 @@ import os
 import shutil
 import struct
 import sys
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 from conftest import rows
 from fieldwork import (
     FIRST_FILE,
@@ -22,6 +24,7 @@ from fieldwork import (
     record,
     recordings,
     scan_at_e,
+    stop_at,
     tables,
 )
 from synth import chunk, scene, season, write_wav
@@ -97,6 +100,45 @@ def test_a_card_that_comes_back_with_more_files_keeps_its_site(model, rng):
     for row in recordings():
         names_by_site.setdefault(row["site"], set()).add(Path(row["file"]).stem[-1])
     assert names_by_site == {"E": {"1", "2", "4"}, "E (card 2)": {"1", "2", "3"}}
+
+
+def test_cards_whose_files_are_named_one_by_one_are_both_kept(twins, model):
+    for folder in twins:
+        with plugged_in(folder) as mount:
+            assert wingbeat.scan_to_folder(list(mount.iterdir()), "run", model).scanned == 2
+    assert len(recordings()) == 4
+    assert len(set(column(recordings(), "site"))) == 2
+
+
+def test_a_card_that_was_not_finished_waits_while_another_is_scanned(twins, model):
+    with pytest.raises(wingbeat.WingbeatError, match="stopped"):
+        scan_at_e(twins[0], model, progress=stop_at(0.4))
+    scan_at_e(twins[1], model)
+    outcomes = column(rows(Path("run/recordings.csv")), "outcome")
+    assert sorted(outcomes) == ["read", "read", "read", "waiting"]
+    assert scan_at_e(twins[0], model).scanned == 1
+    listed = rows(Path("run/recordings.csv"))
+    assert column(listed, "outcome") == ["read"] * 4
+    assert list(Counter(column(listed, "site")).values()) == [2, 2]
+
+
+@pytest.mark.parametrize("second_visit", ["may", "june"])
+def test_a_second_visit_adds_to_the_sites_of_the_first(model, rng, second_visit):
+    sites = ["2023-2024", "A", "E", "marsh"]
+    for month, visit in ((5, "may"), (6, second_visit)):
+        shutil.rmtree(visit, ignore_errors=True)
+        for site in sites:
+            record(f"{visit}/{site}/20240{month}01_050000.wav", rng)
+        wingbeat.scan_to_folder(visit, "run", model)
+    assert Counter(column(recordings(), "site")) == dict.fromkeys(sites, 2)
+
+
+def test_a_site_folder_that_is_renamed_renames_its_site(model, rng):
+    card("in/mrash", rng)
+    wingbeat.scan_to_folder("in", "run", model)
+    Path("in/mrash").rename("in/marsh")
+    assert wingbeat.scan_to_folder("in", "run", model).scanned == 0
+    assert column(recordings(), "site") == ["marsh", "marsh"]
 
 
 def test_a_clip_is_never_cut_from_the_other_card(twins, model):
@@ -218,6 +260,31 @@ def test_a_copy_counts_once(cards, model):
     assert not any("backup" in row["file"] for row in rows(Path("run/detections.csv")))
     assert sum("same bytes" in note for note in notes()) == 3
     assert len(recordings()) == 6
+
+
+def test_a_copy_that_is_scanned_later_takes_neither_the_site_nor_the_name(model, rng):
+    original = record("cards/marsh/20240601_050000.wav", rng)
+    wingbeat.scan_to_folder("cards", "run", model)
+    before = recordings()
+    Path("best").mkdir()
+    shutil.copy(original, "best")
+    wingbeat.scan_to_folder("best", "run", model)
+    assert recordings() == before
+
+
+def test_a_verdict_may_name_any_copy_that_the_tables_list(cards, model):
+    shutil.copytree(cards, "backup")
+    wingbeat.scan_to_folder([cards, "backup"], "run", model)
+    draw_cuckoo(FIRST_FILE.replace("cards", "backup"))
+    assert files_with_cuckoo() == [FIRST_FILE]
+
+
+def test_a_file_and_its_flac_are_both_kept_and_it_is_said(model, rng):
+    wav = record("in/marsh/20240601_050000.wav", rng)
+    soundfile.write(wav.with_suffix(".flac"), *soundfile.read(wav, dtype="int16"))
+    wingbeat.scan_to_folder("in", "run", model)
+    assert len(recordings()) == 2
+    assert sum("both count" in note for note in notes()) == 1
 
 
 @pytest.mark.parametrize("kept_share", [0.5, 0.99])

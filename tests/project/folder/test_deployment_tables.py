@@ -17,6 +17,7 @@ from fieldwork import (
     recordings,
     scan_at_e,
 )
+from synth import moth_comment, scene, wav_with
 
 import wingbeat
 
@@ -95,6 +96,26 @@ def test_a_mended_table_reaches_a_card_that_is_unplugged(model, rng):
         ("Marsh", "07:30:00+02:00"),
         ("Wood", "05:30:00+00:00"),
     }
+
+
+def test_a_table_of_one_row_can_be_mended_while_its_card_is_unplugged(model, rng):
+    table = Path("sites.csv")
+    table.write_text("site,folder\nMrash,north\n")
+    scan_at_e(card("one", rng, inside="north"), model, deployments=table)
+    table.write_text("site,folder\nMarsh,north\nWood,south\n")
+    scan_at_e(card("two", rng, inside="south"), model, deployments=table)
+    assert sites() == ["Marsh", "Marsh", "Wood", "Wood"]
+
+
+@pytest.mark.parametrize("table", ["{site}/deployments.csv", "{site}.csv"])
+def test_a_recorder_that_is_carried_to_another_site_moves_no_earlier_card(model, rng, table):
+    for site, day in (("Marsh", "20240501"), ("Wood", "20240601")):
+        header = moth_comment("05:30:00", f"01/{day[4:6]}/2024", device=NORTH)
+        wav_with(Path(site, f"{day}_053000.WAV"), scene(rng, 3), before=header)
+        path = Path(table.format(site=site))
+        path.write_text(f"site,device\n{site},{NORTH}\n")
+        scan_at_e(site, model, deployments=None if path.parent.name else path)
+    assert column(recordings(), "site") == ["Marsh", "Wood"]
 
 
 def test_a_table_that_is_written_late_reaches_the_cards_of_before(model, rng):

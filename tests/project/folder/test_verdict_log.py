@@ -79,12 +79,22 @@ def test_deleting_rows_or_the_table_loses_no_answer(run, project, table):
     assert len(rows(table)) == 6
 
 
+def test_a_spreadsheet_that_was_left_open_undoes_no_later_answer(run, project, table):
+    shown = rows(table)
+    project.withdraw_verdict(shown[0]["id"])
+    project.add_verdict(FIRST_FILE, 5.6, 6, "Heron", "yes")
+    before = standing(run)
+    save(table, shown)
+    assert standing(run) == before
+
+
 def test_an_answer_that_is_corrected_in_the_table_is_believed_each_time(run, project):
     project.add_verdict(FIRST_FILE, 2.6, 3.1, "Cuckoo", "yes")
     table = run / "verdicts.csv"
     for word, count in (("no", 12), ("yes", 13)):
-        shown = [row for row in rows(table) if row["label"] == "Cuckoo"][-1]
-        save(table, [shown | {"answer": word}])
+        shown = rows(table)
+        [row for row in shown if row["label"] == "Cuckoo"][-1]["answer"] = word
+        save(table, shown)
         assert len(detections()) == count
         project.add_verdict(FIRST_FILE, 5.6, 6, "Heron", "no")
         assert len(detections()) == count
