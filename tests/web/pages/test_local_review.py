@@ -250,3 +250,7 @@ def test_adopting_a_model_without_embeddings_scans_the_audio_again(run, connect)
     assert "Waiting to be scanned" not in text
     assert "The results are again those of" in change_model(client, "/", "rollback")
     assert counts(client, "/", "rise") == {"found": 6}
+    wingbeat.adopt(run)  # as the command would, while the page is open
+    text = client.get("/").text
+    assert "The project uses retrained-1" in text
+    assert "The results are again those of" not in text

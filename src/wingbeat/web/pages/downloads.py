@@ -31,7 +31,7 @@ def prepared_file(request: ReviewRequest) -> HttpResponseBase:
     path = session.download_path(slot)
     if request.method != "POST":
         job = session.job_state(slot)
-        if not (job and job.outcome and job.outcome.result):
+        if not (job and job.outcome and job.outcome.result and path.exists()):
             raise Http404
         name = job.outcome.result.file_name
         return FileResponse(path.open("rb"), as_attachment=True, filename=name)

@@ -1,7 +1,9 @@
 """The workflows as a page's background job calls them. Its process starts without Django."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from wingbeat.core.progress import Progress
@@ -17,11 +19,16 @@ from wingbeat.workflows.retrain import retrain_project
 
 @dataclass(frozen=True)
 class JobResult:
-    """What to tell the user. ``file_name`` is that under which to download what was written."""
+    """What to tell the user, for as long as ``model_name`` is the model in use.
+
+    A job that wrote a file gives the ``file_name`` under which to download it.
+    """
 
     message: str
     notes: list[str] = field(default_factory=list)
     file_name: str = ""
+    model_name: str = ""
+    finished_at: datetime = field(default_factory=partial(datetime.now, UTC))
 
 
 ProjectWork = Callable[[Project, Progress], JobResult]
@@ -31,7 +38,8 @@ def run_on_project(
     open_project: Callable[[], Project], work: ProjectWork, progress: Progress
 ) -> JobResult:
     with open_project() as project:
-        return work(project, progress)
+        result = work(project, progress)
+        return replace(result, model_name=project.now.set_name)
 
 
 def retrain(data: str | None, project: Project, progress: Progress) -> JobResult:

@@ -4,11 +4,11 @@ import secrets
 from collections.abc import Callable
 from functools import partial
 
-from django.conf import settings
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 
 from wingbeat.project.folder.store import open_project
+from wingbeat.web.pages.local import settings
 from wingbeat.web.pages.request import ReviewRequest
 from wingbeat.web.pages.session import ReviewSession
 

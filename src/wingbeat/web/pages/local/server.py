@@ -6,7 +6,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from waitress.server import create_server
 
@@ -29,6 +28,8 @@ def serve_review(run: Path, port: int, author: str | None, announce: Callable[[s
         WINGBEAT_REVIEW_AUTHOR=author or user_name(),
         WINGBEAT_REVIEW_PORT=str(port),
     )
+    from wingbeat.web.pages.local import settings  # it reads those variables
+
     server = create_server(get_wsgi_application(), sockets=[listener], threads=6, ident="Wingbeat")
     announce(f"http://127.0.0.1:{port}/?key={settings.REVIEW_SECRET}")
     with suppress(KeyboardInterrupt):
