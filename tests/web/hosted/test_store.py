@@ -284,8 +284,8 @@ def test_a_report_names_the_model_and_its_filter_without_opening_it(
     send(device, FIRST)
     work()
     report = report_page(open_project(project.pk)).decode()
-    assert "gnats" in report
-    assert re.search(r"range.{0,200}0\.03", report, re.DOTALL)
+    assert "and the model gnats (" in report
+    assert "range model gives at least 0.03" in report
     with (tmp_path / "out.zip").open("wb") as file, Download(file, is_zip=True) as download:
         assert export_project(open_project(project.pk), "darwin-core", Path(), download).detections
     assert owner.get(f"/projects/{project.pk}/review/").status_code == 200

@@ -61,10 +61,10 @@ def count_stale(project_id: int) -> int:
 
 def fetch_range_list(row: Recording) -> None:
     """Ask the range model before taking the project's lock, since it is slow to start."""
-    model = cached_model(row.project.model_id)
-    if model.info.has_range:
+    model_id = row.project.model_id
+    if model_id and cached_model(model_id).info.has_range:
         placement = row.placement()
-        labels_in_range(model, placement.position, placement.start)
+        labels_in_range(cached_model(model_id), placement.position, placement.start)
 
 
 def count(update: IndexUpdate) -> dict[int, list[JudgedDetection]]:

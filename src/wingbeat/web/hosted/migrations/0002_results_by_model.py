@@ -1,22 +1,22 @@
 """Keep results for each recording and model, and make the detections a mere index of them."""
 
 from collections import defaultdict
-from datetime import datetime
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
-import msgspec
 from django.apps.registry import Apps
 from django.db import migrations, models
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 from django.db.models import F
 from django.db.models.functions import NullIf
 
+from wingbeat.audio.locations import open_location
 from wingbeat.core.recording import recording_key
-from wingbeat.core.verdicts import Verdict, standing
 from wingbeat.inference.events import find_events
 from wingbeat.inference.packed_scores import unpack_scores
 from wingbeat.models.manifest import EventRule
-from wingbeat.project.training_split import split_verdicts
+from wingbeat.models.model import read_training_fingerprints
+from wingbeat.web.hosted import storage
 
 RANGE_THRESHOLD = 0.03
 BATCH_RECORDINGS = 50
@@ -64,12 +64,14 @@ def convert_models(apps: Apps) -> None:
 
 
 def learnt_from(project: Any, model: Any) -> list[str]:
-    """Work out, from the verdicts that stood when it was made, which recordings taught a model."""
-    contents = list(project.verdicts.order_by("pk").values_list("content", flat=True))
-    verdicts = msgspec.convert(contents, list[Verdict])
-    made_at = model.created_at
-    earlier = [verdict for verdict in verdicts if datetime.fromisoformat(verdict.time) <= made_at]
-    return sorted({verdict.recording for verdict in split_verdicts(standing(earlier)).training})
+    """Find the recordings that taught a model. Each clip had its recording's key as its group."""
+    judged = sorted(set(project.verdicts.values_list("recording__content_key", flat=True)))
+    try:
+        with open_location(storage.location(model.storage_key)) as file, ZipFile(file) as archive:
+            known = read_training_fingerprints(archive)
+    except (OSError, BadZipFile):
+        return judged  # any of them may have
+    return list(filter(known.has_group, judged)) if known else []
 
 
 def convert_results(apps: Apps, model: Any) -> None:

@@ -149,8 +149,8 @@ class ScanResult(models.Model):
     """What one model found in one recording, before any chosen threshold, filter or verdict.
 
     ``detections`` are rows of start, end, label and score. For ``packed_scores``, see
-    `wingbeat.inference.packed_scores`. Wingbeat 0.1 applied the range filter before it stored
-    scores, so its results hold only for the position in ``filtered_at``.
+    `wingbeat.inference.packed_scores`. The first release applied the range filter before it
+    stored scores, so its results hold only for the position in ``filtered_at``.
     """
 
     recording = models.ForeignKey(Recording, models.CASCADE, related_name="results", db_index=False)
