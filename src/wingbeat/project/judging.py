@@ -34,10 +34,11 @@ class _Claims:
         self.all = sorted(claims, key=lambda claim: claim.start_s)
         self._long = [claim for claim in self.all if _length_s(claim) > _SHORT_S]
         self._short = [claim for claim in self.all if _length_s(claim) <= _SHORT_S]
+        self._longest_short_s = max((_length_s(claim) for claim in self._short), default=0)
         self._starts_s = [claim.start_s for claim in self._short]
 
     def overlapping(self, stretch: Stretch) -> list[_Claim]:
-        first = bisect_left(self._starts_s, stretch.start_s - _SHORT_S)
+        first = bisect_left(self._starts_s, stretch.start_s - self._longest_short_s)
         stop = bisect_left(self._starts_s, stretch.end_s)
         near = self._short[first:stop] + self._long
         return [claim for claim in near if _shared_s(claim, stretch) > 0]

@@ -92,7 +92,10 @@ class Snapshot:
             raise WingbeatError(
                 f"{file} names {len(named)} recordings. Give its key, from the table of recordings."
             )
-        raise WingbeatError(f"There is no recording {file}. Give its name as the tables have it.")
+        raise WingbeatError(
+            f"There is no recording {file}. Give its name as the tables have it, and for a copy, "
+            "the name of the file that counts."
+        )
 
     @cached_property
     def _by_file(self) -> dict[str, list[Recording]]:

@@ -11,7 +11,7 @@ from wingbeat.core.recording import Recording
 from wingbeat.project.clock import stray_days
 from wingbeat.project.file_result import CLOCK_UNSET
 from wingbeat.project.folder.catalogue import Catalogue
-from wingbeat.project.folder.deployment_tables import CardDeployments, is_recorders_folder
+from wingbeat.project.folder.deployment_tables import CardDeployments, names_no_site
 from wingbeat.project.folder.records import READ, SeenFile
 from wingbeat.project.placing import FROM_FOLDER, Match, Placement, Unplaced, place_matched
 from wingbeat.project.tables import utc_text
@@ -134,7 +134,9 @@ def _tell_cards_apart(files: list[_Read], catalogue: Catalogue) -> None:
         if file.placement.site_from == FROM_FOLDER:
             by_site[file.placement.site].append(file)
     for site, at_site in by_site.items():
-        if not (is_recorders_folder(site) or _share_names(at_site)):
+        if not (
+            names_no_site(site, catalogue.cards[at_site[0].seen.card].root) or _share_names(at_site)
+        ):
             continue
         cards = [first_card[catalogue.latest_card(file.seen.card)] for file in at_site]
         numbers = {card: number for number, card in enumerate(sorted(set(cards)), 1)}
@@ -175,7 +177,7 @@ def _original(copies: list[_Read]) -> _Read:
         has_old_time = file.seen.start not in starts[-1:]
         is_unplaced = file.match.deployment is None
         marks = len(_COPY_MARK.findall(file.name))
-        rest = (marks, file.seen.is_gone, len(file.name), file.name)
+        rest = (marks, file.seen.is_gone, file.seen.card, len(file.name), file.name)
         return (-file.seen.duration_s, has_old_time, is_unplaced, *rest)
 
     return min(copies, key=unlikeness)

@@ -21,15 +21,16 @@ from wingbeat.project.folder.records import Card, TableCopy
 from wingbeat.project.placing import NO_MATCH, DeploymentFinder, Match, Unplaced
 
 _TABLE_NAMES = ("deployments.csv", "deployments.xlsx")
-_RECORDERS_FOLDER = re.compile(
-    r"(?i)|data\d?|audio|record|voice|stereo|folder_?\w\w?"  # recorders' folders
-    r"|[d-z]:?|untitled|no name|[0-9a-f]{4}-[0-9a-f]{4}|sd|(sd)?card|usb\d?|reader"  # mounts
+_RECORDERS_FOLDER = re.compile(r"(?i)data\d?|audio|record|voice|stereo|folder_?\w\w?")
+_MOUNT_NAME = re.compile(
+    r"(?i)|[d-z]:?|untitled|no name|[\da-f]{4}-[\da-f]{4}|sd|(sd)?card|usb\d?|reader"
 )
 
 
-def is_recorders_folder(name: str) -> bool:
-    """Tell a name that every card may have, and that so names no site."""
-    return bool(_RECORDERS_FOLDER.fullmatch(name))
+def names_no_site(folder: str, card_root: str) -> bool:
+    """Tell a name that any card may have: that of a recorder's folder, or of the card's mount."""
+    is_root = folder == split_location(card_root.rstrip("/\\"))[1] or not folder
+    return bool(_RECORDERS_FOLDER.fullmatch(folder) or (is_root and _MOUNT_NAME.fullmatch(folder)))
 
 
 def table_location(table: str | PathLike[str]) -> str:
@@ -124,13 +125,19 @@ class CardDeployments:
         latest = self._catalogue.cards[self._catalogue.latest_card(number)]
         tables = latest.tables if latest.root == card.root else card.tables
         named = self._catalogue.latest_named_table
-        surveys = self._rows([named]) if named and named not in tables else []
-        is_at_same_path = card.root in self._named_roots
-        if tables and is_at_same_path and not share_a_site(surveys, self._rows(tables)):
-            surveys = [row for row in surveys if row.device]  # it is another card's
-        elif tables:
-            surveys = _for_any_card(surveys)
-        finders = [DeploymentFinder(surveys), DeploymentFinder(self._rows(tables))]
+        survey_rows = self._rows([named]) if named and named not in tables else []
+        cards_rows = self._rows(tables)
+        if named and tables:
+            is_named = any(table.is_named for table in tables)
+            is_elsewhere = all(table.path != named.path for table in tables)
+            could_be_another_cards = is_elsewhere and (is_named or card.root in self._named_roots)
+            if could_be_another_cards and not share_a_site(survey_rows, cards_rows):
+                in_turn = [cards_rows, _for_any_card(survey_rows)]
+            else:
+                in_turn = [_for_any_card(survey_rows), cards_rows]
+        else:
+            in_turn = [survey_rows, cards_rows]
+        finders = list(map(DeploymentFinder, in_turn))
         if not any(table.is_named for table in tables):
             finders.append(self._of_other_cards)
         return [finder for finder in finders if not finder.is_empty]
@@ -150,4 +157,6 @@ def share_a_site(rows: list[Deployment], other_rows: list[Deployment]) -> bool:
 
 
 def _for_any_card(rows: list[Deployment]) -> list[Deployment]:
-    return [row for row in rows if row.device or not all(map(is_recorders_folder, row.folder))]
+    return [
+        row for row in rows if row.device or not all(map(_RECORDERS_FOLDER.fullmatch, row.folder))
+    ]

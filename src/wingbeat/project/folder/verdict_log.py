@@ -8,7 +8,7 @@ import io
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -67,9 +67,7 @@ class VerdictLog:
             with replace_csv(self._table, COLUMNS) as rows:
                 rows.write(map(verdict_row, everything))
         else:
-            text = io.BytesIO()
-            csv_rows(text, COLUMNS).write(map(verdict_row, added))
-            _append(self._table, text.getvalue().partition(b"\n")[2])
+            _append(self._table, _as_table(added).partition(b"\n")[2])
         self._stamp.write_text(self._state())
 
     def _state(self) -> str:
@@ -91,6 +89,8 @@ class VerdictLog:
                     self._read_to = end
 
     def _new_in_table(self) -> list[Verdict]:
+        if self._table.exists() and _as_table(self._logged).startswith(self._table.read_bytes()):
+            return []  # it is only behind the log, perhaps in the middle of a row
         by_id = defaultdict(list)
         for verdict in self._logged:
             by_id[verdict.id].append(verdict)
@@ -102,6 +102,12 @@ class VerdictLog:
             else:
                 new.append(replace(row, digest=row.digest or self._digest_of(row.recording)))
         return new
+
+
+def _as_table(verdicts: Iterable[Verdict]) -> bytes:
+    content = io.BytesIO()
+    csv_rows(content, COLUMNS).write(map(verdict_row, verdicts))
+    return content.getvalue()
 
 
 def _says_the_same(row: Verdict, logged: Verdict) -> bool:
