@@ -65,11 +65,15 @@ function play(extent = "near_s") {
   sound.play().catch(() => {}); // a browser plays nothing before the first key
 }
 
+function countAnswers(change) {
+  answeredCount += change;
+  byId("done").textContent = `${answeredCount} answered`;
+}
+
 function showNext() {
   const item = waiting[0];
   const isFinished = !item && isLoaded && unsavedCount === 0;
   playing?.pause();
-  byId("done").textContent = `${answeredCount} answered`;
   byId("other").hidden = true;
   byId("question").hidden = !item;
   byId("finished").hidden = !isFinished;
@@ -94,7 +98,7 @@ async function refill() {
   const wasEmpty = !waiting.length;
   waiting.push(...items.filter((item) => !knownIds.has(item.id) && !item.is_offline));
   byId("offline").hidden = !skippedRecordings.size && !items.some((item) => item.is_offline);
-  if (!isLoaded) answeredCount = done;
+  if (!isLoaded) countAnswers(done);
   isLoaded = true;
   if (wasEmpty) showNext();
 }
@@ -116,7 +120,7 @@ function saveInTurn(save) {
 function forgetAnswer(item) {
   if (!answered.includes(item)) return false;
   answered.splice(answered.indexOf(item), 1);
-  answeredCount -= 1;
+  countAnswers(-1);
   return true;
 }
 
@@ -143,7 +147,7 @@ async function saveAnswer(item, answer, instead) {
 function giveAnswer(answer, instead = "") {
   const item = waiting.shift();
   answered.push(item);
-  answeredCount += 1;
+  countAnswers(1);
   item.media = null; // a browser keeps only so many players
   showNote("trouble", "");
   saveInTurn(() => saveAnswer(item, answer, instead));
