@@ -210,7 +210,9 @@ class Project:
         self.refresh()
         recording = self.now.find(fspath(file))
         if answer == answers.NO and self.spell(label) not in self.labels():
-            message = f"{self.name} has no class {label!r}, so that no rejects nothing."
+            message = (
+                f"{self.name} has no class {label!r}, so nothing was rejected. Check its name."
+            )
             warnings.warn(message, WingbeatWarning, stacklevel=2)
         span_s = (float(start_s), float(end_s))
         return self.judge(recording, span_s, label, answer, author or user_name())
