@@ -1,0 +1,81 @@
+"""Short recordings, and a real model that scans and retrains on them in milliseconds."""
+
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnx.parser
+import pytest
+from synth import CALL_S, moth_comment, scene, wav_with, write_wav
+
+import wingbeat
+
+RATE_HZ = 8000
+CLIP_S = 3
+"""The model's window, and so the length of an audit's clip."""
+CLIPS = 3
+DURATION_S = CLIPS * CLIP_S
+LABELS = ("low", "rise")
+
+_BACKBONE = f"""
+    <ir_version: 8, opset_import: ["": 17]>
+    tinynet (float[n, {CLIP_S * RATE_HZ}] inputs) => (float[n, 12] embedding)
+    <int64[1] axis = {{1}}> {{
+        mono = Unsqueeze(inputs, axis)
+        bands = Conv<strides = [31]>(mono, waves)
+        peaks = GlobalMaxPool(bands)
+        embedding = Flatten(peaks)
+    }}
+"""
+
+
+def span_of(clip):
+    return clip * CLIP_S, (clip + 1) * CLIP_S
+
+
+def samples_with(calls, seed, levels=(0.1, 0.2)):
+    """Make a recording with a class, or None, in each of its clips."""
+    timed = [(clip * CLIP_S + 1, label) for clip, label in enumerate(calls) if label]
+    rng = np.random.default_rng(seed)
+    return scene(rng, len(calls) * CLIP_S, timed, rate_hz=RATE_HZ, levels=levels)
+
+
+def write_recording(path, samples, device=None, start=None):
+    """With a ``device``, the file has an AudioMoth's header, which states ``start`` in UTC."""
+    header = moth_comment(f"{start:%X}", f"{start:%d/%m/%Y}", device=device) if device else b""
+    return wav_with(path, samples, RATE_HZ, before=header)
+
+
+@contextmanager
+def tiny_model(folder):
+    """Give a classifier of `LABELS`. Its backbone is installed only within the block."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("WINGBEAT_HOME", str(folder / "home"))
+        _install_backbone(folder)
+        annotations = []
+        for number in range(8):
+            calls = np.random.default_rng(number).permutation([*LABELS, ""])
+            samples = samples_with(calls, [1, number], levels=(0.02, 0.2))
+            path = write_wav(folder / f"{number}.wav", samples, RATE_HZ)
+            for clip in np.flatnonzero(calls).tolist():
+                start_s = clip * CLIP_S + 1
+                label = str(calls[clip])
+                annotations.append(wingbeat.Annotation(start_s, start_s + CALL_S, label, path))
+        wingbeat.train(annotations, "tinynet").save(folder / "calls.wingbeat")
+        yield wingbeat.load_model(folder / "calls.wingbeat")
+
+
+def _install_backbone(folder: Path):
+    """Its embedding is the loudest moment in each of 12 bands."""
+    time_s = np.arange(64) / RATE_HZ
+    waves = np.cos(2 * np.pi * np.linspace(600, 3200, 12)[:, None] * time_s) * np.hanning(64)
+    backbone = onnx.parser.parse_model(_BACKBONE)
+    weights = onnx.numpy_helper.from_array(waves[:, None].astype("f4"), "waves")
+    backbone.graph.initializer.append(weights)
+    onnx.save(backbone, folder / "tinynet.onnx")
+    (folder / "tinynet.toml").write_text(
+        f'name = "tinynet"\nfile = "tinynet.onnx"\nrate_hz = {RATE_HZ}\nwindow_s = {CLIP_S}\n'
+        'input = "inputs"\noutput = "embedding"\nlicence = "CC0"\n'
+    )
+    wingbeat.pull_model(folder / "tinynet.toml")
