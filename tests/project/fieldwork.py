@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 import onnx.parser
 import pytest
-from synth import CALL_S, moth_comment, scene, wav_with, write_wav
+from synth import moth_comment, scene, wav_with, write_wav
 
 import wingbeat
 
@@ -36,8 +36,9 @@ def span_of(clip):
 
 def samples_with(calls, seed, levels=(0.1, 0.2)):
     """Make a recording with a class, or None, in each of its clips."""
-    timed = [(clip * CLIP_S + 1, label) for clip, label in enumerate(calls) if label]
     rng = np.random.default_rng(seed)
+    starts_s = CLIP_S * np.arange(len(calls)) + rng.uniform(0.1, 2.4, len(calls))
+    timed = [call for call in zip(starts_s, calls, strict=True) if call[1]]
     return scene(rng, len(calls) * CLIP_S, timed, rate_hz=RATE_HZ, levels=levels)
 
 
@@ -59,9 +60,7 @@ def tiny_model(folder):
             samples = samples_with(calls, [1, number], levels=(0.02, 0.2))
             path = write_wav(folder / f"{number}.wav", samples, RATE_HZ)
             for clip in np.flatnonzero(calls).tolist():
-                start_s = clip * CLIP_S + 1
-                label = str(calls[clip])
-                annotations.append(wingbeat.Annotation(start_s, start_s + CALL_S, label, path))
+                annotations.append(wingbeat.Annotation(*span_of(clip), str(calls[clip]), path))
         wingbeat.train(annotations, "tinynet").save(folder / "calls.wingbeat")
         yield wingbeat.load_model(folder / "calls.wingbeat")
 

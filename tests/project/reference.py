@@ -81,7 +81,7 @@ class Reference:
         for label, clip in sorted(self._words(recording)):
             is_heard = self._status(recording, label, [clip]) in ("confirmed", "disputed")
             taken = {taken for known, clips, _ in found if known == label for taken in clips}
-            if is_heard and clip not in taken:
+            if is_heard and label != "background" and clip not in taken:
                 passed_over = [
                     (known, clips, score)
                     for known, clips, score in unchosen

@@ -49,6 +49,7 @@ from .reference import Model, Reference, Verdict
 LONG_SEASONS = int(os.environ.get("WINGBEAT_SEASONS", 0))
 MAX_CARDS = 6
 RUN = Path("office/run")
+SIZE_AND_STAMP = listing._size_and_stamp
 SPECIES = (*LABELS, "Cuckoo")
 
 picks = st.integers(0, 23)
@@ -592,8 +593,9 @@ class Season(RuleBasedStateMachine):
 
 
 def stamp_on_fat(file):
-    status = file.stat()
-    return status.st_size, f"{status.st_mtime_ns} {status.st_mtime_ns}"
+    size, stamp = SIZE_AND_STAMP(file)
+    modified, _, _ = stamp.partition(" ")
+    return size, f"{modified} {modified}"
 
 
 def row_and_score(row):
