@@ -57,7 +57,7 @@ def tiny_model(folder):
         annotations = []
         for number in range(8):
             calls = np.random.default_rng(number).permutation([*LABELS, ""])
-            samples = samples_with(calls, [1, number], levels=(0.02, 0.2))
+            samples = samples_with(calls, 1000 + number, levels=(0.02, 0.2))
             path = write_wav(folder / f"{number}.wav", samples, RATE_HZ)
             for clip in np.flatnonzero(calls).tolist():
                 annotations.append(wingbeat.Annotation(*span_of(clip), str(calls[clip]), path))

@@ -146,18 +146,16 @@ class Reference:
 
     def _words(self, recording):
         """Give, by class and clip, each person's last word, and the class they were asked of."""
-        last = {}
-        for verdict in self.verdicts.values():
-            if verdict.recording == recording:
-                question = (verdict.label, verdict.clip, verdict.author)
-                last.pop(question, None)
-                last[question] = verdict.answer
+        verdicts = [verdict for verdict in self.verdicts.values() if verdict.recording == recording]
         words = defaultdict(dict)
-        for (label, clip, author), answer in last.items():
+        for turn, (_, clip, label, answer, author, _) in enumerate(verdicts):
             if answer in ("yes", "no", "unsure"):
                 words[label, clip][author] = (answer, label)
-            else:
-                words[label, clip][author] = ("no", label)
+                continue
+            words[label, clip][author] = ("no", label)
+            question = (clip, label, author)
+            later = {v.answer for v in verdicts[turn:] if (v.clip, v.label, v.author) == question}
+            if later <= {answer, "no"}:  # a plain no agrees that it is another species
                 words[answer, clip][author] = ("yes", label)
         return words
 
@@ -169,7 +167,15 @@ class Reference:
                 return status
         if 2 * statuses.count("rejected") > len(statuses):
             return "rejected"
-        return "unsure" if "unsure" in statuses else "unreviewed"
+        if "unsure" in statuses:
+            return "unsure"
+        # What was rejected does not come back because a lower threshold has widened it.
+        narrower = [
+            self._status(recording, label, inner)
+            for known, inner, _ in self.detections(recording, self.model.thresholds)
+            if known == label and set(inner) < set(clips)
+        ]
+        return "rejected" if set(narrower) == {"rejected"} else "unreviewed"
 
 
 def _clip_status(words, label, clip):

@@ -107,19 +107,25 @@ class Season(RuleBasedStateMachine):
             self.project.store.close()
         self.stack.close()
 
-    @initialize(card=new_cards, keeps_embeddings=st.booleans(), is_fat=mostly, kill=kills(24))
-    def begin(self, card, keeps_embeddings, is_fat, kill):
+    @initialize(
+        card=new_cards,
+        keeps_embeddings=st.booleans(),
+        is_fat=mostly,
+        adopts=st.booleans(),
+        kill=kills(24),
+    )
+    def begin(self, card, keeps_embeddings, is_fat, adopts, kill):
         self.keeps_embeddings = keeps_embeddings
         if is_fat:  # such a card keeps no time of last change, which would tell two apart
             patch = self.stack.enter_context(pytest.MonkeyPatch.context())
             patch.setattr(listing, "_size_and_stamp", stamp_on_fat)
         RUN.parent.mkdir()
         self.swap_in_a_new_card("E", card, scans=False, kill=None)
-        command = partial(wingbeat.scan_to_folder, "E", RUN, self.first_model)
         if kill:
-            run_until_killed(partial(command, embeddings=False), self.home / "office", kill)
-        self.keeps_embeddings &= not kill
+            run_until_killed(self._scan_command(self.cards[0]), self.home / "office", kill)
         self._scan(self.cards[0], None)
+        if adopts:
+            self.retrain(0, "rise", adopts, None)
 
     # Cards
 
@@ -260,9 +266,9 @@ class Season(RuleBasedStateMachine):
 
     # Models
 
-    @precondition(lambda self: self.reference.verdicts)
-    @rule(adopts=mostly, kill=kills(9))
-    def retrain(self, adopts, kill):
+    @rule(recording=picks, label=st.sampled_from(SPECIES), adopts=mostly, kill=kills(9))
+    def retrain(self, recording, label, adopts, kill):
+        self.draw(recording, 0, label, "ann")
         try:
             if not self._takes_effect(partial(wingbeat.retrain, RUN), kill):
                 return
@@ -483,12 +489,15 @@ class Season(RuleBasedStateMachine):
         [report] = wingbeat.inspect(path)
         self.by_digest[report.recording.digest] = recording
 
+    def _scan_command(self, card):
+        """It always names the first model, as a person's usual command does."""
+        arguments = (card.path.name, RUN, self.first_model)
+        return partial(wingbeat.scan_to_folder, *arguments, embeddings=self.keeps_embeddings)
+
     def _scan(self, card, kill):
         """What a killed scan did is its own affair, if each fact is the old one or the new one."""
         reference = self.reference
-        options = {"embeddings": self.keeps_embeddings}
-        command = partial(wingbeat.scan_to_folder, card.path.name, RUN, self.first_model, **options)
-        is_killed = self._is_killed(command, kill)
+        is_killed = self._is_killed(self._scan_command(card), kill)
         self.are_tables_whole = not is_killed
         if self.project is None:
             self.reopen()
@@ -496,9 +505,8 @@ class Season(RuleBasedStateMachine):
         shown = self._recordings()
         on_card = [number for number in card.starts if number in shown or not is_killed]
         if card.deployment:
-            old = reference.deployments.get(card.number)
-            places = {(shown[n].site, shown[n].start.tzinfo) for n in on_card if n in shown}
-            if not is_killed or places <= {card.deployment} or (old is None and not places):
+            placed = [shown[number] for number in card.starts if number in shown]
+            if not is_killed or all(is_placed_by(card.deployment, item) for item in placed):
                 reference.deployments[card.number] = card.deployment
         for number in on_card:
             start = card.starts[number]
@@ -596,6 +604,11 @@ def stamp_on_fat(file):
     size, stamp = SIZE_AND_STAMP(file)
     modified, _, _ = stamp.partition(" ")
     return size, f"{modified} {modified}"
+
+
+def is_placed_by(deployment, recording):
+    offset = recording.start.replace(tzinfo=deployment.zone).utcoffset()
+    return (recording.site, recording.start.utcoffset()) == (deployment.site, offset)
 
 
 def row_and_score(row):
