@@ -1,13 +1,13 @@
 """Short recordings, and a real model that scans and retrains on them in milliseconds."""
 
 from contextlib import contextmanager
-from pathlib import Path
+from itertools import permutations
 
 import numpy as np
 import onnx
 import onnx.parser
 import pytest
-from synth import moth_comment, scene, wav_with, write_wav
+from synth import moth_comment, scene, wav_with
 
 import wingbeat
 
@@ -17,6 +17,9 @@ CLIP_S = 3
 CLIPS = 3
 DURATION_S = CLIPS * CLIP_S
 LABELS = ("low", "rise")
+TRAINING_FILES = list(enumerate(permutations([*LABELS, None]), 1000))
+"""Each one's seed and calls."""
+TRAINING_LEVELS = (0.02, 0.2)
 
 _BACKBONE = f"""
     <ir_version: 8, opset_import: ["": 17]>
@@ -34,7 +37,7 @@ def span_of(clip):
     return clip * CLIP_S, (clip + 1) * CLIP_S
 
 
-def samples_with(calls, seed, levels=(0.1, 0.2)):
+def samples_with(calls, seed, levels):
     """Make a recording with a class, or None, in each of its clips."""
     rng = np.random.default_rng(seed)
     starts_s = CLIP_S * np.arange(len(calls)) + rng.uniform(0.1, 2.4, len(calls))
@@ -55,17 +58,17 @@ def tiny_model(folder):
         patch.setenv("WINGBEAT_HOME", str(folder / "home"))
         _install_backbone(folder)
         annotations = []
-        for number in range(8):
-            calls = np.random.default_rng(number).permutation([*LABELS, ""])
-            samples = samples_with(calls, 1000 + number, levels=(0.02, 0.2))
-            path = write_wav(folder / f"{number}.wav", samples, RATE_HZ)
-            for clip in np.flatnonzero(calls).tolist():
-                annotations.append(wingbeat.Annotation(*span_of(clip), str(calls[clip]), path))
+        for seed, calls in TRAINING_FILES:
+            samples = samples_with(calls, seed, TRAINING_LEVELS)
+            path = write_recording(folder / f"{seed}.wav", samples)
+            for clip, label in enumerate(calls):
+                if label:
+                    annotations.append(wingbeat.Annotation(*span_of(clip), label, path))
         wingbeat.train(annotations, "tinynet").save(folder / "calls.wingbeat")
         yield wingbeat.load_model(folder / "calls.wingbeat")
 
 
-def _install_backbone(folder: Path):
+def _install_backbone(folder):
     """Its embedding is the loudest moment in each of 12 bands."""
     time_s = np.arange(64) / RATE_HZ
     waves = np.cos(2 * np.pi * np.linspace(600, 3200, 12)[:, None] * time_s) * np.hanning(64)

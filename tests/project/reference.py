@@ -167,7 +167,7 @@ class Reference:
                 return status
         if 2 * statuses.count("rejected") > len(statuses):
             return "rejected"
-        if "unsure" in statuses:
+        if any(answer == "unsure" for clip in clips for answer, _ in words[label, clip].values()):
             return "unsure"
         # What was rejected does not come back because a lower threshold has widened it.
         narrower = [
@@ -190,7 +190,5 @@ def _clip_status(words, label, clip):
             disputes.append(holds_to_first or is_said_by_another("no", label, author))
     if disputes:
         return "disputed" if all(disputes) else "confirmed"
-    answers = {answer for answer, _ in words[label, clip].values()}
-    if "no" in answers or words["background", clip]:
-        return "rejected"
-    return "unsure" if answers else "unreviewed"
+    is_denied = any(answer == "no" for answer, _ in words[label, clip].values())
+    return "rejected" if is_denied or words["background", clip] else None

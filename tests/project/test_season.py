@@ -278,7 +278,7 @@ class Season(RuleBasedStateMachine):
         name = f"retrained-{len(self.reference.models)}"
         model = wingbeat.load_model(RUN / "models" / f"{name}.wingbeat")
         has_learnt = model.training_fingerprints.has_group
-        learnt_from = {recording for recording, key in self.keys.items() if has_learnt(key)}
+        learnt_from = {number for number, item in self._recordings().items() if has_learnt(item.key)}
         taught = {v.recording for v in self.reference.verdicts.values() if not v.audit_of}
         assert learnt_from <= taught
         self.reference.models.append(as_reference(model, name, learnt_from))
@@ -425,7 +425,9 @@ class Season(RuleBasedStateMachine):
                 for label, _, _ in reference.detections(number, thresholds)
             )
             stored = rows(RUN / "detections.csv")
-            assert Counter((r["file"], r["site"], r["model"], r["label"]) for r in stored) == by_model
+            assert (
+                Counter((r["file"], r["site"], r["model"], r["label"]) for r in stored) == by_model
+            )
 
     def _check_history(self, recordings, label):
         by_site = defaultdict(list)
@@ -520,11 +522,13 @@ class Season(RuleBasedStateMachine):
             assert not any(shown[number].is_offline for number in card.starts)
 
     def _judge(self, verdict, kill, is_drawn=False, stratum=None):
-        recording = self.project.now.by_key[self.keys[verdict.recording]]
+        recording = self._recordings()[verdict.recording]
         span_s = span_of(verdict.clip)
         question = (span_s, verdict.label)
         if verdict.answer in SPECIES:
-            judge = partial(self.project.judge, recording, *question, "other", instead=verdict.answer)
+            judge = partial(
+                self.project.judge, recording, *question, "other", instead=verdict.answer
+            )
         elif is_drawn or stratum:
             answer = "drawn" if is_drawn else verdict.answer
             judge = partial(self.project.judge, recording, *question, answer, stratum=stratum)

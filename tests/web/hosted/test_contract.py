@@ -1,0 +1,177 @@
+"""A server keeps the contract of every store, and gives the very results of a run folder."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from conftest import rows
+from project.contract import (
+    Contract,
+    FolderSurvey,
+    Survey,
+    Take,
+    audit,
+    download,
+    estimates,
+    retrain_and_adopt,
+    say,
+)
+from project.fieldwork import tiny_model
+
+from wingbeat.core.progress import no_progress
+from wingbeat.reports.survey.page import SurveyReport
+from wingbeat.survey.queues import Queues
+from wingbeat.web.hosted import model_library, models
+from wingbeat.web.hosted.ingest.intake import Origin, take_upload
+from wingbeat.web.hosted.jobs.worker import Worker
+from wingbeat.web.hosted.startup import open_project
+from wingbeat.workflows.export.job import FORMATS
+
+from .helpers import member, upload
+
+
+class ServerSurvey(Survey):
+    def __init__(self, model, folder, work):
+        super().__init__(model, folder)
+        self._work = work
+        self._row = models.Project.objects.create(name="survey")
+        self._owner = member(self._row, models.Role.OWNER)
+        self.open().use(model_library.add_model(self._row.pk, model).detection_set)
+
+    def open(self):
+        return open_project(self._row.pk)
+
+    def add(self, *takes):
+        for take in takes:
+            site = self._row.sites.get(name=take.site)
+            file = upload("file", take.write(self.folder).read_bytes())
+            take_upload(file, Origin(self._row.pk, "browser", site_id=site.pk), take.file)
+        self._work()
+
+    def place(self, site, latitude, longitude, zone):
+        row, _ = self._row.sites.get_or_create(name=site)
+        form = {"name": site, "latitude": latitude, "longitude": longitude, "time_zone": zone}
+        self._post(f"sites/{row.pk}/", form)
+
+    def lose_audio(self, take):
+        Path(self._row.recordings.get(name=take.file).location).unlink()
+
+    def delete(self, take):
+        self._post(f"recordings/{self._row.recordings.get(name=take.file).pk}/delete")
+
+    def _post(self, path, form=None):
+        assert self._owner.post(f"/projects/{self._row.pk}/{path}", form).status_code == 302
+
+
+@pytest.fixture(scope="module")
+def classifier(tmp_path_factory):
+    with tiny_model(tmp_path_factory.mktemp("model")) as model:
+        yield model
+
+
+@pytest.fixture(scope="module")
+def worker(classifier):
+    """Its process must start while the backbone is installed."""
+    worker = Worker("contract")
+    yield worker
+    worker.scanner.close()
+
+
+@pytest.fixture
+def survey(db, classifier, work, tmp_path):
+    return ServerSurvey(classifier, tmp_path / "uploads", work).with_sites()
+
+
+@pytest.fixture
+def empty_project(db):
+    return open_project(models.Project.objects.create(name="new").pk)
+
+
+class TestDatabaseStore(Contract):
+    pass
+
+
+MIXED = (0.015, 0.15)
+TAKES = [
+    *(Take("Marsh", day, day, ("rise", "low", "rise"), MIXED) for day in range(1, 6)),
+    *(
+        Take("Wood", day, 10 + day, ("rise", None, "rise"), MIXED, "24A" + "0" * 13)
+        for day in (2, 3)
+    ),
+    Take("Wood", 5, 15, ("rise", "rise", "rise")),
+]
+
+
+def review(survey, *, adopts):
+    """Give a verdict of every kind, and an audit, and give the project with the audit's clips."""
+    survey.add(*TAKES)
+    project = survey.open()
+    say(project, "no", TAKES[0])
+    say(project, "unsure", TAKES[1])
+    say(project, "other", TAKES[1], 1, "low", instead="Cuculus canorus_Cuckoo")
+    say(project, "yes", TAKES[2])
+    say(project, "no", TAKES[2], author="bob")
+    say(project, "drawn", TAKES[5], 1, "low")
+    project.withdraw_verdict(say(project, "no", TAKES[3]).id)
+    if adopts:
+        retrain_and_adopt(project, TAKES[4])
+    clips = audit(project, TAKES, 18)
+    project.set_threshold("rise", 0.5)
+    return project, clips
+
+
+@pytest.fixture(params=["first model", "adopted model"])
+def both(request, survey, classifier, tmp_path):
+    """The same review in a run folder and on the server."""
+    folder = FolderSurvey(classifier, tmp_path).with_sites()
+    with folder.stack:
+        yield [review(each, adopts=request.param == "adopted model") for each in (folder, survey)]
+
+
+def without_folder(files, cards):
+    return {name: content.replace(cards, b"") for name, content in files.items()}
+
+
+def test_a_folder_and_a_server_give_the_same_exports(both, tmp_path):
+    """Raven and Kaleidoscope name the audio's folder, which a server does not show."""
+    (local, _), (hosted, _) = both
+    cards = bytes(tmp_path / "cards")
+    for format in FORMATS.keys() - {"labels"}:
+        files = download(local, format)
+        if format in ("raven", "kaleidoscope"):
+            files = without_folder(without_folder(files, cards + b"/"), cards)
+        assert files == download(hosted, format), format
+    assert training_folder(local) == training_folder(hosted)
+
+
+def training_folder(project):
+    """Clips are named after their verdicts' random ids, so put each in its row of the table."""
+    files = download(project, "labels")
+    table = rows(files.pop("labels.csv").decode())
+    assert {row["file"] for row in table} == set(files)
+    return [row | {"file": files[row["file"]]} for row in table]
+
+
+def test_a_folder_and_a_server_ask_and_estimate_the_same(both):
+    (local, local_clips), (hosted, hosted_clips) = both
+    assert local.now.in_use.key == hosted.now.in_use.key
+    assert described(local_clips) == described(hosted_clips)
+    assert estimates(local) == estimates(hosted)
+    assert any(point.precision for point in estimates(local).points)
+    for queue in ("best", "daily", "learn", "audit", "disputed"):
+        offered = [
+            described(getattr(Queues(project), queue)("rise")) for project in (local, hosted)
+        ]
+        assert offered[0] == offered[1], queue
+
+
+def described(clips):
+    """Where the audio lies is all that may differ."""
+    return [replace(clip, recording=replace(clip.recording, location="")) for clip in clips]
+
+
+def test_a_folder_and_a_server_give_the_same_report(both):
+    local, hosted = (SurveyReport(project, no_progress) for project, _ in both)
+    assert local.methods == hosted.methods
+    assert [(s.name, s.rows) for s in local.sections] == [(s.name, s.rows) for s in hosted.sections]
+    assert local.page(keep_speech=True) == hosted.page(keep_speech=True)
