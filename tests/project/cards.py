@@ -62,7 +62,7 @@ class Card:
         self.starts[recording] = start.replace(tzinfo=UTC) if self.device else start
         return path, recording
 
-    def deploy(self, deployment):
+    def write_table(self, deployment):
         self.deployment = deployment
         table = f"site,folder,timezone\n{deployment.site},DATA,{deployment.zone}\n"
         (self.folder / "deployments.csv").write_text(table)
@@ -87,6 +87,13 @@ class Card:
     def move_to(self, path):
         self.folder.rename(path or self.drawer)
         self.path = path
+
+
+def write_survey_table(path, cards):
+    rows = {card.device: card.deployment for card in cards if card.deployment}
+    rows["24B0000000000000"] = Deployment("Spare", UTC)  # a table cannot be empty
+    lines = [f"{site},{device},{zone}\n" for device, (site, zone) in rows.items()]
+    path.write_text("site,device,timezone\n" + "".join(lines))
 
 
 def _name_at(start):

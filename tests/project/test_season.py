@@ -41,7 +41,7 @@ from wingbeat.survey.summary import status_counts
 from wingbeat.workflows.export.job import ExportOptions, export_project
 from wingbeat.workflows.export.outputs import Download
 
-from .cards import MAX_FILES, Card, Deployment, samples_of
+from .cards import MAX_FILES, Card, Deployment, samples_of, write_survey_table
 from .fieldwork import CLIP_S, CLIPS, DURATION_S, LABELS, RATE_HZ, span_of, tiny_model
 from .killing import run_until_killed
 from .reference import Model, Reference, Verdict
@@ -49,6 +49,7 @@ from .reference import Model, Reference, Verdict
 LONG_SEASONS = int(os.environ.get("WINGBEAT_SEASONS", 0))
 MAX_CARDS = 6
 RUN = Path("office/run")
+TABLE = Path("sites.csv")
 SIZE_AND_STAMP = listing._size_and_stamp
 SPECIES = (*LABELS, "Cuckoo")
 
@@ -98,6 +99,7 @@ class Season(RuleBasedStateMachine):
         self.cards = []
         self.by_digest = {}
         self.keys = {}
+        self.meanings = {}
         self.scanned_at = defaultdict(set)
         self.are_tables_whole = True
         self.project = None
@@ -111,10 +113,12 @@ class Season(RuleBasedStateMachine):
         card=new_cards,
         keeps_embeddings=st.booleans(),
         is_fat=mostly,
+        names_a_table=st.sampled_from([False, False, True]),
         adopts=st.booleans(),
         kill=kills(24),
     )
-    def begin(self, card, keeps_embeddings, is_fat, adopts, kill):
+    def begin(self, card, keeps_embeddings, is_fat, names_a_table, adopts, kill):
+        self.names_a_table = names_a_table
         self.keeps_embeddings = keeps_embeddings
         if is_fat:  # such a card keeps no time of last change, which would tell two apart
             patch = self.stack.enter_context(pytest.MonkeyPatch.context())
@@ -137,9 +141,8 @@ class Season(RuleBasedStateMachine):
         new = Card(number, device, self.home / f"drawer{number}")
         for _ in range(card["files"]):
             self._record(new)
-        if card["deployment"]:
-            new.deploy(card["deployment"])
         self.cards.append(new)
+        self._deploy(new, card["deployment"])
         self.plug_in(number, drive, scans, kill)
 
     @rule(card=picks, drive=drives, scans=mostly, kill=kills(20))
@@ -194,7 +197,7 @@ class Season(RuleBasedStateMachine):
         elif change == "duplicate":
             changed.duplicate(name)
         elif change != "record":
-            changed.deploy(change)
+            self._deploy(changed, change)
         elif len(changed.starts) < MAX_FILES:
             self._record(changed)
         self.scan(card, kill, scans)
@@ -361,6 +364,7 @@ class Season(RuleBasedStateMachine):
         assert len(set(table["file"])) == len(recordings)
         for index, (number, recording) in enumerate(recordings.items()):
             assert recording.key == self.keys.setdefault(number, recording.key)
+            assert number == self.meanings.setdefault(recording.file, number)
             assert table["start_local"][index] == reference.start(number).isoformat()
             is_waiting = number in reference.waiting
             assert table["outcome"][index] == ("waiting" if is_waiting else "read")
@@ -491,10 +495,21 @@ class Season(RuleBasedStateMachine):
         [report] = wingbeat.inspect(path)
         self.by_digest[report.recording.digest] = recording
 
+    def _deploy(self, card, deployment):
+        """A survey has one table, by recorder, or else each card may have its own."""
+        if self.names_a_table:
+            card.deployment = deployment if card.device else None
+            write_survey_table(TABLE, self.cards)
+        elif deployment:
+            card.write_table(deployment)
+
     def _scan_command(self, card):
         """It always names the first model, as a person's usual command does."""
         arguments = (card.path.name, RUN, self.first_model)
-        return partial(wingbeat.scan_to_folder, *arguments, embeddings=self.keeps_embeddings)
+        options = {"embeddings": self.keeps_embeddings}
+        if self.names_a_table:
+            options["deployments"] = TABLE
+        return partial(wingbeat.scan_to_folder, *arguments, **options)
 
     def _scan(self, card, kill):
         """What a killed scan did is its own affair, if each fact is the old one or the new one."""
@@ -506,10 +521,10 @@ class Season(RuleBasedStateMachine):
         self.project.refresh()
         shown = self._recordings()
         on_card = [number for number in card.starts if number in shown or not is_killed]
-        if card.deployment:
-            placed = [shown[number] for number in card.starts if number in shown]
-            if not is_killed or all(is_placed_by(card.deployment, item) for item in placed):
-                reference.deployments[card.number] = card.deployment
+        for listed in self.cards if self.names_a_table else [card]:
+            placed = [shown[number] for number in listed.starts if number in shown]
+            if not is_killed or all(is_placed_by(listed.deployment, item) for item in placed):
+                reference.deployments[listed.number] = listed.deployment
         for number in on_card:
             start = card.starts[number]
             reference.card_of[number] = card.number
@@ -611,6 +626,8 @@ def stamp_on_fat(file):
 
 
 def is_placed_by(deployment, recording):
+    if deployment is None:
+        return True
     offset = recording.start.replace(tzinfo=deployment.zone).utcoffset()
     return (recording.site, recording.start.utcoffset()) == (deployment.site, offset)
 
