@@ -153,9 +153,10 @@ class Reference:
                 words[label, clip][author] = (answer, label)
                 continue
             words[label, clip][author] = ("no", label)
-            question = (clip, label, author)
-            later = {v.answer for v in verdicts[turn:] if (v.clip, v.label, v.author) == question}
-            if later <= {answer, "no"}:  # a plain no agrees that it is another species
+            later = [v for v in verdicts[turn:] if (v.clip, v.author) == (clip, author)]
+            # A plain no agrees that it is another species.
+            is_changed = any(v.label == label and v.answer not in (answer, "no") for v in later)
+            if not is_changed and all(v.answer != label for v in later):
                 words[answer, clip][author] = ("yes", label)
         return words
 
