@@ -14,6 +14,7 @@ from datetime import datetime, timedelta
 from functools import cache, partial
 from io import BytesIO
 from itertools import count
+from operator import itemgetter
 from pathlib import Path
 from zipfile import ZipFile
 from zoneinfo import ZoneInfo
@@ -281,7 +282,9 @@ class Season(RuleBasedStateMachine):
         name = f"retrained-{len(self.reference.models)}"
         model = wingbeat.load_model(RUN / "models" / f"{name}.wingbeat")
         has_learnt = model.training_fingerprints.has_group
-        learnt_from = {number for number, item in self._recordings().items() if has_learnt(item.key)}
+        learnt_from = {
+            number for number, item in self._recordings().items() if has_learnt(item.key)
+        }
         taught = {v.recording for v in self.reference.verdicts.values() if not v.audit_of}
         assert learnt_from <= taught
         self.reference.models.append(as_reference(model, name, learnt_from))
@@ -428,10 +431,8 @@ class Season(RuleBasedStateMachine):
                 for number, recording in recordings.items()
                 for label, _, _ in reference.detections(number, thresholds)
             )
-            stored = rows(RUN / "detections.csv")
-            assert (
-                Counter((r["file"], r["site"], r["model"], r["label"]) for r in stored) == by_model
-            )
+            cells_of = itemgetter("file", "site", "model", "label")
+            assert Counter(map(cells_of, rows(RUN / "detections.csv"))) == by_model
 
     def _check_history(self, recordings, label):
         by_site = defaultdict(list)
