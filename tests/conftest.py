@@ -85,8 +85,9 @@ def birdnet_files():
 
 @pytest.fixture(scope="session")
 def birdnet_home(birdnet_files, tmp_path_factory):
+    home = tmp_path_factory.mktemp("birdnet")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("WINGBEAT_HOME", str(home := tmp_path_factory.mktemp("birdnet")))
+        patch.setenv("WINGBEAT_HOME", str(home))
         wingbeat.pull_model("birdnet", birdnet_files)
     return home
 
@@ -121,7 +122,8 @@ def rng():
 @pytest.fixture(scope="session")
 def timed_folder(tmp_path_factory):
     """Ten recordings with rising and falling calls, each with an Audacity track."""
-    folder, rng = tmp_path_factory.mktemp("timed"), np.random.default_rng(1)
+    folder = tmp_path_factory.mktemp("timed")
+    rng = np.random.default_rng(1)
     for index in range(10):
         calls = [(1 + 2.2 * i + rng.random(), str(rng.choice(["rise", "fall"]))) for i in range(4)]
         write_wav(folder / f"{index}.wav", scene(rng, 10, calls))

@@ -46,9 +46,9 @@ def test_train_saves_a_model_and_says_what_it_left_out(cli, timed_folder, tmp_pa
 @pytest.mark.parametrize("start", ["spawn", None])
 def test_every_interface_gives_the_same_detections(cli, field, model_file, start):
     expected = [
-        (round(d.start_s, 4), d.label, round(d.score, 4))
+        (round(found.start_s, 4), found.label, round(found.score, 4))
         for file in sorted(field.glob("*/*.wav"))
-        for d in wingbeat.detect(file, model_file)
+        for found in wingbeat.detect(file, model_file)
     ]
     assert len(expected) == 3
     assert sum(len(result.detections) for result in wingbeat.scan(field, model_file)) == 3
@@ -137,7 +137,8 @@ def test_the_python_example_in_the_docs_runs(monkeypatch, capsys):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="knows only Linux's cache folder")
 def test_the_runtime_keeps_no_record_for_its_makers(cli, tmp_path, monkeypatch):
-    (home := tmp_path / "home").mkdir()
+    home = tmp_path / "home"
+    home.mkdir()
     monkeypatch.setenv("HOME", str(home))
     for name in ("ORT_DISABLE_TELEMETRY", "XDG_CACHE_HOME", "CI"):
         monkeypatch.delenv(name, raising=False)

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs signals and permi
 def scan(model_file, here, tmp_path, rng, start):
     """Starts a scan of many files, and gives it once it is under way."""
     season(tmp_path / "cards", rng, files=40, seconds=20)
-    command = (*WINGBEAT, "detect", "cards", "--model", model_file, "--output")
+    command = (*WINGBEAT, "detect", "cards", "--model", model_file, "--workers", 2, "--output")
     wingbeat.scan_to_folder("cards", "whole", model_file)
 
     def begin():

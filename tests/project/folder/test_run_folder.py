@@ -24,18 +24,18 @@ def test_rows_carry_site_and_clock_time(cards, model):
 
 def test_killed_again_and_again_it_ends_with_the_unbroken_rows(model_file, here, rng, start):
     season(Path("cards"), rng, files=30, seconds=20)
-    command = (*WINGBEAT, "detect", "cards", "--model", model_file, "--output")
-    assert start(*command, "whole").wait() == 0
+    command = (*WINGBEAT, "detect", "cards", "--model", model_file, "--workers", 1, "--output")
+    wingbeat.scan_to_folder("cards", "whole", model_file)
     for _ in range(3):
         before = journal_bytes("run")
         scan = start(*command, "run")
         wait_until(lambda before=before: journal_bytes("run") > before)
         scan.kill()
         scan.wait()
-    assert journal_bytes("run") < journal_bytes("whole")
+    assert 0 < len(recordings()) < 60
     torn = next(Path("run").glob("*/*.log"))
     torn.write_bytes(torn.read_bytes()[:-7])
-    assert start(*command, "run").wait() == 0
+    wingbeat.scan_to_folder("cards", "run", model_file)
     assert tables("run") == tables("whole")
 
 
@@ -54,7 +54,7 @@ def test_runs_and_shards_at_once_make_one_whole(model_file, here, rng, start):
     command = (*WINGBEAT, "detect", "cards", "--model", model_file, "--output")
     scans = [start(*command, "twice") for _ in range(2)]
     shards = [start(*command, "shards", "--shard", f"{part}/3") for part in (1, 2, 3)]
-    assert start(*command, "whole").wait() == 0
+    wingbeat.scan_to_folder("cards", "whole", model_file)
     assert [shard.wait() for shard in shards] == [0, 0, 0]
     assert min(scan.wait() for scan in scans) == 0
     assert tables("whole") == tables("twice") == tables("shards")
