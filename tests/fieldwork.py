@@ -1,8 +1,10 @@
 """What people do in a season: swap cards, listen to clips, and read a run's tables."""
 
 import os
+import sys
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from itertools import count
 from pathlib import Path
 
 from conftest import rows
@@ -78,6 +80,17 @@ def stop_at(share, stage=None):
         return advance
 
     return progress
+
+
+def count_calls(job):
+    """Give how many functions ``job`` calls: a cost that is the same on every machine."""
+    calls = count()
+    sys.setprofile(lambda frame, event, _: event in ("call", "c_call") and next(calls))
+    try:
+        job()
+    finally:
+        sys.setprofile(None)
+    return next(calls)
 
 
 def as_rows(columns):

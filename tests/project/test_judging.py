@@ -1,9 +1,9 @@
 """What verdicts make of detections, at the edges."""
 
-import time
 from itertools import count
 
 import pytest
+from fieldwork import count_calls
 
 from wingbeat.core.events import BACKGROUND, Detection
 from wingbeat.core.verdicts import Verdict, standing
@@ -162,12 +162,11 @@ def test_only_decided_answers_that_stand_unopposed_are_learnt_from():
 
 @pytest.mark.parametrize("whole_day", [[], [said("no", 0, 86400, by="second")]], ids=["", "long"])
 def test_the_cost_grows_in_step_with_the_verdicts_on_one_recording(whole_day):
-    def seconds_for(number):
+    def calls_for(number):
         starts_s = range(0, 4 * number, 4)
         verdicts = [*whole_day, *(said("yes", start_s, start_s + 3) for start_s in starts_s)]
         detections = [Detection(start_s, start_s + 3, "owl", 0.9) for start_s in starts_s]
-        started_s = time.process_time()
         assert len(judged(verdicts, detections, detections)) == number
-        return time.process_time() - started_s
+        return count_calls(lambda: judged(verdicts, detections, detections))
 
-    assert seconds_for(4000) < 30 * max(seconds_for(500), 0.016)  # the square would be 64 times
+    assert calls_for(1000) < 5 * calls_for(250)  # the square would be 16 times

@@ -1,6 +1,5 @@
 """A run folder as people in Python and R meet it."""
 
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,7 +7,17 @@ import numpy as np
 import pandas
 import pytest
 from conftest import rows
-from fieldwork import FIRST_FILE, NORTH, SOUTH, column, detections, exported, histories, recordings
+from fieldwork import (
+    FIRST_FILE,
+    NORTH,
+    SOUTH,
+    column,
+    count_calls,
+    detections,
+    exported,
+    histories,
+    recordings,
+)
 from synth import chunk, moth_comment, scene, wav_with
 
 import wingbeat
@@ -159,18 +168,19 @@ def test_an_open_project_sees_a_later_scan(cards, model):
         assert len(project.detections()["file"]) == 13
 
 
-def test_thousands_of_verdicts_on_one_recording_all_count_and_are_quick(run, project):
+def test_thousands_of_verdicts_on_one_recording_all_count_at_a_steady_cost(run, project):
     first = project.add_verdict(FIRST_FILE, 0, 0.001, "Cuckoo", "yes")
-    verdicts = [
-        replace(first, id=f"v{number}", start_s=number / 1000, end_s=(number + 1) / 1000)
-        for number in range(1, 4000)
-    ]
-    with replace_csv(run / "verdicts.csv", COLUMNS) as table:
-        table.write(map(verdict_row, verdicts))
-    project.add_verdict(FIRST_FILE, 5, 6, "Cuckoo", "yes")
-    started_s = time.process_time()
-    assert len(exported(labels="Cuckoo")) == 4001
-    assert time.process_time() - started_s < 3
+    calls = []
+    for total in (500, 2000):
+        verdicts = [
+            replace(first, id=f"v{number}", start_s=number / 1000, end_s=(number + 1) / 1000)
+            for number in range(1, total)
+        ]
+        with replace_csv(run / "verdicts.csv", COLUMNS) as table:
+            table.write(map(verdict_row, verdicts))
+        assert len(exported(labels="Cuckoo")) == total
+        calls.append(count_calls(exported))
+    assert calls[1] < 5 * calls[0]  # the square would be 16 times
 
 
 @pytest.mark.filterwarnings("ignore::wingbeat.WingbeatWarning")

@@ -272,10 +272,12 @@ def test_a_copy_that_is_scanned_later_takes_neither_the_site_nor_the_name(model,
     assert recordings() == before
 
 
-def test_a_verdict_may_name_any_copy_that_the_tables_list(cards, model):
+def test_a_verdict_on_a_copy_is_refused_and_the_original_takes_it(cards, model):
     shutil.copytree(cards, "backup")
     wingbeat.scan_to_folder([cards, "backup"], "run", model)
-    draw_cuckoo(FIRST_FILE.replace("cards", "backup"))
+    with pytest.raises(wingbeat.WingbeatError, match="copy"):
+        draw_cuckoo(FIRST_FILE.replace("cards", "backup"))
+    draw_cuckoo(FIRST_FILE)
     assert files_with_cuckoo() == [FIRST_FILE]
 
 
