@@ -82,7 +82,7 @@ def account_for(catalogue: Catalogue, copies_folder: Path) -> list[FileReport]:
     """Give a report on each file, by name. Paths that a recording has left are not listed."""
     files = _placed(catalogue, CardDeployments(catalogue, copies_folder))
     _tell_cards_apart(files, catalogue)
-    _make_names_distinct(files)
+    _make_names_distinct(files, catalogue)
     by_key = defaultdict(list)
     for file in files:
         by_key[file.seen.key].append(file)
@@ -155,17 +155,20 @@ def _share_names(files: list[_Read]) -> bool:
     return False
 
 
-def _make_names_distinct(files: list[_Read]) -> None:
-    """The recording that was read first keeps a name, so that no name changes its meaning."""
-    holders: dict[str, list[_Read]] = defaultdict(list)
+def _make_names_distinct(files: list[_Read], catalogue: Catalogue) -> None:
+    """The recording that was read first keeps a name, even once it has moved.
+
+    So no name changes its meaning.
+    """
+    keys_by_name = defaultdict(list)
+    for seen in catalogue.files:
+        keys_by_name[seen.name].append(seen.key)
     for file in files:
-        earlier = holders[file.name]
-        earlier.append(file)
-        if earlier[0].seen.key != file.seen.key:
+        if turn := keys_by_name[file.name].index(file.seen.key):
+            file.notes.append(f"is other audio than the {file.name} of before; both count")
             folder, name = split_location(file.name)
             separator = file.name[len(folder)] if folder else "/"
-            file.name = f"{folder} ({len(earlier)}){separator}{name}".lstrip()
-            file.notes.append(f"is other audio than the {earlier[0].name} of before; both count")
+            file.name = f"{folder} ({turn + 1}){separator}{name}".lstrip()
 
 
 def _original(copies: list[_Read]) -> _Read:

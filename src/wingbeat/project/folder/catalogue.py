@@ -5,10 +5,10 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from wingbeat.audio.listing import split_location
+from wingbeat.audio.listing import InputFile, split_location
 from wingbeat.audio.locations import is_url
 from wingbeat.core.recording import recording_key
-from wingbeat.project.content import CopyFinder
+from wingbeat.project.content import CopyFinder, probe
 from wingbeat.project.folder.records import (
     Card,
     JournalEntry,
@@ -183,6 +183,9 @@ def _is_same(known: SeenFile, seen: SeenFile, continues: str | None) -> bool:
 
 
 def _has_vanished(file: SeenFile) -> bool:
+    """Another card may have put a file of the same name in its place."""
     if file.is_gone or is_url(file.location):
         return file.is_gone
+    if file.probe:
+        return probe(InputFile(file.name, file.location, file.folder, file.size)) != file.probe
     return not os.path.exists(file.location)  # noqa: PTH110

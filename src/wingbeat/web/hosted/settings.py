@@ -12,7 +12,7 @@ import dj_database_url
 
 from wingbeat.core.errors import WingbeatError
 from wingbeat.web.hosted.startup import DATABASE_FILE, DEFAULT_DATA
-from wingbeat.web.templating import templates
+from wingbeat.web.templating import STATIC_FOLDER, templates
 
 
 def _text(name: str, default: str = "") -> str:
@@ -133,6 +133,7 @@ TEMPLATES = [
     )
 ]
 STATIC_URL = "/static/"
+STATICFILES_DIRS = [STATIC_FOLDER]
 WHITENOISE_USE_FINDERS = True
 CACHES = {
     "default": {

@@ -100,7 +100,9 @@ def _new_recording(part: Part, origin: Origin) -> Recording:
     if origin.start and "/" not in part.name:  # one time cannot be that of a whole zip
         start = origin.start
     named_start = start.isoformat() if start else ""
-    sender = (origin.project_id, origin.device.pk if origin.device else None)
+    sender = [origin.project_id, origin.device.pk if origin.device else None]
+    if origin.site_id and not origin.device:
+        sender.append(origin.site_id)
     return Recording(
         project_id=origin.project_id,
         device=origin.device,
@@ -111,7 +113,9 @@ def _new_recording(part: Part, origin: Origin) -> Recording:
         is_audio=part.status == Status.QUEUED,
         size_bytes=size_bytes,
         sha256=digest.hexdigest(),
-        identity=hashlib.sha256(repr((sender, named_start)).encode() + digest.digest()).hexdigest(),
+        identity=hashlib.sha256(
+            repr((tuple(sender), named_start)).encode() + digest.digest()
+        ).hexdigest(),
         named_start=named_start,
         status=part.status,
         cause=one_line(part.problem, 2000),
@@ -121,11 +125,18 @@ def _new_recording(part: Part, origin: Origin) -> Recording:
 def _find_earlier(recording: Recording) -> Recording | None:
     """Find the same bytes in the project, unless the two names state different times.
 
-    A card that is uploaded later repeats what its device has mailed.
+    A card that is uploaded later repeats what its device has mailed. Silence is the same at
+    every site, so an upload to another site is left for its scan to judge.
     """
     for other in Recording.objects.filter(sha256=recording.sha256):
         same_sender = recording.device_id in (None, other.device_id)
         times = {recording.named_start, other.named_start} - {""}
-        if other.project_id == recording.project_id and same_sender and len(times) < 2:
+        same_site = recording.device_id or recording.site_id in (None, other.site_id)
+        if (
+            other.project_id == recording.project_id
+            and same_sender
+            and same_site
+            and len(times) < 2
+        ):
             return other
     return None
