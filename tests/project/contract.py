@@ -304,12 +304,12 @@ class ContentContract:
         assert statuses.pop(verdict.recording) == [Status.CONFIRMED, Status.UNREVIEWED]
         assert list(statuses.values()) == [[Status.UNREVIEWED] * 2]
 
-    def test_each_recording_can_be_judged_by_its_name_in_the_tables(self, survey):
+    def test_each_recording_can_be_judged_by_its_key(self, survey):
         survey.add(FIRST)
         survey.add(FIRST._replace(seed=9))
         project = survey.open()
         table = project.recordings()
-        judged = [project.add_verdict(file, 0, 3, "rise", "no").recording for file in table["file"]]
+        judged = [project.add_verdict(key, 0, 3, "rise", "no").recording for key in table["key"]]
         assert judged == table["key"]
 
     def test_a_copy_counts_once_and_keeps_the_verdicts(self, survey):

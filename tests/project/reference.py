@@ -145,19 +145,25 @@ class Reference:
         }
 
     def _words(self, recording):
-        """Give, by class and clip, each person's last word, and the class they were asked of."""
+        """Give, by class and clip, each person's last word, and the classes they were asked of."""
         verdicts = [verdict for verdict in self.verdicts.values() if verdict.recording == recording]
         words = defaultdict(dict)
+
+        def say(label, clip, author, answer, asked):
+            before, asked_before = words[label, clip].get(author, (answer, []))
+            agreeing = asked_before if before == answer else []
+            words[label, clip][author] = (answer, [*agreeing, asked])
+
         for turn, (_, clip, label, answer, author, _) in enumerate(verdicts):
             if answer in ("yes", "no", "unsure"):
-                words[label, clip][author] = (answer, label)
+                say(label, clip, author, answer, label)
                 continue
-            words[label, clip][author] = ("no", label)
+            say(label, clip, author, "no", label)
             later = [v for v in verdicts[turn:] if (v.clip, v.author) == (clip, author)]
             # A plain no agrees that it is another species.
             is_changed = any(v.label == label and v.answer not in (answer, "no") for v in later)
             if not is_changed and all(v.answer != label for v in later):
-                words[answer, clip][author] = ("yes", label)
+                say(answer, clip, author, "yes", label)
         return words
 
     def _status(self, recording, label, clips):
@@ -187,7 +193,9 @@ def _clip_status(words, label, clip):
     disputes = []
     for author, (answer, asked) in words[label, clip].items():
         if answer == "yes":
-            holds_to_first = asked != label and is_said_by_another("yes", asked, author)
+            holds_to_first = all(
+                first != label and is_said_by_another("yes", first, author) for first in asked
+            )
             disputes.append(holds_to_first or is_said_by_another("no", label, author))
     if disputes:
         return "disputed" if all(disputes) else "confirmed"

@@ -4,7 +4,7 @@ import pytest
 
 import wingbeat
 
-from .contract import Contract, FolderSurvey
+from .contract import FIRST, Contract, FolderSurvey
 from .fieldwork import tiny_model
 
 
@@ -28,4 +28,11 @@ def empty_project(tmp_path):
 
 
 class TestFolderStore(Contract):
-    pass
+    def test_each_recording_can_be_judged_by_its_name_in_the_tables(self, survey):
+        """A server keeps the names that senders gave, so there it takes the key."""
+        survey.add(FIRST)
+        survey.add(FIRST._replace(seed=9))
+        project = survey.open()
+        table = project.recordings()
+        judged = [project.add_verdict(file, 0, 3, "rise", "no").recording for file in table["file"]]
+        assert judged == table["key"]

@@ -282,9 +282,8 @@ class Season(RuleBasedStateMachine):
         name = f"retrained-{len(self.reference.models)}"
         model = wingbeat.load_model(RUN / "models" / f"{name}.wingbeat")
         has_learnt = model.training_fingerprints.has_group
-        learnt_from = {
-            number for number, item in self._recordings().items() if has_learnt(item.key)
-        }
+        recordings = self._recordings()
+        learnt_from = {number for number in recordings if has_learnt(recordings[number].key)}
         taught = {v.recording for v in self.reference.verdicts.values() if not v.audit_of}
         assert learnt_from <= taught
         self.reference.models.append(as_reference(model, name, learnt_from))
