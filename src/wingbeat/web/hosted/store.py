@@ -1,13 +1,15 @@
 """A project on the server, as a store beneath `Project`."""
 
 from collections.abc import Iterable, Set
+from pathlib import Path
 from typing import Any
 
 import msgspec
 from django.db import transaction
 
 from wingbeat.audio.listing import InputFile
-from wingbeat.core.errors import AudioError, WingbeatError
+from wingbeat.audio.locations import is_url
+from wingbeat.core.errors import AudioError, Cause, WingbeatError
 from wingbeat.core.recording import Recording
 from wingbeat.core.verdicts import Verdict
 from wingbeat.inference.species import Species
@@ -74,7 +76,11 @@ class DatabaseStore(ResultReader, Store):
         return self._arrivals.filter(status=models.Status.QUEUED).count()
 
     def audio_file(self, recording: Recording) -> InputFile:
-        return self._row(recording.key, recording.file).input_file
+        file = self._row(recording.key, recording.file).input_file
+        if not (is_url(file.location) or Path(file.location).is_file()):
+            problem = f"{file.name} is missing from the server's storage. Tell its operator."
+            raise AudioError(problem, Cause.UNREACHABLE)
+        return file
 
     # Models
 
@@ -120,12 +126,12 @@ class DatabaseStore(ResultReader, Store):
     def save_thresholds(self, detection_set: DetectionSet, by_label: dict[str, float]) -> None:
         model = _model_row(detection_set)
         models.Project.lock(self._project_id, new_settings=True)
-        model.thresholds.all().delete()
+        model.threshold_rows().delete()
         models.Threshold.objects.bulk_create(
             models.Threshold(model=model, label=label, score=score)
             for label, score in by_label.items()
         )
-        recounting.count_soon(self._project_id, self._arrivals.filter(model=model))
+        recounting.count_soon(self._project_id, self._arrivals.filter(model__digest=model.digest))
 
     # Results
 

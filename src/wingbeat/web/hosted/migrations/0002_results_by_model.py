@@ -4,7 +4,6 @@ from collections import defaultdict
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
-from django.apps.registry import Apps
 from django.db import migrations, models
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 from django.db.models import F
@@ -22,7 +21,7 @@ RANGE_THRESHOLD = 0.03
 BATCH_RECORDINGS = 50
 
 
-def convert_rows(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
+def convert_rows(apps: Any, schema_editor: BaseDatabaseSchemaEditor) -> None:
     convert_recordings(apps)
     convert_models(apps)
     for model in apps.get_model("server", "ScanModel").objects.all():
@@ -33,7 +32,7 @@ def convert_rows(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
         schema_editor.execute("SET CONSTRAINTS ALL IMMEDIATE")
 
 
-def convert_recordings(apps: Apps) -> None:
+def convert_recordings(apps: Any) -> None:
     """Give each the key that its verdicts name, and have all counted again under the verdicts."""
     recordings = apps.get_model("server", "Recording").objects
     for pk, identity in list(recordings.filter(status="done").values_list("pk", "identity")):
@@ -45,7 +44,7 @@ def convert_recordings(apps: Apps) -> None:
     wav_files.filter(recorded_s__lt=duration_s - 1e-5).update(is_triggered=True)
 
 
-def convert_models(apps: Apps) -> None:
+def convert_models(apps: Any) -> None:
     for project in apps.get_model("server", "Project").objects.all():
         model = project.model
         seen = {project.model_id}
@@ -74,7 +73,7 @@ def learnt_from(project: Any, model: Any) -> list[str]:
     return list(filter(known.has_group, judged)) if known else []
 
 
-def convert_results(apps: Apps, model: Any) -> None:
+def convert_results(apps: Any, model: Any) -> None:
     result_table = apps.get_model("server", "ScanResult")
     scores = apps.get_model("server", "RecordingScores").objects.filter(recording__model=model)
     recording_ids = list(scores.values_list("pk", flat=True))
@@ -95,7 +94,7 @@ def convert_results(apps: Apps, model: Any) -> None:
         result_table.objects.bulk_create(results)
 
 
-def listed_detections(apps: Apps, model: Any, recording_ids: list[int]) -> dict[int, list[Any]]:
+def listed_detections(apps: Any, model: Any, recording_ids: list[int]) -> dict[int, list[Any]]:
     """Give the old detections of those recordings in which no chosen threshold has changed them."""
     if model.thresholds.exists():
         return {}
@@ -123,7 +122,7 @@ def filtered_at(model: Any, recording: Any) -> Any:
     return [site.latitude, site.longitude]
 
 
-def run_deferred_statements(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
+def run_deferred_statements(apps: Any, schema_editor: BaseDatabaseSchemaEditor) -> None:
     """Leave no statement for later. Django then records the migration in its own transaction."""
     while schema_editor.deferred_sql:
         schema_editor.execute(schema_editor.deferred_sql.pop(0), None)

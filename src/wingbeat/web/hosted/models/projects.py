@@ -198,8 +198,12 @@ class ScanModel(models.Model):
             retraining=msgspec.convert(self.stored_retraining, Retraining | None),
         )
 
+    def threshold_rows(self) -> models.QuerySet["Threshold"]:
+        """Give its thresholds. Retraining may make the same model again, which shares them."""
+        return Threshold.objects.filter(model__project=self.project_id, model__digest=self.digest)
+
     def chosen_thresholds(self) -> dict[str, float]:
-        return dict(self.thresholds.values_list("label", "score"))
+        return dict(self.threshold_rows().values_list("label", "score"))
 
 
 class Threshold(models.Model):
