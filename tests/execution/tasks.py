@@ -1,7 +1,6 @@
 """Work for other processes to do. It imports little, so that they start quickly."""
 
 import os
-import signal
 import time
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from wingbeat.execution.pool import ProcessPool
 def obey(order, heartbeat):
     """Do what a word says, and give any other order back."""
     if order == "crash":
-        os.kill(os.getpid(), signal.SIGTERM)
+        os._exit(9)
     if order == "hang":
         time.sleep(600)
     if order == "refuse":

@@ -6,8 +6,10 @@ from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
+import dask
 import pytest
 from conftest import ROOT, wait_until
+from distributed import LocalCluster
 
 from execution.tasks import job, obey
 from wingbeat.core.errors import CancelledError, Cause, ModelError, WingbeatError
@@ -27,8 +29,6 @@ def ignore(amount=1):
 
 @pytest.fixture(scope="module")
 def scheduler():
-    from distributed import LocalCluster
-
     options = {"n_workers": 1, "processes": False, "dashboard_address": None, "protocol": "tcp"}
     with LocalCluster(host="127.0.0.1", **options) as cluster:
         yield cluster.scheduler_address
@@ -94,6 +94,17 @@ def test_a_hang_on_a_cluster_costs_only_its_own_task(scheduler):
     tasks = ["hang", *range(1, 30)]
     results = dict(DaskCluster(scheduler, timeout_s=1).run(obey, tasks, [1] * 30, ignore))
     assert results == dict(enumerate([TaskFailure(Cause.HUNG, 1), *range(1, 30)]))
+
+
+def test_a_crash_on_a_cluster_costs_only_its_own_task():
+    tasks = [0, "crash", *range(2, 12)]
+    options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": None}
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        LocalCluster(host="127.0.0.1", **options) as cluster,
+    ):
+        results = dict(DaskCluster(cluster.scheduler_address).run(obey, tasks, [1] * 12, ignore))
+    assert results == dict(enumerate([0, TaskFailure(Cause.CRASHED), *range(2, 12)]))
 
 
 def test_a_laptops_sleep_is_not_a_hang(monkeypatch):

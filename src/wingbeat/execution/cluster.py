@@ -104,12 +104,14 @@ class _Schedule(Generic[Task, Result]):
         self._timeout_s = timeout_s
         self._waiting = deque(range(len(tasks)))
         self._running: dict[Any, list[int]] = {}
+        self._suspects: deque[list[int]] = deque()
+        self._is_trying_suspects = False
         self._ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._thread_count = 1
         self._next_count_s = time.monotonic()
 
     def has_work(self) -> bool:
-        return bool(self._waiting or self._running)
+        return bool(self._waiting or self._running or self._suspects)
 
     def hand_out(self) -> None:
         if time.monotonic() >= self._next_count_s:  # workers come and go
@@ -120,6 +122,10 @@ class _Schedule(Generic[Task, Result]):
             # Batches shrink towards the end, so that all the workers finish together.
             even_share = max(1, len(self._waiting) // max_running)
             self._submit(self._take_batch(min(even_share, _MAX_BATCH_TASKS)))
+        # Dask blames every batch that a dead worker held, so those are tried again one by one.
+        if self._suspects and not self._running:
+            self._is_trying_suspects = True
+            self._submit(self._suspects.popleft())
 
     def _take_batch(self, max_tasks: int) -> list[int]:
         indices: list[int] = []
@@ -148,10 +154,12 @@ class _Schedule(Generic[Task, Result]):
         try:
             return list(zip(indices, future.result(), strict=True))
         except KilledWorker:
-            if len(indices) == 1:
+            if not self._is_trying_suspects:
+                self._suspects.append(indices)
+            elif len(indices) > 1:
+                self._suspects.extend([index] for index in indices)
+            else:
                 return [(indices[0], Outcome(TaskFailure(Cause.CRASHED, self._timeout_s)))]
-            for index in indices:  # alone, the task at fault will show itself
-                self._submit([index])
             return []
 
 
