@@ -43,7 +43,7 @@ class Summary:
         self.found = Counter({label: counts.total() for label, counts in self.statuses.items()})
         self.labels = sorted(self.found, key=lambda label: (-self.found[label], label))
         self.recorded_h = sum(site.recorded_s for site in self.sites.values()) / 3600
-        self.undated = sum(site.undated for site in self.sites.values())
+        self.undated = sum(not recording.start for recording in project.now.scanned)
         self.audited = audit_counts(project)
         self.estimates: dict[str, OperatingPoint] = {}
         advance = progress("Calibrating", len(self.audited))

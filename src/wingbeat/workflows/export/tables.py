@@ -114,7 +114,7 @@ def write_darwin_core(export: Export) -> None:
 def write_unmarked(export: Export) -> None:
     sites = tally_sites(export.project, export.counts())
     histories = Histories(sites, export.options.occasions)
-    if undated := sum(site.undated for site in sites.values()):
+    if undated := sum(not recording.start for recording in export.recordings):
         export.result.notes.append(f"Left out {counted(undated, 'recording')} with no known time.")
     in_use = export.project.now.in_use
     labels = sorted(export.options.selection.labels or ())
