@@ -22,6 +22,8 @@ from wingbeat.execution.pool import ProcessPool
 from wingbeat.execution.runner import TaskFailure, in_order
 from wingbeat.execution.worker import Worker
 
+ONE_LOCAL_WORKER = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+
 
 def ignore(amount=1):
     pass
@@ -29,8 +31,7 @@ def ignore(amount=1):
 
 @pytest.fixture(scope="module")
 def scheduler():
-    options = {"n_workers": 1, "processes": False, "dashboard_address": None, "protocol": "tcp"}
-    with LocalCluster(host="127.0.0.1", **options) as cluster:
+    with LocalCluster(processes=False, protocol="tcp", **ONE_LOCAL_WORKER) as cluster:
         yield cluster.scheduler_address
 
 
@@ -98,10 +99,9 @@ def test_a_hang_on_a_cluster_costs_only_its_own_task(scheduler):
 
 def test_a_crash_on_a_cluster_costs_only_its_own_task():
     tasks = [0, "crash", *range(2, 12)]
-    options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": None}
     with (
         dask.config.set({"distributed.scheduler.allowed-failures": 0}),
-        LocalCluster(host="127.0.0.1", **options) as cluster,
+        LocalCluster(threads_per_worker=1, **ONE_LOCAL_WORKER) as cluster,
     ):
         results = dict(DaskCluster(cluster.scheduler_address).run(obey, tasks, [1] * 12, ignore))
     assert results == dict(enumerate([0, TaskFailure(Cause.CRASHED), *range(2, 12)]))
