@@ -1,6 +1,7 @@
 """Any season's steps, in any order and killed at any write, leave a run as the reference has it.
 
-The seasons are the same few each time. WINGBEAT_SEASONS=500 tries that many new ones instead.
+The seasons are the same few each time. WINGBEAT_SEASONS=500 tries that many new ones instead,
+and shortens one that fails, which can take five minutes.
 """
 
 import os
@@ -21,7 +22,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 from conftest import rows
-from hypothesis import HealthCheck, event, settings
+from hypothesis import HealthCheck, Phase, event, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -671,6 +672,7 @@ def test_the_rules_hold_through_any_season(tmp_path):
         max_examples=LONG_SEASONS or 30,
         stateful_step_count=40,
         derandomize=not LONG_SEASONS,
+        phases=[Phase.generate, Phase.shrink] if LONG_SEASONS else [Phase.generate],
         database=None,
         deadline=None,
         suppress_health_check=list(HealthCheck),
