@@ -81,7 +81,8 @@ def pick(things, index):
 def as_reference(model, name, learnt_from=()):
     @cache
     def scores(recording):
-        values = wingbeat.score(wingbeat.Audio(samples_of(recording), RATE_HZ), model).values
+        as_in_file = (samples_of(recording) * 32767).round() / 32768
+        values = wingbeat.score(wingbeat.Audio(as_in_file, RATE_HZ), model).values
         return dict(zip(model.labels, values.T.tolist(), strict=True))
 
     return Model(name, model.digest, model.rule.thresholds, scores, frozenset(learnt_from))
