@@ -214,7 +214,7 @@ class Project:
                 f"{self.name} has no class {label!r}, so nothing was rejected. Check its name."
             )
             warnings.warn(message, WingbeatWarning, stacklevel=2)
-        span_s = (float(start_s), float(end_s))
+        span_s = (start_s, end_s)
         return self.judge(recording, span_s, label, answer, author or user_name())
 
     def judge(
@@ -230,7 +230,7 @@ class Project:
         replaces: Verdict | None = None,
     ) -> Verdict:
         """Keep a verdict of any kind. Names are spelt as the project already spells them."""
-        start_s, end_s = span_s
+        start_s, end_s = map(float, span_s)
         if not 0 <= start_s < end_s or start_s >= recording.duration_s or math.isinf(end_s):
             raise WingbeatError(
                 f"{recording.file} has no stretch from {start_s:g} s to {end_s:g} s. Give a start "
