@@ -117,10 +117,12 @@ class Season(RuleBasedStateMachine):
         keeps_embeddings=st.booleans(),
         is_fat=mostly,
         names_a_table=st.sampled_from([False, False, True]),
+        has_twin=st.booleans(),
         adopts=st.booleans(),
         kill=kills(24),
     )
-    def begin(self, card, keeps_embeddings, is_fat, names_a_table, adopts, kill):
+    def begin(self, card, keeps_embeddings, is_fat, names_a_table, has_twin, adopts, kill):
+        """A short season seldom comes by chance to a twin card or an adopted model."""
         self.names_a_table = names_a_table
         self.keeps_embeddings = keeps_embeddings
         if is_fat:  # such a card keeps no time of last change, which would tell two apart
@@ -131,6 +133,8 @@ class Season(RuleBasedStateMachine):
         if kill:
             run_until_killed(self._scan_command(self.cards[0]), self.home / "office", kill)
         self._scan(self.cards[0], None)
+        if has_twin:
+            self.swap_in_a_new_card("E", card, scans=True, kill=None)
         if adopts:
             self.retrain(0, "rise", adopts, None)
 
