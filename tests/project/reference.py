@@ -164,6 +164,8 @@ class Reference:
             is_changed = any(v.label == label and v.answer not in (answer, "no") for v in later)
             if not is_changed and all(v.answer != label for v in later):
                 say(answer, clip, author, "yes", label)
+            elif words[answer, clip].get(author, ["yes"])[0] != "yes":
+                del words[answer, clip][author]  # taking it back does not revive what it replaced
         return words
 
     def _status(self, recording, label, clips):

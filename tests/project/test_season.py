@@ -527,9 +527,10 @@ class Season(RuleBasedStateMachine):
         self.project.refresh()
         shown = self._recordings()
         on_card = [number for number in card.starts if number in shown or not is_killed]
-        for listed in self.cards if self.names_a_table else [card]:
+        for listed in self.cards:  # the table of any card that is plugged in may be read too
+            is_read = not is_killed and (self.names_a_table or listed is card)
             placed = [shown[number] for number in listed.starts if number in shown]
-            if not is_killed or all(is_placed_by(listed.deployment, item) for item in placed):
+            if is_read or all(is_placed_by(listed.deployment, item) for item in placed):
                 reference.deployments[listed.number] = listed.deployment
         for number in on_card:
             start = card.starts[number]
