@@ -115,12 +115,13 @@ def test_a_no_to_a_misspelt_class_is_warned_of(project):
     assert len(detections()) == 12
 
 
-def test_a_rejected_detection_stays_out_when_a_lower_threshold_widens_it(project):
+@pytest.mark.parametrize("said", [("rise", "no"), ("background", "yes")])
+def test_a_rejected_detection_stays_out_when_a_lower_threshold_widens_it(project, said):
     clip = next(clip for clip in Queues(project).best("rise") if clip.recording.file == FIRST_FILE)
     project.set_threshold("rise", 1e-6)
     (widened,) = [row for row in exported(labels="rise") if row["file"] == FIRST_FILE]
     assert float(widened["end_s"]) - float(widened["start_s"]) > 2 * (clip.end_s - clip.start_s)
-    project.add_verdict(FIRST_FILE, clip.start_s, clip.end_s, "rise", "no")
+    project.add_verdict(FIRST_FILE, clip.start_s, clip.end_s, *said)
     assert FIRST_FILE not in column(exported(labels="rise"), "file")
 
 

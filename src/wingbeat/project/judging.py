@@ -149,7 +149,8 @@ class RecordingVerdicts:
 
     def _widens_rejected(self, detection: Detection, stored: Sequence[Detection]) -> bool:
         """A lower threshold widens a detection, which must not bring a rejected one back."""
-        if not self._claims(detection.label).overlapping(detection):
+        claims = (self._claims(detection.label), self._background)
+        if not any(kind.overlapping(detection) for kind in claims):
             return False
         inside = [
             found
