@@ -85,6 +85,7 @@ def _say_troubles(reports: list["FileReport"]) -> None:
             "time without a zone (give one in a deployments table)": start and not start.tzinfo,
             "at odds with the deployments": report.placement.conflicts,
             "copy, counted once": report.copy_of,
+            "perhaps the same recording as another, but counted": report.twin_notes,
         }
         for trouble in filter(troubles.get, troubles):
             sites_by_trouble.setdefault(trouble, Counter())[report.placement.site] += 1

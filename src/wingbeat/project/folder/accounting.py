@@ -27,7 +27,8 @@ class FileReport:
     """What became of one file. ``seen`` and ``placement`` are None unless it was read.
 
     ``notes`` say why it was not, or else what the user should know of it. Of a recording's
-    files, the one that counts has ``recording``, and the others ``copy_of``.
+    files, the one that counts has ``recording``, and the others ``copy_of``. ``twin_notes``
+    name other files that may be the same recording.
     """
 
     file: str
@@ -38,6 +39,7 @@ class FileReport:
     recording: Recording | None = None
     copy_of: str | None = None
     has_stray_date: bool = False
+    twin_notes: list[str] = field(default_factory=list)
 
     @property
     def cause(self) -> str | None:
@@ -75,7 +77,7 @@ class _Read:
     name: str
     match: Match
     placement: Placement = _NOWHERE
-    notes: list[str] = field(default_factory=list)
+    twin_notes: list[str] = field(default_factory=list)
 
 
 def account_for(catalogue: Catalogue, copies_folder: Path) -> list[FileReport]:
@@ -162,13 +164,24 @@ def _make_names_distinct(files: list[_Read], catalogue: Catalogue) -> None:
     """
     keys_by_name = defaultdict(list)
     for seen in catalogue.files:
-        keys_by_name[seen.name].append(seen.key)
+        if not _was_renamed(seen, catalogue):
+            keys_by_name[seen.name].append(seen.key)
     for file in files:
         if turn := keys_by_name[file.name].index(file.seen.key):
-            file.notes.append(f"is other audio than the {file.name} of before; both count")
+            file.twin_notes.append(f"is other audio than the {file.name} of before; both count")
             folder, name = split_location(file.name)
             separator = file.name[len(folder)] if folder else "/"
             file.name = f"{folder} ({turn + 1}){separator}{name}".lstrip()
+
+
+def _was_renamed(seen: SeenFile, catalogue: Catalogue) -> bool:
+    """Mending a clock may hand one file's name to the next, in the same folder."""
+    if not seen.is_moved:
+        return False
+    folders = (
+        split_location(file.location)[0] for file in catalogue.by_key[seen.key] if not file.is_moved
+    )
+    return split_location(seen.location)[0] in folders
 
 
 def _original(copies: list[_Read]) -> _Read:
@@ -195,22 +208,24 @@ def _note_possible_twins(originals: list[_Read]) -> None:
             continue
         other = by_audio.setdefault(file.seen.digest, file)
         if other is not file:
-            file.notes.append(f"has the same audio as {other.name} but another time; both count")
+            file.twin_notes.append(
+                f"has the same audio as {other.name} but another time; both count"
+            )
         if file.placement.start:
             moment = (file.placement.site, file.seen.device_id, file.placement.start)
             other = by_moment.setdefault(moment, file)
             if other is not file:
-                file.notes.append(f"has the site and the time of {other.name}; both count")
+                file.twin_notes.append(f"has the site and the time of {other.name}; both count")
 
 
 def _report(file: _Read, original: _Read, copies: list[_Read]) -> FileReport:
     seen = file.seen
-    notes = [*seen.notes, *file.placement.conflicts, *file.notes]
+    notes = [*seen.notes, *file.placement.conflicts]
     if seen.clock_unset:
         notes.append(CLOCK_UNSET)
     if seen.is_gone:
         notes.append(_GONE)
-    report = FileReport(file.name, READ, notes, seen, file.placement)
+    report = FileReport(file.name, READ, notes, seen, file.placement, twin_notes=file.twin_notes)
     if file is not original:
         report.copy_of = original.name
         notes.append(f"has the same bytes as {original.name}, so it counts only there")

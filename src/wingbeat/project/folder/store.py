@@ -82,6 +82,7 @@ class FolderStore(Store):
         in_use = self.set_in_use()
         scanned = self._catalogue.results.get(in_use.id, {}) if in_use else {}
         for report in reports:
+            report.notes += report.twin_notes
             if report.seen and report.seen.digest not in scanned:
                 report.outcome = WAITING
                 report.notes.append(
