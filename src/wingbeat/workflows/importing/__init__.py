@@ -1,0 +1,1 @@
+"""Taking other programs' results into a project."""
