@@ -155,7 +155,8 @@ def test_rolling_back_and_adopting_again_gives_everything_back(unplugged):
     assert detections(ADOPTED) == before
 
 
-def test_a_third_model_is_trained_and_scores_the_old_embeddings(survey):
+def test_a_third_model_is_trained_and_scores_the_old_embeddings(survey, monkeypatch):
+    monkeypatch.setenv("WINGBEAT_HOME", "home")
     wingbeat.pull_model("backbone/tinynet.toml")
     assert wingbeat.retrain(ADOPTED).model.name == "retrained-3"
     for card in ("cards", "late"):

@@ -1,6 +1,6 @@
 """What a model found, what a person marked, and what counts once both have spoken."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
@@ -32,13 +32,17 @@ class Status(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class JudgedDetection:
-    """A detection with people's word on it. One that only a person found has no ``score``."""
+    """A detection with people's word on it. ``set_id`` is that of the set that found it.
+
+    One that only a person found has neither that nor a ``score``. Some programs give no score.
+    """
 
     start_s: float
     end_s: float
     label: str
     score: float | None
     status: Status = Status.UNREVIEWED
+    set_id: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)

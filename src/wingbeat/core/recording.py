@@ -32,6 +32,7 @@ class Recording:
     device_id: str | None = None
     is_offline: bool = False
     is_triggered: bool = False
+    rate_hz: int = 0
 
     @property
     def listened_s(self) -> float:

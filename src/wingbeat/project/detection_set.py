@@ -9,6 +9,11 @@ from wingbeat.inference.species import Species
 from wingbeat.models.manifest import EventRule
 from wingbeat.models.model import Model
 
+SOUND = "sound"
+PICTURES = "pictures"
+ANY_SCORE = 1e-9
+"""The threshold of another program's classes, which keeps all that it gave."""
+
 
 class Source(StrEnum):
     MODEL = "model"
@@ -75,6 +80,7 @@ class DetectionSet:
     model_info: ModelInfo | None = None
     species: Species = field(default_factory=Species)
     retraining: Retraining | None = None
+    medium: str = SOUND
 
     @property
     def key(self) -> str:

@@ -1,5 +1,6 @@
 """Rule 3: what people's verdicts on one recording make of a source's detections."""
 
+import math
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -180,9 +181,13 @@ class RecordingVerdicts:
         ]
 
 
-def with_status(detection: Detection, status: Status = Status.UNREVIEWED) -> JudgedDetection:
+def with_status(
+    detection: Detection, status: Status = Status.UNREVIEWED, set_id: str = ""
+) -> JudgedDetection:
+    """A stored score of NaN stands for none."""
+    score = None if math.isnan(detection.score) else detection.score
     return JudgedDetection(
-        detection.start_s, detection.end_s, detection.label, detection.score, status
+        detection.start_s, detection.end_s, detection.label, score, status, set_id
     )
 
 

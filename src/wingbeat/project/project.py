@@ -25,7 +25,7 @@ from wingbeat.core.wording import counted, some
 from wingbeat.formats.results import Row
 from wingbeat.formats.text import label_key, tidy
 from wingbeat.inference.species import labels_by_name, match_labels, split_name
-from wingbeat.project.counting import DetectionQuery, without_rejected
+from wingbeat.project.counting import DetectionQuery, judge_sets, without_rejected
 from wingbeat.project.detection_set import DetectionSet, Source
 from wingbeat.project.judging import RecordingVerdicts
 from wingbeat.project.selection import EVERYTHING, Selection
@@ -92,14 +92,11 @@ class Project:
         ``threshold`` replaces those of all classes.
         """
         now = self.now
-        query = self.query(threshold)
+        queries = now.queries if threshold is None else self._queries_at(threshold)
         verdicts = self.verdicts_by_recording()
         for recording in filter(selection.has_recording, now.recordings):
             said = verdicts.get(recording.key)
-            if query and now.is_scanned(recording):
-                detections = query.judged(recording, said)
-            else:
-                detections = said.judge([]) if said else []
+            detections = self._judged(queries, recording, said)
             if said and not with_rejected:
                 detections = without_rejected(detections)
             if selection is not EVERYTHING:
@@ -108,13 +105,32 @@ class Project:
                 ]
             yield recording, detections
 
-    def query(self, threshold: float | None = None) -> DetectionQuery | None:
-        """Give the query for the set in use, at the chosen thresholds or else at ``threshold``."""
-        if threshold is None or self.now.in_use is None:
-            return self.now.query
-        thresholds = self.now.in_use.rule.with_threshold(threshold).thresholds
-        _check_thresholds(self.now.in_use, thresholds)
-        return DetectionQuery(self.store, self.now.in_use, thresholds)
+    def judged(
+        self, recording: Recording, verdicts: RecordingVerdicts | None = None
+    ) -> list[JudgedDetection]:
+        """Give a recording's detections, the rejected too. ``verdicts`` saves reading them."""
+        verdicts = verdicts or self.verdicts_by_recording().get(recording.key)
+        return self._judged(self.now.queries, recording, verdicts)
+
+    def found(self, recording: Recording) -> list[JudgedDetection]:
+        """Give what models and programs found in a recording, before any verdict."""
+        return self._judged(self.now.queries, recording, None)
+
+    def _judged(
+        self, queries: list[DetectionQuery], recording: Recording, said: RecordingVerdicts | None
+    ) -> list[JudgedDetection]:
+        speaking = [
+            query for query in queries if self.now.has_scanned(query.detection_set, recording)
+        ]
+        return judge_sets(speaking, recording, said)
+
+    def _queries_at(self, threshold: float) -> list[DetectionQuery]:
+        queries = []
+        for speaker in self.now.speakers:
+            thresholds = speaker.rule.with_threshold(threshold).thresholds
+            _check_thresholds(speaker, thresholds)
+            queries.append(DetectionQuery(self.store, speaker, thresholds))
+        return queries
 
     def detections(self) -> Columns:
         """Give the detections that count, with the columns of a CSV export and ``source``.
@@ -122,12 +138,12 @@ class Project:
         Use it as ``pandas.DataFrame(project.detections())``.
         """
         self.refresh()
-        in_use = self.now.in_use
+        sources = {speaker.id: speaker.source for speaker in self.now.speakers}
         rows = []
         for recording, detections in self.count():
             for found in detections:
-                source = in_use.source if in_use and found.score is not None else Source.PERSON
-                rows.append((*export_row(recording, found, self.now.set_name), source.value))
+                row = export_row(recording, found, self.now.set_names.get(found.set_id, ""))
+                rows.append((*row, sources.get(found.set_id, Source.PERSON).value))
         return _as_columns((*EXPORT_COLUMNS, "source"), rows)
 
     def recordings(self) -> Columns:
@@ -152,6 +168,11 @@ class Project:
             )
         if now.unread_count:
             notes.append(f"Not scanned yet: {counted(now.unread_count, 'recording')}.")
+        if now.with_unknown_effort:
+            notes.append(
+                f"Effort is unknown for {counted(len(now.with_unknown_effort), 'recording')}, "
+                "whose results came without their audio. They give no rates and no absences."
+            )
         if now.strays:
             dates = [
                 f"{stray.file} ({stray.start:%Y-%m-%d})"
@@ -277,8 +298,8 @@ class Project:
     # Classes and thresholds
 
     def labels(self) -> list[str]:
-        """Give the classes of the set in use, and then those that only people named."""
-        known = self.now.in_use.labels if self.now.in_use else []
+        """Give the classes of the sets that count, and then those that only people named."""
+        known = [label for speaker in self.now.speakers for label in speaker.labels]
         heard = sorted({verdict.heard for verdict in self.verdicts() if verdict.heard})
         return list(dict.fromkeys([*known, *heard]))
 
@@ -298,16 +319,20 @@ class Project:
 
     def set_thresholds(self, by_label: dict[str, float | None]) -> None:
         self.refresh(recordings=False)
-        in_use = self.require_set()
-        chosen = dict(self.store.thresholds(in_use))
+        speakers = self.now.speakers or [self.require_set()]
+        changes: dict[str, dict[str, float | None]] = defaultdict(dict)
         for name, value in by_label.items():
-            (label,) = match_labels([name], in_use.labels, in_use.name)
-            if value is None:
-                chosen.pop(label, None)
-            else:
-                _check_thresholds(in_use, {label: value})
-                chosen[label] = float(value)
-        self.store.save_thresholds(in_use, chosen)
+            (label,) = match_labels([name], list(self.now.thresholds), speakers[0].name)
+            having = [speaker for speaker in speakers if label in speaker.rule.thresholds]
+            # A model's scores mean something else than another program's.
+            for speaker in having[:1] if having[0].model_info else having:
+                _check_thresholds(speaker, {} if value is None else {label: value})
+                changes[speaker.id][label] = value
+        for speaker in speakers:
+            if speaker.id in changes:
+                chosen = {**self.store.thresholds(speaker), **changes[speaker.id]}
+                kept = {label: float(value) for label, value in chosen.items() if value is not None}
+                self.store.save_thresholds(speaker, kept)
         self.refresh(recordings=False)
 
     # Detection sets

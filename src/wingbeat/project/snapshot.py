@@ -8,6 +8,7 @@ from wingbeat.core.errors import WingbeatError
 from wingbeat.core.recording import Recording
 from wingbeat.project.clock import stray_days
 from wingbeat.project.counting import DetectionQuery
+from wingbeat.project.detection_set import ANY_SCORE, PICTURES, DetectionSet, Source
 from wingbeat.project.store import Store
 
 
@@ -15,7 +16,8 @@ class Snapshot:
     """``in_use`` is the detection set that counts, and is None before any model has run.
 
     ``previous`` is the set to which rolling back leads, and ``candidate`` the latest retrained
-    one, if it is not in use. ``chosen`` are the thresholds that people set.
+    one, if it is not in use. ``chosen`` are the thresholds that people set for the set in use.
+    ``speakers`` are all the sets that count: that one, and then those of other programs.
     """
 
     def __init__(self, store: Store) -> None:
@@ -31,8 +33,21 @@ class Snapshot:
         self.candidate = retrained[-1] if retrained and retrained[-1] is not self.in_use else None
         self.set_name = self.in_use.name if self.in_use else ""
         self.chosen = store.thresholds(self.in_use) if self.in_use else {}
-        self.query = DetectionQuery(store, self.in_use, self.chosen) if self.in_use else None
-        self.thresholds = self.query.rule.thresholds if self.query else {}
+        self.speakers = [self.in_use] if self.in_use else []
+        self.speakers += [
+            item for item in self.sets if item.source is Source.PROGRAM and item is not self.in_use
+        ]
+        self.queries = [
+            DetectionQuery(
+                store, item, self.chosen if item is self.in_use else store.thresholds(item)
+            )
+            for item in self.speakers
+        ]
+        self.query = self.queries[0] if self.in_use else None
+        self.thresholds: dict[str, float] = {}
+        for query in reversed(self.queries):
+            self.thresholds |= query.rule.thresholds
+        self.set_names = {item.id: item.name for item in self.sets}
 
     def is_current(self, *, recordings: bool = True) -> bool:
         if self._settings_version != self._store.settings_version():
@@ -72,10 +87,39 @@ class Snapshot:
         return {key: self.by_key[key] for key, day in days.items() if day in wrong}
 
     def is_scanned(self, recording: Recording) -> bool:
-        return recording.key in self._scanned_keys
+        return any(recording.key in keys for keys in self._scanned_keys.values())
+
+    def has_scanned(self, detection_set: DetectionSet, recording: Recording) -> bool:
+        return recording.key in self._scanned_keys[detection_set.id]
+
+    def sets_of(self, recording: Recording) -> list[DetectionSet]:
+        """Give the sets that count and that have a result for a recording."""
+        return [item for item in self.speakers if self.has_scanned(item, recording)]
+
+    def looking_for(self, label: str) -> list[DetectionSet]:
+        return [item for item in self.speakers if item.looks_for(label)]
+
+    def shown_threshold(self, label: str) -> float | None:
+        threshold = self.thresholds.get(label, 0)
+        return threshold if threshold > ANY_SCORE else None
+
+    def is_pictures(self, recording: Recording) -> bool:
+        return any(item.medium == PICTURES for item in self.sets_of(recording))
+
+    @cached_property
+    def scanned_by_set_in_use(self) -> list[Recording]:
+        in_use = self.in_use
+        return [item for item in self.recordings if in_use and self.has_scanned(in_use, item)]
+
+    @cached_property
+    def with_unknown_effort(self) -> list[Recording]:
+        """Another program's results name them, and their audio was never read."""
+        if all(item.source is Source.MODEL for item in self.speakers):
+            return []
+        return [item for item in self.scanned if not (item.listened_s or item.rate_hz)]
 
     def effort_s(self, recording: Recording) -> float:
-        """Rule 6: only what the set in use has scanned is effort."""
+        """Rule 6: only what a set that counts has scanned is effort."""
         return recording.listened_s if self.is_scanned(recording) else 0.0
 
     def find(self, file: str) -> Recording:
@@ -105,5 +149,5 @@ class Snapshot:
         return by_file
 
     @cached_property
-    def _scanned_keys(self) -> Set[str]:
-        return self._store.scanned_keys(self.in_use) if self.in_use else frozenset()
+    def _scanned_keys(self) -> dict[str, Set[str]]:
+        return {item.id: self._store.scanned_keys(item) for item in self.speakers}

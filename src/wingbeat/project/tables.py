@@ -18,9 +18,9 @@ def run_row(recording: Recording, found: Detection | JudgedDetection, model_name
 
 
 def export_row(recording: Recording, found: JudgedDetection, model_name: str) -> Row:
-    """What only a person found names no model. A label of one part is no scientific name."""
+    """A label of one part is no scientific name."""
     scientific, common = split_name(found.label)
-    row = run_row(recording, found, "" if found.score is None else model_name)
+    row = run_row(recording, found, model_name)
     return (*row, found.status.value, common, "" if scientific == common else scientific)
 
 

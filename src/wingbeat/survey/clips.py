@@ -47,7 +47,7 @@ class ClipScores:
         self.recordings: list[Recording] = []
         self._length_s = clip_length_s(info)
         parts = []
-        for recording in project.now.scanned:
+        for recording in project.now.scanned_by_set_in_use:
             allowed = project.store.allowed_labels(in_use, recording)
             if recording.recorded_s and (allowed is None or label in allowed):
                 values = frame_scores(project, recording, label)

@@ -24,12 +24,12 @@ class Occasions:
 
 
 class Histories:
-    """Sites by occasions. The occasions and the effort are the same for every class."""
+    """Sites by occasions. ``sites`` give the occasions, which are the same for every class."""
 
     def __init__(self, sites: dict[str, SiteTally], occasions: Occasions) -> None:
         hours = {hour for site in sites.values() for hour in site.seconds_by_hour}
         for site in sites.values():
-            hours.update(*site.confirmed_hours.values())
+            hours.update(*site.presence_hours.values())
         if not hours:
             raise WingbeatError(
                 "No recording has a known time, so there are no occasions. See 'wingbeat inspect'."
@@ -46,26 +46,33 @@ class Histories:
         self.starts: list[datetime] = [
             start_of(self._first + self._length_h * index) for index in range(count)
         ]
-        self.effort_h = {name: [0.0] * count for name in sites}
+        self.effort_h = self.effort_of(sites)
+
+    def effort_of(self, sites: dict[str, SiteTally]) -> dict[str, list[float]]:
+        effort_h = {name: [0.0] * len(self.starts) for name in sites}
         for name, site in sites.items():
             for hour, seconds in site.seconds_by_hour.items():
-                self.effort_h[name][self._occasion(hour)] += seconds / 3600
+                effort_h[name][self._occasion(hour)] += seconds / 3600
+        return effort_h
 
-    def detected(self, label: str, *, was_looked_for: bool = True) -> dict[str, list[int | None]]:
+    def detected(
+        self, label: str, sites: dict[str, SiteTally] | None = None
+    ) -> dict[str, list[int | None]]:
         """Give 1, 0, or None where a site was not searched enough to say.
 
-        An occasion with under half the site's usual effort is never an absence. One on which a
-        person confirmed the class is always a presence.
+        ``sites`` hold the effort for this class. An occasion with under half the site's usual
+        effort is never an absence. One on which a person confirmed the class is always a presence.
         """
+        sites = sites or self._sites
         detected = {}
-        for name, site in self._sites.items():
-            found = set(map(self._occasion, site.found_by_hour.get(label, ())))
-            usual_h = statistics.median([hours for hours in self.effort_h[name] if hours] or [0])
+        for name, effort_h in self.effort_of(sites).items():
+            found = set(map(self._occasion, sites[name].found_by_hour.get(label, ())))
+            usual_h = statistics.median([hours for hours in effort_h if hours] or [0])
             cells: list[int | None] = []
-            for index, hours in enumerate(self.effort_h[name]):
-                is_enough = was_looked_for and hours > 0 and hours >= usual_h / 2 - 1e-12
+            for index, hours in enumerate(effort_h):
+                is_enough = hours > 0 and hours >= usual_h / 2 - 1e-12
                 cells.append(int(index in found) if is_enough else None)
-            for hour in site.confirmed_hours.get(label, ()):
+            for hour in sites[name].presence_hours.get(label, ()):
                 cells[self._occasion(hour)] = 1
             detected[name] = cells
         return detected

@@ -38,7 +38,7 @@ def most_similar(
     project: Project, query: Floats, count: int, progress: Progress = no_progress
 ) -> list[SimilarMoment]:
     """Give the ``count`` most alike windows, best first."""
-    recordings = project.now.scanned
+    recordings = project.now.scanned_by_set_in_use
     advance = progress("Searching", len(recordings))
     best: list[tuple[float, int, int]] = []
     with single_threaded_blas():

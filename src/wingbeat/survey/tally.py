@@ -8,21 +8,23 @@ from datetime import tzinfo
 from wingbeat.core.events import JudgedDetection, Status
 from wingbeat.core.recording import Position, Recording
 from wingbeat.project.clock import Hour, hour_of, later_by
+from wingbeat.project.detection_set import DetectionSet
 from wingbeat.project.effort import seconds_by_hour
 from wingbeat.project.project import Counts, Project
 
 
 @dataclass
 class SiteTally:
-    """``found`` is all that counts. The rest, but for ``confirmed_hours``, is of what was scanned.
+    """``found`` is all that counts. The rest, but for ``presence_hours``, is of what was scanned.
 
+    A presence stands whatever the effort: a person confirmed it, or its effort is unknown.
     The tables by hour leave out recordings that have no known time.
     """
 
     position: Position | None = None
     zone: tzinfo | None = None
     found: Counter[str] = field(default_factory=Counter)
-    confirmed_hours: dict[str, set[Hour]] = field(default_factory=lambda: defaultdict(set))
+    presence_hours: dict[str, set[Hour]] = field(default_factory=lambda: defaultdict(set))
     recordings: int = 0
     undated: int = 0
     recorded_s: float = 0.0
@@ -36,15 +38,16 @@ class SiteTally:
         start = recording.start
         self.position = self.position or recording.position
         self.zone = self.zone or (start.tzinfo if start else None)
+        is_rated = is_scanned and recording.listened_s > 0
         for found in detections:
             self.found[found.label] += 1
-            self.found_in_scanned[found.label] += is_scanned
+            self.found_in_scanned[found.label] += is_rated
             if start is None:
                 continue
             hour = hour_of(later_by(start, found.start_s))
-            if found.status is Status.CONFIRMED:
-                self.confirmed_hours[found.label].add(hour)
-            if is_scanned:
+            if found.status is Status.CONFIRMED or (is_scanned and not is_rated):
+                self.presence_hours[found.label].add(hour)
+            if is_rated:
                 self.found_by_hour[found.label][hour] += 1
         if not is_scanned:
             return
@@ -57,12 +60,57 @@ class SiteTally:
         for hour, seconds in hours.items():
             self.seconds_by_hour[hour] += seconds
 
+    def include(self, other: "SiteTally", *, as_effort: bool) -> None:
+        self.position = self.position or other.position
+        self.zone = self.zone or other.zone
+        self.found.update(other.found)
+        for label, hours in other.presence_hours.items():
+            self.presence_hours[label] |= hours
+        if not as_effort:
+            return
+        self.recordings += other.recordings
+        self.undated += other.undated
+        self.recorded_s += other.recorded_s
+        self.found_in_scanned.update(other.found_in_scanned)
+        for hour, seconds in other.seconds_by_hour.items():
+            self.seconds_by_hour[hour] += seconds
+        for label, by_hour in other.found_by_hour.items():
+            self.found_by_hour[label].update(by_hour)
 
-def tally_sites(project: Project, counts: Counts) -> dict[str, SiteTally]:
-    """Sum by site. A recording with a stray date counts as one with no time."""
-    sites: dict[str, SiteTally] = defaultdict(SiteTally)
-    for recording, detections in counts:
-        if recording.key in project.now.strays:
-            recording = replace(recording, start=None)
-        sites[recording.site].add(recording, detections, project.now.is_scanned(recording))
-    return dict(sorted(sites.items()))
+
+Sites = dict[str, SiteTally]
+
+
+class Tallies:
+    """Rule 6: sums by site, whose effort is only that of the sets that are asked about.
+
+    A recording with a stray date counts as one with no time.
+    """
+
+    def __init__(self, project: Project, counts: Counts) -> None:
+        self._now = project.now
+        self._parts: dict[tuple[str, frozenset[str]], SiteTally] = defaultdict(SiteTally)
+        self._merged: dict[frozenset[str], Sites] = {}
+        for recording, detections in counts:
+            set_ids = frozenset(item.id for item in self._now.sets_of(recording))
+            if recording.key in self._now.strays:
+                recording = replace(recording, start=None)
+            self._parts[recording.site, set_ids].add(recording, detections, bool(set_ids))
+
+    def of_all(self) -> Sites:
+        return self.of_sets(self._now.speakers)
+
+    def of_label(self, label: str) -> Sites:
+        return self.of_sets(self._now.looking_for(label))
+
+    def of_medium(self, medium: str) -> Sites:
+        return self.of_sets([item for item in self._now.speakers if item.medium == medium])
+
+    def of_sets(self, detection_sets: Sequence[DetectionSet]) -> Sites:
+        wanted = frozenset(item.id for item in detection_sets)
+        if wanted not in self._merged:
+            sites: Sites = defaultdict(SiteTally)
+            for (name, set_ids), part in self._parts.items():
+                sites[name].include(part, as_effort=not wanted.isdisjoint(set_ids))
+            self._merged[wanted] = dict(sorted(sites.items()))
+        return self._merged[wanted]

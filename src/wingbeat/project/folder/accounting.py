@@ -244,5 +244,6 @@ def _report(file: _Read, original: _Read, copies: list[_Read]) -> FileReport:
         device_id=seen.device_id,
         is_offline=not at_hand,
         is_triggered=seen.is_triggered,
+        rate_hz=seen.rate_hz,
     )
     return report

@@ -4,14 +4,18 @@ from importlib.metadata import version
 
 from wingbeat.core.wording import counted
 from wingbeat.project.clock import day_of
-from wingbeat.project.detection_set import DetectionSet
+from wingbeat.project.detection_set import PICTURES, DetectionSet
 from wingbeat.reports.survey.summary import Summary
 from wingbeat.survey.clips import clip_length_s
 
 
 def methods(summary: Summary) -> str:
     in_use = summary.project.now.in_use
-    sentences = _scanning(summary, in_use) if in_use else ["No model scanned the recordings."]
+    sentences = _scanning(summary, in_use) if in_use and in_use.model_info else []
+    for speaker in summary.project.now.speakers:
+        if not speaker.model_info:
+            sentences += _importing(summary, speaker)
+    sentences = sentences or ["No model scanned the recordings."]
     sentences += _validation(summary)
     if summary.undated:
         sentences.append(
@@ -27,26 +31,26 @@ def methods(summary: Summary) -> str:
 
 def _scanning(summary: Summary, in_use: DetectionSet) -> list[str]:
     project = summary.project
-    sites = [site for site in summary.sites.values() if site.recordings]
+    sites = [site for site in summary.tallies.of_sets([in_use]).values() if site.recordings]
+    recorded_h = sum(site.recorded_s for site in sites) / 3600
     hours = [hour for site in sites for hour in site.seconds_by_hour]
     dates = f" between {day_of(min(hours))} and {day_of(max(hours))}" if hours else ""
-    source = in_use.name
-    if in_use.model_info:
-        source = (
-            f"Wingbeat {version('wingbeat')} and the model {in_use.name} (recipe "
-            f"{project.store.manifest(in_use).recipe}, SHA-256 {in_use.model_info.sha256[:12]})"
-        )
-    scanned = len(project.now.scanned)
+    digest = in_use.require_model_info().sha256[:12]
+    source = (
+        f"Wingbeat {version('wingbeat')} and the model {in_use.name} (recipe "
+        f"{project.store.manifest(in_use).recipe}, SHA-256 {digest})"
+    )
+    scanned = len(project.now.scanned_by_set_in_use)
     sentences = [
-        f"{counted(scanned, 'recording')}, holding {summary.recorded_h:,.2f} hours of valid audio "
+        f"{counted(scanned, 'recording')}, holding {recorded_h:,.2f} hours of valid audio "
         f"from {counted(len(sites), 'site')}{dates}, {'was' if scanned == 1 else 'were'} scanned "
         f"with {source}.",
         "Copies were counted once, and dead microphones and unrecorded gaps were not counted as "
         "effort.",
         "A detection is an unbroken run of high scores whose best reaches "
-        f"{_thresholds(summary)}; it is not an individual animal.",
+        f"{_thresholds(summary, in_use)}; it is not an individual animal.",
     ]
-    if any(recording.is_triggered for recording in project.now.scanned):
+    if any(recording.is_triggered for recording in project.now.scanned_by_set_in_use):
         sentences.append("The effort of a triggered file is the whole time that it listened.")
     if waiting := len(project.now.waiting) + project.now.unread_count:
         sentences.append(f"Effort leaves out {counted(waiting, 'recording')} not scanned yet.")
@@ -54,7 +58,7 @@ def _scanning(summary: Summary, in_use: DetectionSet) -> list[str]:
         listed = counted(len(in_use.species.listed), "class", "classes")
         sentences.append(f"Only a list of {listed} was looked for.")
     elif in_use.species.range_threshold:
-        placed = sum(bool(recording.position) for recording in project.now.scanned)
+        placed = sum(bool(recording.position) for recording in project.now.scanned_by_set_in_use)
         sentences.append(
             f"In the {counted(placed, 'recording')} with a position, only birds that BirdNET's "
             f"range model gives at least {in_use.species.range_threshold:g} for that place and "
@@ -63,8 +67,23 @@ def _scanning(summary: Summary, in_use: DetectionSet) -> list[str]:
     return sentences
 
 
-def _thresholds(summary: Summary) -> str:
-    by_label = summary.project.now.thresholds
+def _importing(summary: Summary, program: DetectionSet) -> list[str]:
+    sites = [site for site in summary.tallies.of_sets([program]).values() if site.recordings]
+    count = sum(site.recordings for site in sites)
+    hours = sum(site.recorded_s for site in sites) / 3600
+    what = counted(count, "camera deployment" if program.medium == PICTURES else "recording")
+    effort = f"Their effort is {hours:,.2f} hours."
+    if program.medium == PICTURES:
+        effort = f"Their effort is the time deployed, {hours / 24:,.1f} days."
+    return [
+        f"Results of {program.name} were imported for {what} from {counted(len(sites), 'site')}.",
+        effort if hours else "Their effort is unknown.",
+        "Their recall is unknown, since nothing is known of what they leave out.",
+    ]
+
+
+def _thresholds(summary: Summary, in_use: DetectionSet) -> str:
+    by_label = {label: summary.project.now.thresholds[label] for label in in_use.labels}
     used = [by_label[label] for label in summary.labels if label in by_label]
     used = used or list(by_label.values())
     if min(used) == max(used):

@@ -12,16 +12,30 @@ from wingbeat.core.events import Status
 from wingbeat.core.wording import counted
 from wingbeat.formats.results import Row
 from wingbeat.inference.species import split_name
+from wingbeat.project.clock import Hour
+from wingbeat.project.detection_set import PICTURES, SOUND
 from wingbeat.reports.figures import survey
-from wingbeat.reports.survey.summary import Summary
+from wingbeat.reports.survey.summary import Summary, effort_h
 from wingbeat.survey.activity import Rates, rates_by, sun_times
 from wingbeat.survey.calibration import Interval
-from wingbeat.survey.tally import SiteTally
+from wingbeat.survey.tally import Sites, SiteTally
 
 _MAX_PANELS = 12
 _MAX_ROWS = 50
 _DAILY_UP_TO_DAYS = 200
 _RATE_COLUMNS = ("detections", "recorded_h", "detections_an_hour")
+_EFFORT_WORDS = {
+    SOUND: (
+        "effort",
+        "Effort",
+        "Hours recorded at each site on each day. Grey days have no valid audio.",
+    ),
+    PICTURES: (
+        "camera-effort",
+        "Camera effort",
+        "Hours for which a camera was deployed at each site on each day.",
+    ),
+}
 _SPECIES_COLUMNS = (
     *("label", "detections", "confirmed", "detections_an_hour", "sites", "threshold"),
     *("audited_clips", "precision", "precision_low", "precision_high"),
@@ -42,17 +56,17 @@ class Section:
 
 
 def species_section(summary: Summary) -> Section:
-    sites = summary.sites.values()
     rows: list[Row] = []
     for label in dict.fromkeys([*summary.labels, *sorted(summary.audited)]):
         statuses = summary.statuses[label]
-        in_scanned = sum(site.found_in_scanned[label] for site in sites)
-        effort_h = summary.recorded_h if summary.was_looked_for(label) else 0
+        sites = summary.tallies.of_label(label)
+        in_scanned = sum(site.found_in_scanned[label] for site in sites.values())
+        rate = _rate(in_scanned, effort_h(sites))
         point = summary.estimates.get(label)
         row = (
-            *(label, statuses.total(), statuses[Status.CONFIRMED], _rate(in_scanned, effort_h)),
-            sum(label in site.found for site in sites),
-            summary.project.now.thresholds.get(label),
+            *(label, statuses.total(), statuses[Status.CONFIRMED], rate),
+            sum(label in site.found for site in sites.values()),
+            summary.project.now.shown_threshold(label),
             summary.audited[label],
             *_cells(point.precision if point else None),
             *_cells(point.recall if point else None),
@@ -67,57 +81,75 @@ def figure_sections(summary: Summary) -> Iterator[Section]:
 
     A class that no model looked for has no effort, and so no rate.
     """
-    by_day = rates_by(summary.sites.values(), lambda hour: hour // 24)
-    rated = list(filter(summary.was_looked_for, summary.labels))
-    dated = [label for label in rated if label in by_day.found]
-    if by_day.recorded_h:
-        yield _effort(summary, by_day)
+    rated = [label for label in summary.labels if effort_h(summary.tallies.of_label(label))]
+    by_day = _rates(summary, rated, lambda hour: hour // 24)
+    dated = [label for label in rated if label in by_day[label].found]
+    for medium in _EFFORT_WORDS:
+        sites = summary.tallies.of_medium(medium)
+        if any(site.seconds_by_hour for site in sites.values()):
+            yield _effort(sites, medium)
     if summary.found:
         yield _species_by_site(summary, rated)
-    if dated and by_day.recorded_h:
+    if dated:
         yield _daily(summary, dated)
         yield _seasonal(summary, dated, by_day)
     yield _sites(summary)
 
 
-def _effort(summary: Summary, by_day: Rates) -> Section:
-    first = min(by_day.recorded_h)
-    hours = np.zeros((len(summary.sites), max(by_day.recorded_h) - first + 1))
+def _rates(
+    summary: Summary, labels: list[str], period_of: Callable[[Hour], int]
+) -> dict[str, Rates]:
+    """Sum once for all the classes that the same sets looked for."""
+    by_sites: dict[int, Rates] = {}
+    by_label = {}
+    for label in labels:
+        sites = summary.tallies.of_label(label)
+        if id(sites) not in by_sites:
+            by_sites[id(sites)] = rates_by(sites.values(), period_of)
+        by_label[label] = by_sites[id(sites)]
+    return by_label
+
+
+def _effort(all_sites: Sites, medium: str) -> Section:
+    sites = {name: site for name, site in all_sites.items() if site.recordings}
+    days = {hour // 24 for site in sites.values() for hour in site.seconds_by_hour}
+    first = min(days)
+    hours = np.zeros((len(sites), max(days) - first + 1))
     rows: list[Row] = []
-    for by_site, (name, site) in zip(hours, summary.sites.items(), strict=True):
+    for by_site, (name, site) in zip(hours, sites.items(), strict=True):
         for day, recorded_h in rates_by([site], lambda hour: hour // 24).recorded_h.items():
             by_site[day - first] = recorded_h
             rows.append((name, _iso_day(day), round(recorded_h, 4)))
-    caption = "Hours recorded at each site on each day. Grey days have no valid audio."
-    draw = partial(survey.draw_effort, list(summary.sites), date.fromordinal(first), hours)
-    return Section("effort", "Effort", caption, ("site", "date", "recorded_h"), rows, draw)
+    draw = partial(survey.draw_effort, list(sites), date.fromordinal(first), hours)
+    return Section(*_EFFORT_WORDS[medium], ("site", "date", "recorded_h"), rows, draw)
 
 
 def _species_by_site(summary: Summary, rated: list[str]) -> Section:
+    sites_of = {label: summary.tallies.of_label(label) for label in summary.labels}
     rows: list[Row] = []
-    for name, site in summary.sites.items():
+    for name in summary.sites:
         for label in summary.labels:
-            rate = _site_rate(site, label) if summary.was_looked_for(label) else None
-            rows.append((name, label, site.found[label], round(site.recorded_s / 3600, 4), rate))
+            site = sites_of[label][name]
+            recorded_h = round(site.recorded_s / 3600, 4)
+            rows.append((name, label, site.found[label], recorded_h, _site_rate(site, label)))
     shown = rated[:_MAX_ROWS]
-    rates = [[_site_rate(site, label) for site in summary.sites.values()] for label in shown]
+    rates = [[_site_rate(site, label) for site in sites_of[label].values()] for label in shown]
     names = [split_name(label)[1] for label in shown]
     draw = partial(survey.draw_species_by_site, names, list(summary.sites), np.array(rates, float))
     caption = "Detections per recorded hour at each site." + _cut_note(rated, _MAX_ROWS)
     columns = ("site", "label", *_RATE_COLUMNS)
-    has_rates = bool(shown and summary.recorded_h)
     return Section(
         "species-by-site",
         "Species at each site",
         caption,
         columns,
         rows,
-        draw if has_rates else None,
+        draw if shown else None,
     )
 
 
 def _daily(summary: Summary, labels: list[str]) -> Section:
-    rates = rates_by(summary.sites.values(), lambda hour: hour % 24)
+    rates = _rates(summary, labels, lambda hour: hour % 24)
     sun = sun_times(summary.sites.values())
     caption = (
         "Detections per recorded hour, by local time. A grey foot marks an hour that was never "
@@ -141,13 +173,13 @@ def _daily(summary: Summary, labels: list[str]) -> Section:
     return Section("daily-activity", "Through the day", caption, columns, rows, draw)
 
 
-def _seasonal(summary: Summary, labels: list[str], by_day: Rates) -> Section:
-    first = min(by_day.recorded_h)
-    last = max(by_day.recorded_h)
+def _seasonal(summary: Summary, labels: list[str], by_day: dict[str, Rates]) -> Section:
+    first = min(min(by_day[label].recorded_h) for label in labels)
+    last = max(max(by_day[label].recorded_h) for label in labels)
     days = 1 if last - first < _DAILY_UP_TO_DAYS else 7
     rates = by_day
     if days > 1:
-        rates = rates_by(summary.sites.values(), lambda h: h // 24 - (h // 24 - first) % days)
+        rates = _rates(summary, labels, lambda hour: hour // 24 - (hour // 24 - first) % days)
     caption = (
         f"Detections per recorded hour, by {'day' if days == 1 else 'week'}. Grey stretches "
         f"were not recorded.{_cut_note(labels, _MAX_PANELS)}"
@@ -185,19 +217,21 @@ def _sites(summary: Summary) -> Section:
     return Section("sites", "Sites", caption, columns, rows, draw)
 
 
-def _rate_rows(rates: Rates, labels: list[str], name_of: Callable[[int], int | str]) -> list[Row]:
+def _rate_rows(
+    rates: dict[str, Rates], labels: list[str], name_of: Callable[[int], int | str]
+) -> list[Row]:
     rows: list[Row] = []
     for label in labels:
-        for period, recorded_h in rates.recorded_h.items():
-            count = rates.found[label][period]
+        for period, recorded_h in rates[label].recorded_h.items():
+            count = rates[label].found[label][period]
             rate = _rate(count, recorded_h)
             rows.append((label, name_of(period), count, round(recorded_h, 4), rate))
     return rows
 
 
-def _series(rates: Rates, labels: list[str], periods: range) -> dict[str, np.ndarray]:
+def _series(rates: dict[str, Rates], labels: list[str], periods: range) -> dict[str, np.ndarray]:
     return {
-        split_name(label)[1]: np.array([rates.per_hour(label, period) for period in periods])
+        split_name(label)[1]: np.array([rates[label].per_hour(label, period) for period in periods])
         for label in labels[:_MAX_PANELS]
     }
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from wingbeat.core.events import JudgedDetection, Status
 from wingbeat.core.progress import Progress
 from wingbeat.core.recording import Recording
+from wingbeat.project.detection_set import PICTURES, SOUND
 from wingbeat.project.project import Counts, Project
 from wingbeat.survey.audit import audit_counts, calibration
 from wingbeat.survey.calibration import OperatingPoint
 from wingbeat.survey.clips import ClipScores
-from wingbeat.survey.tally import tally_sites
+from wingbeat.survey.tally import Sites, Tallies
 
 _WORST_EXAMPLE_FIRST = (Status.DISPUTED, Status.UNSURE, Status.UNREVIEWED, Status.CONFIRMED)
 
@@ -23,6 +24,10 @@ class Example:
     @property
     def rank(self) -> tuple[int, float]:
         return _WORST_EXAMPLE_FIRST.index(self.detection.status), self.detection.score or 0
+
+
+def effort_h(sites: Sites) -> float:
+    return sum(site.recorded_s for site in sites.values()) / 3600
 
 
 class Summary:
@@ -39,10 +44,12 @@ class Summary:
         )
         self.statuses: dict[str, Counter[Status]] = defaultdict(Counter)
         self.examples: dict[str, Example] = {}
-        self.sites = tally_sites(project, self._counting(progress))
+        self.tallies = Tallies(project, self._counting(progress))
+        self.sites = self.tallies.of_all()
         self.found = Counter({label: counts.total() for label, counts in self.statuses.items()})
         self.labels = sorted(self.found, key=lambda label: (-self.found[label], label))
-        self.recorded_h = sum(site.recorded_s for site in self.sites.values()) / 3600
+        self.recorded_h = effort_h(self.tallies.of_medium(SOUND))
+        self.camera_days = effort_h(self.tallies.of_medium(PICTURES)) / 24
         self.undated = sum(not recording.start for recording in project.now.scanned)
         self.audited = audit_counts(project)
         self.estimates: dict[str, OperatingPoint] = {}
@@ -64,8 +71,7 @@ class Summary:
         ]
 
     def was_looked_for(self, label: str) -> bool:
-        in_use = self.project.now.in_use
-        return bool(in_use and in_use.looks_for(label))
+        return bool(self.project.now.looking_for(label))
 
     def _counting(self, progress: Progress) -> Counts:
         advance = progress("Counting", len(self.project.now.recordings))

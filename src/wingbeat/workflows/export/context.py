@@ -66,7 +66,11 @@ class Export:
             advance()
 
     def row(self, recording: Recording, found: JudgedDetection) -> Row:
-        return export_row(recording, found, self.project.now.set_name)
+        return export_row(recording, found, self.source_name(found))
+
+    def source_name(self, found: JudgedDetection) -> str:
+        """Name the model or program that found it. What only a person found has none."""
+        return self.project.now.set_names.get(found.set_id, "")
 
     def one_file(self, usual_name: str) -> Path:
         """Give the output, or if that is a folder, a file in it."""

@@ -13,7 +13,7 @@ from wingbeat.inference.species import split_name
 from wingbeat.project.clock import later_by
 from wingbeat.project.tables import EXPORT_COLUMNS
 from wingbeat.survey.histories import Histories
-from wingbeat.survey.tally import tally_sites
+from wingbeat.survey.tally import Tallies
 from wingbeat.workflows.export.context import Export
 from wingbeat.workflows.export.file_names import label_names
 from wingbeat.workflows.export.outputs import Subject
@@ -94,7 +94,7 @@ def write_darwin_core(export: Export) -> None:
                     left_out["no animal makes the sound"] += 1
                     continue
                 is_by_model = found.score is not None
-                threshold = export.options.threshold or now.thresholds.get(found.label)
+                threshold = export.options.threshold or now.shown_threshold(found.label)
                 row = darwin_core.occurrence(
                     found,
                     (taxon, "" if common == scientific else common),
@@ -102,7 +102,7 @@ def write_darwin_core(export: Export) -> None:
                     time=later_by(recording.start, found.start_s),
                     site=recording.site,
                     position=recording.position,
-                    model=now.set_name if is_by_model else "",
+                    model=export.source_name(found),
                     threshold=threshold if is_by_model else None,
                 )
                 rows.write([row])
@@ -112,14 +112,15 @@ def write_darwin_core(export: Export) -> None:
 
 
 def write_unmarked(export: Export) -> None:
-    sites = tally_sites(export.project, export.counts())
+    tallies = Tallies(export.project, export.counts())
+    sites = tallies.of_all()
     histories = Histories(sites, export.options.occasions)
     if undated := sum(not recording.start for recording in export.recordings):
         export.result.notes.append(f"Left out {counted(undated, 'recording')} with no known time.")
-    in_use = export.project.now.in_use
+    now = export.project.now
     labels = sorted(export.options.selection.labels or ())
-    if not labels and in_use and len(in_use.labels) == 1:
-        labels = list(in_use.labels)
+    if not labels and len(now.thresholds) == 1:
+        labels = list(now.thresholds)
     is_one_file = export.output.suffix.lower() == ".csv"
     if not (labels and is_one_file) and not export.options.selection.labels:
         labels = sorted({*labels, *(label for site in sites.values() for label in site.found)})
@@ -131,11 +132,11 @@ def write_unmarked(export: Export) -> None:
     names = label_names(export.project.labels(), reserved=["occasions"])
     positions = {name: site.position for name, site in sites.items()}
     for label in labels:
-        was_looked_for = bool(in_use and in_use.looks_for(label))
-        if not was_looked_for:
+        if not now.looking_for(label):
             export.result.notes.append(f"No model looked for {label}, so it has no absences.")
-        detected = histories.detected(label, was_looked_for=was_looked_for)
-        columns, rows = unmarked.table(detected, histories.effort_h, positions)
+        detected = histories.detected(label, tallies.of_label(label))
+        effort_h = histories.effort_of(tallies.of_label(label))
+        columns, rows = unmarked.table(detected, effort_h, positions)
         path = export.output if is_one_file else export.output / f"{names[label]}.csv"
         with export.files.open(path, Subject([label])) as file:
             csv_rows(file, columns).write(rows)

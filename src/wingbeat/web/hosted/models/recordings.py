@@ -141,6 +141,7 @@ class Recording(models.Model):
             start=placement.start,
             position=placement.position,
             device_id=self.recorder_id or None,
+            rate_hz=self.rate_hz,
             is_triggered=self.is_triggered,
         )
 
