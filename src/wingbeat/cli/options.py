@@ -5,6 +5,26 @@ from typing import Annotated, Any
 
 import typer
 
+
+def _use_columns(context: typer.Context, choices: list[str] | None) -> list[str] | None:
+    """Apply --columns to every table that the command reads."""
+    if choices:
+        from wingbeat.formats.column_choices import using_columns
+
+        context.with_resource(using_columns(choices))
+    return choices
+
+
+Columns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--columns",
+        metavar="MEANING=HEADING",
+        callback=_use_columns,
+        help="Say what a table's column holds, such as start=Onset or ignore=Notes; "
+        "may be repeated.",
+    ),
+]
 Data = Annotated[
     Path,
     typer.Argument(

@@ -19,6 +19,7 @@ HeaderTest = Callable[[list[str]], bool]
 
 _DELIMITERS = "\t,;|"
 _MAX_TITLE_ROWS = 20
+_MAX_HEADING_LENGTH = 200
 _NOT_LETTERS = re.compile(r"[\W_]")
 
 
@@ -33,12 +34,16 @@ class Document:
 
     def find_table(self, is_header: HeaderTest) -> "Table | None":
         """Find the header row, below any title, and a text's delimiter."""
+        return next((table for table in self.possible_tables() if is_header(table.headings)), None)
+
+    def possible_tables(self) -> Iterator["Table"]:
+        """Yield a table for each delimiter, and each row near the top that could be its header."""
         for delimiter in _DELIMITERS if self.text else [""]:
             for index, row in enumerate(self._top_rows(delimiter)):
-                headings = list(map(_heading, row))
-                if headings and is_header(headings):
-                    return Table(self, delimiter, headings, first_row=index + 1)
-        return None
+                # Far longer text is a whole row, split at the wrong delimiter.
+                titles = [tidy(cell[:_MAX_HEADING_LENGTH]) for cell in row]
+                if titles:
+                    yield Table(self, delimiter, titles, first_row=index + 1)
 
     def _top_rows(self, delimiter: str) -> Sequence[list[str]]:
         if not delimiter:
@@ -50,12 +55,17 @@ class Document:
 
 @dataclass(frozen=True)
 class Table:
-    """A document with its header found. Headings are lower-case letters and digits."""
+    """A document with its header found. ``titles`` are the headings as they are written."""
 
     document: Document
     delimiter: str
-    headings: list[str]
+    titles: list[str]
     first_row: int
+
+    @cached_property
+    def headings(self) -> list[str]:
+        """The headings in lower-case letters and digits."""
+        return list(map(_heading, self.titles))
 
     @property
     def path(self) -> Path:
