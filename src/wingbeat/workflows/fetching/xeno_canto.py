@@ -18,7 +18,7 @@ from wingbeat.audio.sniffing import HEAD_BYTES, audio_suffix
 from wingbeat.core.atomic import check_writable, write_atomically
 from wingbeat.core.errors import OutputError, WingbeatError, WingbeatWarning
 from wingbeat.core.progress import Progress, no_progress
-from wingbeat.core.wording import counted, safe_name
+from wingbeat.core.wording import counted, safe_name, some
 from wingbeat.formats.results import csv_rows
 from wingbeat.formats.text import label_key, tidy
 from wingbeat.workflows.fetching.xeno_canto_api import Api, DownloadError
@@ -128,7 +128,10 @@ def _fetch_species(
     advance = progress(name, missing)
     limit = min(max(_SEARCHED_PER_DOWNLOAD * max_count, _MIN_SEARCHED), _MAX_SEARCHED)
     search = api.search(f'sp:"{name}" {query}'.strip(), advance)
-    found = [_parse_entry(fields, name) for fields in islice(search, max(limit, max_count))]
+    answers = list(islice(search, max(limit, max_count)))
+    found = [_parse_entry(fields, name) for fields in answers if _is_species(fields, name)]
+    if others := sorted({_stated_name(f) for f in answers if not _is_species(f, name)}):
+        result.notes.append(f"Asked for {name}, Xeno-canto also gave {some(others)}: left out.")
     offered = {
         entry.id: entry
         for entry in found
@@ -228,6 +231,17 @@ def _scientific_name(text: str) -> str:
 def _binomial(name: str) -> str:
     """Leave out the subspecies."""
     return " ".join(label_key(name).split()[:2])
+
+
+def _stated_name(fields: dict[str, Any]) -> str:
+    return tidy(" ".join(str(fields.get(part) or "") for part in ("gen", "sp", "ssp")))
+
+
+def _is_species(fields: dict[str, Any], species: str) -> bool:
+    """Tell whether a recording is of ``species``. A search also finds names that start the same."""
+    stated_words = label_key(_stated_name(fields)).split()
+    asked_words = label_key(species).split()
+    return all(stated == asked for stated, asked in zip(stated_words, asked_words, strict=False))
 
 
 def _parse_entry(fields: dict[str, Any], species: str) -> _Entry | None:
