@@ -15,6 +15,7 @@ import pytest
 from synth import scene, season, write_wav
 
 import wingbeat
+from wingbeat.formats import notices
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("WINGBEAT_DATA", ROOT.parent / "shared" / "data"))
@@ -112,6 +113,12 @@ def start(tmp_path):
     for process in started:
         process.kill()
         process.wait()
+
+
+@pytest.fixture(autouse=True)
+def nothing_said_yet():
+    """A table's columns are told once in a process."""
+    notices._said.clear()
 
 
 @pytest.fixture

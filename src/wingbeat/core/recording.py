@@ -18,6 +18,7 @@ class Recording:
     ``key`` never changes, and ``digest`` is that of its content. ``file`` is its name in tables,
     and ``location`` is where it was last seen. ``recorded_s`` leaves out gaps and dead
     microphones. ``start`` is on the site's clock, and has no ``tzinfo`` if its zone is unknown.
+    With ``is_camera``, it is one deployment of a camera trap.
     """
 
     key: str
@@ -33,6 +34,7 @@ class Recording:
     is_offline: bool = False
     is_triggered: bool = False
     rate_hz: int = 0
+    is_camera: bool = False
 
     @property
     def listened_s(self) -> float:
