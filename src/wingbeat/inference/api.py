@@ -1,15 +1,18 @@
 """Scoring, detecting and classifying one recording from Python."""
 
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
 from wingbeat.audio.source import AudioLike, open_audio
+from wingbeat.core.errors import WingbeatWarning
 from wingbeat.core.events import Detection
 from wingbeat.core.runtime import available_cores
 from wingbeat.core.signals import Scores, join_scores
-from wingbeat.inference.best_label import Classification, best_label
-from wingbeat.inference.events import find_events
+from wingbeat.core.wording import some
+from wingbeat.inference.best_label import Classification, LabelTally
+from wingbeat.inference.events import EventFinder, find_events
 from wingbeat.inference.pipeline import stream_scores
 from wingbeat.inference.species import Allowed, Species, SpeciesLike, choose_species, keep_allowed
 from wingbeat.models.model import Model
@@ -30,6 +33,7 @@ def detect(
     threshold: float | None = None,
     species: SpeciesLike = None,
     range_threshold: float | None = None,
+    expect: SpeciesLike = None,
 ) -> list[Detection]:
     """Find the events in a recording, in order of time.
 
@@ -45,7 +49,10 @@ def detect(
         Only these classes: names, or a text file of them.
     range_threshold
         How likely BirdNET's range model must find a bird, at the position and date in the file's
-        header, for it to be reported. The default is 0.03, and 0 reports all.
+        header, for it to be reported. The default is 0.03, and 0 reports all. A warning names
+        the other birds that score high.
+    expect
+        Species to report although the range model does not expect them: names, or a file.
 
     Examples
     --------
@@ -56,22 +63,41 @@ def detect(
     """
     loaded = load_model(model)
     rule = loaded.rule.with_threshold(threshold)
-    chosen = choose_species(loaded, species, range_threshold)
+    chosen = choose_species(loaded, species, range_threshold, expect)
     with _scanning(path, loaded, chosen) as (scores, allowed):
-        return sorted(keep_allowed(find_events(scores, rule), allowed))
+        detections = sorted(find_events(scores, rule))
+    _warn_of(chosen.unexpected(detections, allowed))
+    return keep_allowed(detections, allowed)
 
 
-def classify(path: AudioLike, model: ModelLike) -> Classification:
-    """Give a recording's best label, however low its score."""
+def classify(path: AudioLike, model: ModelLike, *, expect: SpeciesLike = None) -> Classification:
+    """Give a recording's best label, however low its score. ``expect`` is as in `detect`."""
     loaded = load_model(model)
-    with _scanning(path, loaded, choose_species(loaded)) as (scores, allowed):
-        return best_label(scores, allowed)
+    chosen = choose_species(loaded, expect=expect)
+    tally = LabelTally()
+    finder = EventFinder(loaded.rule)
+    detections: list[Detection] = []
+    with _scanning(path, loaded, chosen) as (scores, allowed):
+        for piece in scores:
+            tally.add(piece)
+            detections += finder.add(piece)
+    _warn_of(chosen.unexpected([*detections, *finder.finish()], allowed))
+    return tally.best(allowed)
 
 
 def score_without_warnings(path: AudioLike, model: Model, *, threads: int = 1) -> Scores:
     """Do as `score` does, for callers that already know of the recording's notes."""
     with open_audio(path) as source:
         return join_scores(list(stream_scores(source, model, threads=threads)))
+
+
+def _warn_of(unexpected: Iterable[Detection]) -> None:
+    if labels := sorted({found.label for found in unexpected}):
+        message = (
+            f"{some(labels)} scored high, but was left out as unexpected at that place and week. "
+            "If it does live there, add it with expect=."
+        )
+        warnings.warn(message, WingbeatWarning, stacklevel=3)
 
 
 @contextmanager

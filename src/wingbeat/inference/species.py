@@ -1,7 +1,7 @@
 """Which of a model's classes are looked for in a recording: a user's list, or those in range."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -12,11 +12,13 @@ from wingbeat.core.errors import WingbeatError
 from wingbeat.core.events import Detection
 from wingbeat.core.recording import Position
 from wingbeat.core.runtime import Network
-from wingbeat.core.wording import some
 from wingbeat.formats.text import label_key, read_text, unquote
+from wingbeat.inference.species_names import match_labels, split_name
 from wingbeat.models.model import Model
 
 RANGE_THRESHOLD = 0.03
+STRONG_SCORE = 0.7
+"""What the range filter leaves out is named from this score up. See benchmarks/unexpected.py."""
 SpeciesLike = str | Path | Sequence[str] | None
 """Names, or a file with one a line."""
 Allowed = frozenset[str] | None
@@ -25,10 +27,14 @@ Allowed = frozenset[str] | None
 
 @dataclass(frozen=True)
 class Species:
-    """A choice of classes. A list wins over the range model, which a threshold of 0 turns off."""
+    """A choice of classes. A list wins over the range model, which a threshold of 0 turns off.
+
+    ``expected`` are added to those in range. An empty list says that a run's are to be forgotten.
+    """
 
     listed: list[str] | None = None
     range_threshold: float = 0.0
+    expected: list[str] | None = None
 
     def allowed(
         self, model: Callable[[], Model], position: Position | None, start: datetime | None
@@ -37,7 +43,22 @@ class Species:
             return frozenset(self.listed)
         if not (self.range_threshold and position):
             return None
-        return _in_range(model(), *range_query(position, start), self.range_threshold)
+        in_range = _in_range(model(), *range_query(position, start), self.range_threshold)
+        return in_range.union(self.expected) if self.expected else in_range
+
+    def unexpected(self, detections: Iterable[Detection], allowed: Allowed) -> list[Detection]:
+        """Give the strong detections that the range model, and not a user's list, leaves out."""
+        if self.listed is not None or allowed is None:
+            return []
+        strong = (found for found in detections if found.score >= STRONG_SCORE)
+        return [found for found in strong if found.label not in allowed]
+
+    def after(self, earlier: "Species") -> "Species":
+        """Keep the species that a run's earlier scans were told to expect."""
+        if self.expected == []:
+            return replace(self, expected=None)
+        expected = {*(earlier.expected or ()), *(self.expected or ())}
+        return replace(self, expected=sorted(expected) or None)
 
 
 def range_query(position: Position, start: datetime | None) -> tuple[float, float, int | None]:
@@ -54,32 +75,27 @@ def range_query(position: Position, start: datetime | None) -> tuple[float, floa
 
 
 def choose_species(
-    model: Model, species: SpeciesLike = None, range_threshold: float | None = None
+    model: Model,
+    species: SpeciesLike = None,
+    range_threshold: float | None = None,
+    expect: SpeciesLike = None,
 ) -> Species:
     if range_threshold is not None and not 0 <= range_threshold < 1:
         raise WingbeatError("The range threshold must be from 0, which turns it off, to under 1.")
+    expected: list[str] | None = None
+    if expect in ("none", ["none"]):
+        expected = []
+    elif expect:
+        expected = _named_labels(expect, model)
     if species:
-        entries = [species] if isinstance(species, str | Path) else species
-        names = [name for entry in entries for name in _read_names(entry)]
-        return Species(match_labels(names, model.labels, model.name))
+        return Species(sorted({*_named_labels(species, model), *(expected or ())}))
     if not model.range_graph:
         return Species()
-    return Species(None, RANGE_THRESHOLD if range_threshold is None else range_threshold)
+    return Species(None, RANGE_THRESHOLD if range_threshold is None else range_threshold, expected)
 
 
 def keep_allowed(detections: Iterable[Detection], allowed: Allowed) -> list[Detection]:
     return [detection for detection in detections if allowed is None or detection.label in allowed]
-
-
-def split_name(label: str) -> tuple[str, str]:
-    """Give the scientific and the common name in one of BirdNET's labels, or else the label twice.
-
-    >>> split_name("Parus major_Great Tit"), split_name("Parus_major")
-    (('Parus major', 'Great Tit'), ('Parus_major', 'Parus_major'))
-    """
-    scientific, _, common = label.partition("_")
-    is_pair = common and "_" not in common and (" " in scientific or scientific == common)
-    return (scientific, common) if is_pair else (label, label)
 
 
 def labels_by_name(labels: Sequence[str]) -> dict[str, str]:
@@ -88,25 +104,10 @@ def labels_by_name(labels: Sequence[str]) -> dict[str, str]:
     return parts | {label_key(label): label for label in labels}
 
 
-def match_labels(names: Sequence[str], labels: Sequence[str], owner: str) -> list[str]:
-    """Give the labels that ``names`` stand for. ``owner`` has the labels, and is named in errors.
-
-    A list from BirdNET in another language is matched by its scientific names.
-    """
-    if not names:
-        raise WingbeatError("The list of species is empty. Write one name on each line.")
-    known = labels_by_name(labels)
-    matched = set()
-    unknown = []
-    for name in dict.fromkeys(names):
-        scientific_name, _ = split_name(name)
-        if label := known.get(label_key(name)) or known.get(label_key(scientific_name)):
-            matched.add(label)
-        else:
-            unknown.append(repr(name))
-    if unknown:
-        raise WingbeatError(f"{owner} has no class {some(unknown)}. It has {some(labels)}.")
-    return sorted(matched)
+def _named_labels(species: str | Path | Sequence[str], model: Model) -> list[str]:
+    entries = [species] if isinstance(species, str | Path) else species
+    names = [name for entry in entries for name in _read_names(entry)]
+    return match_labels(names, model.labels, model.name)
 
 
 def _read_names(name_or_file: str | Path) -> list[str]:

@@ -1,0 +1,210 @@
+"""Finding the class that a person means, however they spell its name."""
+
+import difflib
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, lru_cache
+
+from wingbeat.core.errors import WingbeatError
+from wingbeat.core.wording import some
+from wingbeat.formats.text import label_key
+from wingbeat.models.pretrained.languages import LanguageFiles, installed_languages, read_names
+
+_MAX_EXPLAINED = 10
+_MIN_SIMILARITY = 0.7
+_APOSTROPHES = "'`\u00b4\u2018\u2019\u02bb\u02bc\u2032"
+_HYPHENS = "-\u00ad\u2010\u2011\u2012\u2013\u2014\u2212"
+_ACCENTS = "".join(map(chr, range(0x300, 0x370)))
+_PLAIN_LETTERS = str.maketrans(
+    dict.fromkeys(_APOSTROPHES + _ACCENTS, "")
+    | dict.fromkeys(_HYPHENS, "-")
+    | {"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"}
+)
+_SPELT_OUT_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
+# A leading hyphen means "not this", and "type 1-2" is not "type 12".
+_JOINS = re.compile(r"(?<=[^\W\d])[ .-]+|(?<=\d)[ .-]+(?=[^\W\d])")
+_Index = dict[str, set[str]]
+
+
+def split_name(label: str) -> tuple[str, str]:
+    """Give the scientific and the common name in one of BirdNET's labels, or else the label twice.
+
+    >>> split_name("Parus major_Great Tit"), split_name("Parus_major")
+    (('Parus major', 'Great Tit'), ('Parus_major', 'Parus_major'))
+    """
+    scientific, _, common = label.partition("_")
+    is_pair = common and "_" not in common and (" " in scientific or scientific == common)
+    return (scientific, common) if is_pair else (label, label)
+
+
+def loose_key(name: str) -> str:
+    """Give the key that stays the same whatever a name's case, accents, hyphens and apostrophes.
+
+    >>> loose_key("Rüppell's Grey-Warbler"), loose_key("RUPPELLS gray warbler")
+    ('ruppellsgraywarbler', 'ruppellsgraywarbler')
+    """
+    letters = unicodedata.normalize("NFD", label_key(name)).translate(_PLAIN_LETTERS)
+    return _JOINS.sub("", letters).replace("grey", "gray")
+
+
+class NameIndex:
+    """Some classes, by every name that they have. Looser indexes are built only when needed."""
+
+    def __init__(self, labels: Iterable[str]) -> None:
+        self.labels = dict.fromkeys(labels)
+
+    def find(self, name: str) -> str | None:
+        """Give the class that a name means, if any. Raises WingbeatError if it may mean several."""
+        labels = self.candidates(name)
+        if len(labels) > 1:
+            raise WingbeatError(_ambiguous(name, labels))
+        return labels[0] if labels else None
+
+    def candidates(self, name: str) -> list[str]:
+        """Give the classes that fit a name best: one, or none, or several if it is ambiguous."""
+        if name in self.labels:
+            return [name]
+        if labels := self._spelt_like(name):
+            return sorted(labels)
+        scientific, common = split_name(name)
+        if scientific != name:
+            return self.candidates_of_pair(scientific, common)
+        return sorted(self._translated(name))
+
+    def candidates_of_pair(self, scientific: str, common: str) -> list[str]:
+        """Either name is enough, as after a change of genus. Two that disagree give both."""
+        by_scientific = self._spelt_like(scientific)
+        by_common = self._spelt_like(common)
+        if by_scientific and (not by_common or by_scientific & by_common):
+            return sorted(by_scientific & by_common or by_scientific)
+        if by_common and not by_scientific:
+            return sorted(by_common)
+        translated = self._translated(common) or self._translated(scientific)
+        return sorted(by_scientific & translated or by_scientific | by_common or translated)
+
+    def nearest(self, name: str) -> list[str]:
+        """Give the classes with a name that holds this one or is spelt nearly alike, best first."""
+        by_key = self._by_loose_name | self._by_translation(installed_languages())
+        keys: list[str] = []
+        for part in dict.fromkeys(map(loose_key, split_name(name))):
+            if len(part) > 2:
+                keys += sorted((key for key in self._by_loose_name if part in key), key=len)
+            similar = [key for key in by_key if key[:1] == part[:1] or key[-3:] == part[-3:]]
+            keys += difflib.get_close_matches(part, similar, cutoff=_MIN_SIMILARITY)
+        return list(dict.fromkeys(label for key in keys for label in sorted(by_key[key])))
+
+    def _spelt_like(self, name: str) -> set[str]:
+        key = label_key(name)
+        return (
+            self._by_label.get(key)
+            or self._by_name.get(key)
+            or self._by_loose_name.get(loose_key(name), set())
+        )
+
+    def _translated(self, name: str) -> set[str]:
+        return self._by_translation(installed_languages()).get(loose_key(name), set())
+
+    @cached_property
+    def _by_label(self) -> _Index:
+        return _grouped((label_key(label), label) for label in self.labels)
+
+    @cached_property
+    def _by_name(self) -> _Index:
+        return self._by_every_name(label_key)
+
+    @cached_property
+    def _by_loose_name(self) -> _Index:
+        return self._by_every_name(loose_key)
+
+    def _by_every_name(self, key_of: Callable[[str], str]) -> _Index:
+        return _grouped(
+            (key_of(name), label) for label in self.labels for name in {label, *split_name(label)}
+        )
+
+    @cached_property
+    def _by_translation(self) -> Callable[[LanguageFiles], _Index]:
+        return lru_cache(maxsize=1)(self._index_translations)
+
+    def _index_translations(self, files: LanguageFiles) -> _Index:
+        pairs = []
+        for scientific, common_names in read_names(files).items():
+            labels = self._by_loose_name.get(loose_key(scientific), ())
+            for name in common_names if labels else ():
+                spellings = {name.lower(), name.lower().translate(_SPELT_OUT_UMLAUTS)}
+                pairs += [(key, label) for key in map(loose_key, spellings) for label in labels]
+        return _grouped(pairs)
+
+
+def name_index(labels: Iterable[str]) -> NameIndex:
+    """Give the index of some classes, which is kept for the next call."""
+    return _cached_index(tuple(labels))
+
+
+def match_labels(
+    names: Sequence[str | tuple[str, str]], labels: Sequence[str], owner: str
+) -> list[str]:
+    """Give the labels that ``names`` stand for. ``owner`` has the labels, and is named in errors.
+
+    A pair is a scientific and a common name of one species.
+    """
+    if not names:
+        raise WingbeatError("The list of species is empty. Write one name on each line.")
+    index = name_index(labels)
+    matched = set()
+    unknown = []
+    ambiguous = []
+    for entry in dict.fromkeys(names):
+        name = entry if isinstance(entry, str) else "_".join(entry)
+        found = index.candidates(name) if name == entry else index.candidates_of_pair(*entry)
+        found = found or _by_one_word_half(index, name)
+        if len(found) == 1:
+            matched.update(found)
+        elif found:
+            ambiguous.append(_ambiguous(name, found))
+        else:
+            unknown.append(name)
+    problems = [_unknown(unknown, index, owner)] if unknown else []
+    if problems or ambiguous:
+        raise WingbeatError("\n".join(problems + ambiguous[:_MAX_EXPLAINED]))
+    return sorted(matched)
+
+
+@lru_cache(maxsize=8)
+def _cached_index(labels: tuple[str, ...]) -> NameIndex:
+    return NameIndex(labels)
+
+
+def _grouped(pairs: Iterable[tuple[str, str]]) -> _Index:
+    index = defaultdict(set)
+    for key, label in pairs:
+        index[key].add(label)
+    return dict(index)
+
+
+def _by_one_word_half(index: NameIndex, name: str) -> list[str]:
+    """Find ``Dog_Dog`` by ``Dog_Hund``, but never a user's ``wren`` by ``wren_song``."""
+    first_half, _, _ = name.partition("_")
+    return [label for label in index.candidates(first_half) if split_name(label)[0] != label]
+
+
+def _ambiguous(name: str, labels: Sequence[str]) -> str:
+    return f"{name!r} could mean {' or '.join(labels)}. Write the one that you mean."
+
+
+def _unknown(names: Sequence[str], index: NameIndex, owner: str) -> str:
+    opening = f"{owner} has no class {some([repr(name) for name in names])}."
+    lines = [
+        f"Nearest to {name!r}: {some(nearest)}."
+        for name in names[:_MAX_EXPLAINED]
+        if (nearest := index.nearest(name))
+    ]
+    if not lines:
+        opening += f" It has {some(list(index.labels))}."
+    if owner == "birdnet" and not installed_languages():
+        lines.append(
+            "Only scientific and English names are installed. For other languages, run 'wingbeat "
+            "models pull birdnet --from DIR', where DIR holds BirdNET_v2.4_tflite.zip."
+        )
+    return "\n".join([opening, *lines])
