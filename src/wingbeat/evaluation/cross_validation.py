@@ -16,7 +16,7 @@ from wingbeat.core.signals import Scores
 from wingbeat.evaluation.splitting import Split, SplitOptions, SplitPlan, make_splits
 from wingbeat.formats.text import label_key
 from wingbeat.inference.api import score_without_warnings
-from wingbeat.inference.species import split_name
+from wingbeat.inference.species_names import split_name
 from wingbeat.metrics.learning_curves import LearningCurves
 from wingbeat.metrics.predictions import GroundTruth, Prediction, model_prediction
 from wingbeat.models.manifest import EventRule

@@ -24,7 +24,8 @@ from wingbeat.core.verdicts import Stratum, Verdict
 from wingbeat.core.wording import counted, some
 from wingbeat.formats.results import Row
 from wingbeat.formats.text import label_key, tidy
-from wingbeat.inference.species import labels_by_name, match_labels, split_name
+from wingbeat.inference.species import labels_by_name
+from wingbeat.inference.species_names import match_labels, split_name
 from wingbeat.project.counting import DetectionQuery, judge_sets, without_rejected
 from wingbeat.project.detection_set import DetectionSet, Source
 from wingbeat.project.judging import RecordingVerdicts

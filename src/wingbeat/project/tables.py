@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from wingbeat.core.events import Detection, JudgedDetection
 from wingbeat.core.recording import Recording
 from wingbeat.formats.results import DETECTION_COLUMNS, Row, detection_row
-from wingbeat.inference.species import split_name
+from wingbeat.inference.species_names import split_name
 from wingbeat.project.clock import clock_time
 
 RUN_COLUMNS = (*DETECTION_COLUMNS, "site", "time", "model")

@@ -5,7 +5,7 @@ from os import PathLike
 
 from wingbeat.core.errors import WingbeatError
 from wingbeat.core.progress import Progress, no_progress
-from wingbeat.inference.species import match_labels
+from wingbeat.inference.species_names import match_labels
 from wingbeat.project.folder.store import open_project
 from wingbeat.survey.audit import audit_counts, calibration
 from wingbeat.survey.calibration import Calibration

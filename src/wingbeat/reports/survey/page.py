@@ -8,7 +8,7 @@ from wingbeat.audio.speech import mute_speech
 from wingbeat.core.errors import AudioError, WingbeatError
 from wingbeat.core.progress import Progress
 from wingbeat.core.wording import counted
-from wingbeat.inference.species import split_name
+from wingbeat.inference.species_names import split_name
 from wingbeat.project.clock import clock_time
 from wingbeat.project.project import Project
 from wingbeat.reports.figures.canvas import render

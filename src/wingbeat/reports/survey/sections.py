@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from wingbeat.core.events import Status
 from wingbeat.core.wording import counted
 from wingbeat.formats.results import Row
-from wingbeat.inference.species import split_name
+from wingbeat.inference.species_names import split_name
 from wingbeat.project.clock import Hour
 from wingbeat.project.detection_set import PICTURES, SOUND
 from wingbeat.reports.figures import survey

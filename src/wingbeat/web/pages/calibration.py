@@ -4,7 +4,7 @@ from django.core.exceptions import BadRequest
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from wingbeat.inference.species import match_labels, split_name
+from wingbeat.inference.species_names import match_labels, split_name
 from wingbeat.survey.audit import calibration
 from wingbeat.web.pages.request import ReviewRequest, get_number, render_page, require_owner
 

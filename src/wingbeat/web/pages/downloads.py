@@ -10,7 +10,7 @@ from django.shortcuts import redirect
 
 from wingbeat.formats import verdict_table
 from wingbeat.formats.results import csv_rows
-from wingbeat.inference.species import match_labels
+from wingbeat.inference.species_names import match_labels
 from wingbeat.project.selection import Selection
 from wingbeat.survey.histories import Occasions
 from wingbeat.web.pages import jobs

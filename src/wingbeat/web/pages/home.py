@@ -10,7 +10,7 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from wingbeat.core.events import Status
-from wingbeat.inference.species import split_name
+from wingbeat.inference.species_names import split_name
 from wingbeat.project.project import Project
 from wingbeat.survey.audit import audit_counts
 from wingbeat.web.pages import jobs

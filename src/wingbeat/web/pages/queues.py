@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from wingbeat.core.errors import WingbeatError
 from wingbeat.core.recording import Span
 from wingbeat.core.verdicts import NO, OTHER, UNSURE, YES, Stratum, Verdict
-from wingbeat.inference.species import split_name
+from wingbeat.inference.species_names import split_name
 from wingbeat.project.clock import clock_time
 from wingbeat.project.project import Project
 from wingbeat.survey.clips import Clip

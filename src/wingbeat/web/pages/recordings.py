@@ -14,7 +14,7 @@ from wingbeat.core.events import JudgedDetection
 from wingbeat.core.recording import Recording
 from wingbeat.core.verdicts import DRAWN, Verdict
 from wingbeat.core.wording import counted
-from wingbeat.inference.species import split_name
+from wingbeat.inference.species_names import split_name
 from wingbeat.project.counting import without_rejected
 from wingbeat.project.selection import Selection
 from wingbeat.web.pages.media import RecordingMedia

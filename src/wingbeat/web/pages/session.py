@@ -14,7 +14,7 @@ from wingbeat.core.events import Status
 from wingbeat.core.recording import Recording
 from wingbeat.execution.background import BackgroundJob, Stage
 from wingbeat.execution.child import Outcome
-from wingbeat.inference.species import split_name
+from wingbeat.inference.species_names import split_name
 from wingbeat.project.project import Project
 from wingbeat.survey.queues import Queues
 from wingbeat.survey.summary import status_counts

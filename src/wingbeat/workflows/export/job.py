@@ -8,7 +8,7 @@ from pathlib import Path
 
 from wingbeat.core.errors import WingbeatError, WingbeatWarning
 from wingbeat.core.progress import Progress, no_progress
-from wingbeat.inference.species import match_labels
+from wingbeat.inference.species_names import match_labels
 from wingbeat.project.folder.store import open_project
 from wingbeat.project.project import Project
 from wingbeat.project.selection import EVERYTHING, Selection

@@ -9,7 +9,7 @@ from wingbeat.core.recording import Recording
 from wingbeat.core.wording import counted
 from wingbeat.formats import audacity, darwin_core, kaleidoscope, parquet, raven, unmarked
 from wingbeat.formats.results import csv_rows
-from wingbeat.inference.species import split_name
+from wingbeat.inference.species_names import split_name
 from wingbeat.project.clock import later_by
 from wingbeat.project.tables import EXPORT_COLUMNS
 from wingbeat.survey.histories import Histories

@@ -9,7 +9,7 @@ from wingbeat.core.signals import Floats
 from wingbeat.core.wording import counted
 from wingbeat.features.embedding import unit_roots
 from wingbeat.formats.text import label_key
-from wingbeat.inference.species import split_name
+from wingbeat.inference.species_names import split_name
 from wingbeat.metrics.splits import assign_folds, group_by_shared_keys
 from wingbeat.models.backbone import Backbone
 from wingbeat.models.graph import Graph, check_graph
