@@ -209,7 +209,7 @@ def test_another_programs_detections_count_for_what_it_went_through(imported):
     assert histories(OWL) == {NORTH: ["1", "1", "0"], SOUTH: ["NA"] * 3}
     for kind in ("raven", "audacity", "kaleidoscope", "parquet", "darwin-core", "clips"):
         assert wingbeat.export("run", kind, kind).detections == 2
-    assert "were scanned with Other Program" in wingbeat.report("run").read_text("utf-8")
+    assert "Results of Other Program were imported" in wingbeat.report("run").read_text("utf-8")
     assert column(rows(Path("run/report/species.csv")), "detections_an_hour") == ["400.0"]
     imported.set_threshold("Tawny Owl", 0.5)
     (clip,) = Queues(imported).best(OWL)
@@ -236,6 +236,6 @@ def test_what_needs_scores_says_that_another_program_gave_none(imported):
 def test_the_advice_to_scan_with_one_of_our_models_can_be_followed(imported, cards, model):
     imported.add_verdict(FIRST_FILE, 1, 4, OWL, "yes")
     assert wingbeat.scan_to_folder(cards, "run", model).scanned == 6
-    assert column(detections(), "label").count(OWL) == 1
+    assert column(detections(), "label").count(OWL) == 2
     with pytest.warns(wingbeat.WingbeatWarning, match="Waiting"):
         assert wingbeat.roll_back("run") == "Other Program"

@@ -135,7 +135,7 @@ def write_unmarked(export: Export) -> None:
         if not now.looking_for(label):
             export.result.notes.append(f"No model looked for {label}, so it has no absences.")
         detected = histories.detected(label, tallies.of_label(label))
-        effort_h = histories.effort_of(tallies.of_label(label))
+        effort_h = histories.effort_of(tallies.of_label(label) if now.looking_for(label) else sites)
         columns, rows = unmarked.table(detected, effort_h, positions)
         path = export.output if is_one_file else export.output / f"{names[label]}.csv"
         with export.files.open(path, Subject([label])) as file:
