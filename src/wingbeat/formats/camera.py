@@ -27,7 +27,7 @@ _PEOPLE = re.compile(r"(?i)(?<![a-z])(persons?|people|humans?|homo|vehicles?)(?!
 class Sighting:
     """One class in one event, with the picture that shows it best, if one is at hand.
 
-    ``score`` is a program's. ``author`` is None unless a person said so, at ``judged_at``.
+    ``score`` is a program's. ``author`` is None unless a person said so.
     """
 
     label: str
@@ -35,7 +35,6 @@ class Sighting:
     picture: Path | None
     is_private: bool
     author: str | None = None
-    judged_at: datetime | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,22 +10,30 @@ from wingbeat.core.recording import Recording, Span
 from wingbeat.core.wording import counted, some
 from wingbeat.formats.camera import names_people
 from wingbeat.formats.photos import bare_jpeg
-from wingbeat.project.folder.camera_index import CameraIndex, PictureEntry, read_camera_index
+from wingbeat.project.folder.camera_index import (
+    CameraEntry,
+    CameraIndex,
+    PictureEntry,
+    read_camera_index,
+)
 from wingbeat.project.folder.store import FolderStore
 from wingbeat.project.project import Project
 
 _SHARED_SIDE_PX = 800
 
 
+def camera_of(project: Project, recording: Recording) -> CameraEntry:
+    return _index(project).cameras.get(recording.digest) or CameraEntry()
+
+
 def find_picture(
     project: Project, recording: Recording, span_s: Span, label: str
 ) -> PictureEntry | None:
     """Give a moment's picture, if it is at hand. One of ``label`` comes before any other."""
-    camera = _index(project).cameras.get(recording.digest)
     start_s, end_s = span_s
     at_hand = [
         picture
-        for picture in (camera.pictures if camera else ())
+        for picture in camera_of(project, recording).pictures
         if picture.start_s < end_s and picture.end_s > start_s and os.path.isfile(picture.location)
     ]
     return min(

@@ -17,6 +17,7 @@ from wingbeat.core.wording import counted
 from wingbeat.inference.species_names import split_name
 from wingbeat.project.counting import without_rejected
 from wingbeat.project.selection import Selection
+from wingbeat.web.pages import cameras
 from wingbeat.web.pages.media import RecordingMedia
 from wingbeat.web.pages.request import (
     ReviewRequest,
@@ -56,6 +57,8 @@ def page(request: ReviewRequest, key: str, **more_context: Any) -> HttpResponse:
     viewer = _detections_and_labels(request, recording)
     if wants_json(request):
         return JsonResponse(viewer)
+    if recording.is_camera:
+        return cameras.page(request, recording)
     context = {
         "title": recording.file,
         "recording": recording,

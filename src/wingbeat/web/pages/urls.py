@@ -2,7 +2,7 @@
 
 from django.urls import URLPattern, path
 
-from wingbeat.web.pages import calibration, downloads, home, queues, recordings
+from wingbeat.web.pages import calibration, cameras, downloads, home, queues, recordings
 from wingbeat.web.pages.request import View, explain_errors
 
 
@@ -27,4 +27,5 @@ urlpatterns = [
     _path("recordings/<slug:key>/draw", recordings.draw, "review-draw"),
     _path("recordings/<slug:key>/picture.png", recordings.picture, "review-picture"),
     _path("recordings/<slug:key>/clip.wav", recordings.clip, "review-clip"),
+    _path("recordings/<slug:key>/photo.jpg", cameras.photo, "review-photo"),
 ]
