@@ -10,7 +10,7 @@ from wingbeat.core.errors import Cause, WingbeatError
 from wingbeat.core.events import JudgedDetection
 from wingbeat.core.recording import Recording
 from wingbeat.core.wording import counted
-from wingbeat.inference.species import split_name
+from wingbeat.inference.species_names import split_name
 from wingbeat.project import pictures
 from wingbeat.project.clock import later_by
 from wingbeat.project.counting import without_rejected
