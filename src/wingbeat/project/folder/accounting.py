@@ -162,26 +162,23 @@ def _make_names_distinct(files: list[_Read], catalogue: Catalogue) -> None:
 
     So no name changes its meaning.
     """
-    keys_by_name = defaultdict(list)
+    holders = defaultdict(list)
     for seen in catalogue.files:
-        if not _was_renamed(seen, catalogue):
-            keys_by_name[seen.name].append(seen.key)
+        holders[seen.name].append(seen)
     for file in files:
-        if turn := keys_by_name[file.name].index(file.seen.key):
+        keys = [seen.key for seen in holders[file.name]]
+        turn = keys.index(file.seen.key)
+        if not all(_handed_on(seen, file.seen, catalogue) for seen in holders[file.name][:turn]):
             file.twin_notes.append(f"is other audio than the {file.name} of before; both count")
             folder, name = split_location(file.name)
             separator = file.name[len(folder)] if folder else "/"
             file.name = f"{folder} ({turn + 1}){separator}{name}".lstrip()
 
 
-def _was_renamed(seen: SeenFile, catalogue: Catalogue) -> bool:
-    """Mending a clock may hand one file's name to the next, in the same folder."""
-    if not seen.is_moved:
-        return False
-    folders = (
-        split_location(file.location)[0] for file in catalogue.by_key[seen.key] if not file.is_moved
-    )
-    return split_location(seen.location)[0] in folders
+def _handed_on(earlier: SeenFile, later: SeenFile, catalogue: Catalogue) -> bool:
+    """Mending a card's clock may hand one file's name to the next."""
+    is_one_card = catalogue.latest_card(earlier.card) == catalogue.latest_card(later.card)
+    return earlier.is_moved and is_one_card
 
 
 def _original(copies: list[_Read]) -> _Read:
