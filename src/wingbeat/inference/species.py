@@ -12,15 +12,15 @@ from wingbeat.core.errors import WingbeatError
 from wingbeat.core.events import Detection
 from wingbeat.core.recording import Position
 from wingbeat.core.runtime import Network
-from wingbeat.formats.text import label_key, read_text, unquote
-from wingbeat.inference.species_names import match_labels, split_name
+from wingbeat.formats.text import label_key
+from wingbeat.inference.species_names import match_labels, name_index, split_name
 from wingbeat.models.model import Model
 
 RANGE_THRESHOLD = 0.03
 STRONG_SCORE = 0.7
 """What the range filter leaves out is named from this score up. See benchmarks/unexpected.py."""
 SpeciesLike = str | Path | Sequence[str] | None
-"""Names, or a file with one a line."""
+"""Names, or a file that lists them."""
 Allowed = frozenset[str] | None
 """None allows every class."""
 
@@ -105,19 +105,18 @@ def labels_by_name(labels: Sequence[str]) -> dict[str, str]:
 
 
 def _named_labels(species: str | Path | Sequence[str], model: Model) -> list[str]:
-    entries = [species] if isinstance(species, str | Path) else species
-    names = [name for entry in entries for name in _read_names(entry)]
+    from wingbeat.formats import species_list  # most scans read no list
+
+    index = name_index(model.labels)
+    names: list[species_list.Name] = []
+    for entry in [species] if isinstance(species, str | Path) else species:
+        if Path(entry).suffix.lower() in species_list.SUFFIXES:
+            listed = species_list.read_species_list(Path(entry))
+            names += filter(index.candidates, listed.above_header)
+            names += listed.names
+        else:
+            names.append(str(entry))
     return match_labels(names, model.labels, model.name)
-
-
-def _read_names(name_or_file: str | Path) -> list[str]:
-    path = Path(name_or_file)
-    if path.suffix.lower() not in (".txt", ".csv"):
-        return [str(name_or_file)]
-    lines = (unquote(line.strip(" ,;\t")) for line in read_text(path).splitlines())
-    return [
-        line for line in lines if line and not line.startswith("#") and label_key(line) != "species"
-    ]
 
 
 @lru_cache(maxsize=4096)

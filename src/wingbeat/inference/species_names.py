@@ -4,7 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from functools import cached_property, lru_cache
 
 from wingbeat.core.errors import WingbeatError
@@ -14,6 +14,8 @@ from wingbeat.models.pretrained.languages import LanguageFiles, installed_langua
 
 _MAX_EXPLAINED = 10
 _MIN_SIMILARITY = 0.7
+# What people leave out when they say "blackbird" or "robin".
+_DROPPED_WORDS = ("eurasian", "european", "common", "northern", "american", "western", "eastern")
 _APOSTROPHES = "'`\u00b4\u2018\u2019\u02bb\u02bc\u2032"
 _HYPHENS = "-\u00ad\u2010\u2011\u2012\u2013\u2014\u2212"
 _ACCENTS = "".join(map(chr, range(0x300, 0x370)))
@@ -90,8 +92,11 @@ class NameIndex:
         keys: list[str] = []
         for part in dict.fromkeys(map(loose_key, split_name(name))):
             if len(part) > 2:
-                keys += sorted((key for key in self._by_loose_name if part in key), key=len)
-            similar = [key for key in by_key if key[:1] == part[:1] or key[-3:] == part[-3:]]
+                keys += [word + part for word in _DROPPED_WORDS if word + part in by_key]
+                holding = [key for key in self._by_loose_name if part in key]
+                keys += sorted(holding, key=lambda key: (not key.endswith(part), len(key)))
+            # Comparing with every name in 27 languages would take seconds.
+            similar = [key for key in by_key if key[:2] == part[:2] or key[-3:] == part[-3:]]
             keys += difflib.get_close_matches(part, similar, cutoff=_MIN_SIMILARITY)
         return list(dict.fromkeys(label for key in keys for label in sorted(by_key[key])))
 
@@ -158,7 +163,7 @@ def match_labels(
     for entry in dict.fromkeys(names):
         name = entry if isinstance(entry, str) else "_".join(entry)
         found = index.candidates(name) if name == entry else index.candidates_of_pair(*entry)
-        found = found or _by_one_word_half(index, name)
+        found = found or _by_one_word_half(index, name) or _by_agreeing_parts(index, name)
         if len(found) == 1:
             matched.update(found)
         elif found:
@@ -169,6 +174,20 @@ def match_labels(
     if problems or ambiguous:
         raise WingbeatError("\n".join(problems + ambiguous[:_MAX_EXPLAINED]))
     return sorted(matched)
+
+
+def nearest_words(name: str, labels: Iterable[str], likely: Container[str] = ()) -> str:
+    """Give a sentence with the classes nearest to a name, the ``likely`` first, or else ""."""
+    nearest = sorted(name_index(labels).nearest(name), key=lambda label: label not in likely)
+    return f"Nearest to {name!r}: {some(nearest)}." if nearest else ""
+
+
+def new_class_note(name: str, labels: Sequence[str], likely: Container[str] = ()) -> str:
+    """Warn that a typed name makes a new class although others are near it, or else give ""."""
+    if name_index(labels).candidates(name):
+        return ""
+    nearest = nearest_words(name, labels, likely)
+    return nearest and f"{name!r} is a new class. {nearest}"
 
 
 @lru_cache(maxsize=8)
@@ -189,17 +208,21 @@ def _by_one_word_half(index: NameIndex, name: str) -> list[str]:
     return [label for label in index.candidates(first_half) if split_name(label)[0] != label]
 
 
+def _by_agreeing_parts(index: NameIndex, line: str) -> list[str]:
+    """Read ``Great Tit (Parus major)``, or a row with no header, where two parts name one class."""
+    parts = filter(None, re.split(r"[,;|()]| - ", line))
+    found = [labels for labels in map(index.candidates, parts) if labels]
+    return found[0] if len(found) > 1 and all(labels == found[0] for labels in found) else []
+
+
 def _ambiguous(name: str, labels: Sequence[str]) -> str:
     return f"{name!r} could mean {' or '.join(labels)}. Write the one that you mean."
 
 
 def _unknown(names: Sequence[str], index: NameIndex, owner: str) -> str:
     opening = f"{owner} has no class {some([repr(name) for name in names])}."
-    lines = [
-        f"Nearest to {name!r}: {some(nearest)}."
-        for name in names[:_MAX_EXPLAINED]
-        if (nearest := index.nearest(name))
-    ]
+    suggestions = (nearest_words(name, index.labels) for name in names[:_MAX_EXPLAINED])
+    lines = list(filter(None, suggestions))
     if not lines:
         opening += f" It has {some(list(index.labels))}."
     if owner == "birdnet" and not installed_languages():

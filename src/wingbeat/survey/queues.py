@@ -13,11 +13,13 @@ from wingbeat.core.recording import Recording
 from wingbeat.core.verdicts import LONGEST_REVIEWED_S
 from wingbeat.project.clock import later_by
 from wingbeat.project.judging import RecordingVerdicts
+from wingbeat.project.pictures import has_media
 from wingbeat.project.project import Project
 from wingbeat.project.selection import Selection
 from wingbeat.survey.audit import audit_queue
 from wingbeat.survey.clips import Clip, ClipScores, frame_scores
 from wingbeat.survey.similarity import SimilarMoment, embedding_at, most_similar
+from wingbeat.survey.unexpected import OutOfRange, out_of_range, undecided
 
 QUEUES = {
     "best": "Best first",
@@ -25,6 +27,7 @@ QUEUES = {
     "learn": "Most informative for retraining",
     "audit": "Random audit, for calibration",
     "similar": "Similar to this one",
+    "unexpected": "Not expected at this place and week",
     "disputed": "Answered differently by two people",
 }
 _SIMILAR_COUNT = 200
@@ -34,7 +37,7 @@ _LEARNING_CANDIDATES = 5000
 class Queues:
     """Reads the project's results once. Each queue then heeds the verdicts that stand.
 
-    Clips whose audio is not at hand come last.
+    Clips whose audio or picture is not at hand come last.
     """
 
     def __init__(self, project: Project) -> None:
@@ -46,6 +49,9 @@ class Queues:
         if label not in self._clip_scores:
             self._clip_scores[label] = ClipScores(self.project, label)
         return self._clip_scores[label]
+
+    def detected_labels(self) -> set[str]:
+        return set(self._detections)
 
     def best(self, label: str) -> Iterator[Clip]:
         return self._at_hand_first(self._unreviewed(label))
@@ -62,6 +68,18 @@ class Queues:
 
     def disputed(self, label: str) -> Iterator[Clip]:
         return self._at_hand_first(self._with_status(label, Status.DISPUTED))
+
+    def unexpected(self, label: str) -> Iterator[Clip]:
+        clips = (
+            _clip_of(recording, found)
+            for recording, found in self.unexpected_detections()
+            if found.label == label and found.status is Status.UNREVIEWED
+        )
+        return self._at_hand_first(clips)
+
+    def unexpected_detections(self) -> list[tuple[Recording, JudgedDetection]]:
+        """Give those of all classes that are neither confirmed nor rejected, best first."""
+        return sorted(undecided(self.project, self._out_of_range), key=_score, reverse=True)
 
     def learn(self, label: str) -> Iterator[Clip]:
         """Offer what the model is least sure of, in recordings that have taught it nothing yet."""
@@ -96,25 +114,27 @@ class Queues:
         return self._at_hand_first(clip for clip in clips if _is_open(clip, verdicts))
 
     @cached_property
+    def _out_of_range(self) -> list[OutOfRange]:
+        return list(out_of_range(self.project))
+
+    @cached_property
     def _detections(self) -> dict[str, list[tuple[Recording, JudgedDetection]]]:
-        """Give the source's, by class and best first."""
+        """Give what models and programs found, by class and best first."""
         by_label = defaultdict(list)
-        query = self.project.now.query
         for recording in self.project.now.scanned:
-            for found in query.judged(recording, None) if query else ():
+            for found in self.project.found(recording):
                 by_label[found.label].append((recording, found))
         for pairs in by_label.values():
-            pairs.sort(key=lambda pair: pair[1].score or 0, reverse=True)
+            pairs.sort(key=_score, reverse=True)
         return by_label
 
     def _unreviewed(self, label: str) -> Iterator[Clip]:
         verdicts = self.project.verdicts_by_recording()
-        query = self.project.now.query
         judged: dict[str, set[JudgedDetection]] = {}
         for recording, found in self._detections.get(label, []):
             said = verdicts.get(recording.key)
-            if query and said and recording.key not in judged:
-                judged[recording.key] = set(query.judged(recording, said))
+            if said and recording.key not in judged:
+                judged[recording.key] = set(self.project.judged(recording, said))
             if not said or found in judged[recording.key]:  # so it is still unreviewed
                 yield _clip_of(recording, found)
 
@@ -128,11 +148,12 @@ class Queues:
 
     def _at_hand_first(self, clips: Iterable[Clip]) -> Iterator[Clip]:
         offline = []
-        has_audio: dict[str, bool] = {}
+        is_at_hand: dict[str, bool] = {}
         for clip in clips:
-            if clip.recording.key not in has_audio:
-                has_audio[clip.recording.key] = self.project.has_audio(clip.recording)
-            if has_audio[clip.recording.key]:
+            # A camera has a file for each moment.
+            if clip.recording.is_camera or clip.recording.key not in is_at_hand:
+                is_at_hand[clip.recording.key] = can_show(self.project, clip)
+            if is_at_hand[clip.recording.key]:
                 yield clip
             else:
                 offline.append(clip)
@@ -149,6 +170,16 @@ class Queues:
             return clip
         end_s = min(clip.end_s, round(float(high[-1] + 1) * step_s, 4))
         return replace(clip, start_s=round(float(high[0]) * step_s, 4), end_s=end_s)
+
+
+def can_show(project: Project, clip: Clip) -> bool:
+    """Tell whether a clip's audio or picture is at hand."""
+    return has_media(project, clip.recording, (clip.start_s, clip.end_s), clip.label)
+
+
+def _score(pair: tuple[Recording, JudgedDetection]) -> float:
+    _, found = pair
+    return found.score or 0
 
 
 def _clip_of(recording: Recording, found: JudgedDetection) -> Clip:

@@ -1,6 +1,7 @@
 """Strong detections of species that the range model does not expect. They count once confirmed."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from wingbeat.core.events import Detection, JudgedDetection, Status
 from wingbeat.core.recording import Recording
@@ -23,9 +24,8 @@ def out_of_range(project: Project) -> Iterator[OutOfRange]:
     in_use = now.in_use
     if not (in_use and in_use.species.range_threshold):
         return
-    scanned_keys = project.store.scanned_keys(in_use)
-    for recording in now.recordings:
-        if not (recording.position and recording.key in scanned_keys):
+    for recording in now.scanned_by_set_in_use:
+        if not recording.position:
             continue
         strong = [
             found
@@ -47,4 +47,4 @@ def undecided(
         said = verdicts.get(recording.key)
         for judged in said.judge(detections) if said else map(with_status, detections):
             if judged.status in _UNDECIDED:
-                yield recording, judged
+                yield recording, replace(judged, set_id=project.require_set().id)

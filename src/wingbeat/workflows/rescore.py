@@ -42,12 +42,13 @@ def rescore(
     threshold: float | None = None,
     species: SpeciesLike = None,
     range_threshold: float | None = None,
+    expect: SpeciesLike = None,
     progress: Progress = no_progress,
 ) -> Run:
     """Fill the folder ``output`` as a new scan with ``model`` would, from ``run``'s embeddings."""
     loaded = load_model(model)
     rule = loaded.rule.with_threshold(threshold)
-    chosen = choose_species(loaded, species, range_threshold)
+    chosen = choose_species(loaded, species, range_threshold, expect)
     if Path(output).resolve() == Path(run).resolve():
         raise OutputError(f"{run} would lose its own results. Give a new folder as the output.")
     with ExitStack() as stack:

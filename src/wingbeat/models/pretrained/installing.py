@@ -17,6 +17,7 @@ from wingbeat.models.backbone import Backbone
 from wingbeat.models.model import Model
 from wingbeat.models.pretrained import birdnet, description
 from wingbeat.models.pretrained.download import download
+from wingbeat.models.pretrained.languages import install_languages
 
 _PERCH = Path(__file__).with_name("perch.toml")
 _RECIPE_NAMES = ("auto", "wavelet", "mel", "birdnet", "mfcc-mlp")
@@ -51,16 +52,22 @@ def pull_model(
     """Install "birdnet", "perch", or the embedding model that a TOML file describes.
 
     ``source`` is a folder that holds the model's files, in place of a download. If ``progress``
-    cancels the job, nothing is installed.
+    cancels the job, nothing is installed. BirdNET's names in other languages are kept beside it,
+    and are taken from ``source`` even if the model is installed already.
     """
     key = str(name).strip().lower()
     local = Path(source) if source else None
     if local and not local.exists():
         raise ModelError(f"{source} is not there. Give the folder that holds the model's files.")
     if key in registry.PULLABLE:
+        backbone = None
         with suppress(ModelError):  # one that is damaged is installed again
-            licence = registry.load_backbone(key).licence
-            return Installed(key, registry.backbone_path(key), licence, was_there=True)
+            backbone = registry.load_backbone(key)
+        if backbone:
+            if key == "birdnet" and local:
+                labels = registry.load_model(registry.backbone_path(key)).labels
+                install_languages(birdnet.find_languages(local, labels))
+            return Installed(key, registry.backbone_path(key), backbone.licence, was_there=True)
     elif not Path(name).is_file():
         raise ModelError(
             f"There is no model {str(name)!r} to pull. Choose {' or '.join(registry.PULLABLE)}, or "
@@ -80,6 +87,8 @@ def pull_model(
         advance = progress("Converting", 1)
         converted = origin.convert(files)
         advance()
+        if key == "birdnet" and isinstance(converted, Model):
+            install_languages(birdnet.find_languages(files, converted.labels))
     converted.save(path)
     return Installed(origin.name, path, origin.licence)
 

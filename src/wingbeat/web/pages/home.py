@@ -1,6 +1,6 @@
 """The review's first page, and the buttons on it that change the model."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import partial
 from typing import Any
 
@@ -10,9 +10,11 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from wingbeat.core.events import Status
+from wingbeat.core.wording import some
 from wingbeat.inference.species_names import split_name
 from wingbeat.project.project import Project
 from wingbeat.survey.audit import audit_counts
+from wingbeat.survey.queues import Queues
 from wingbeat.web.pages import jobs
 from wingbeat.web.pages.downloads import download_slot
 from wingbeat.web.pages.request import ReviewRequest, render_page, require_owner
@@ -29,12 +31,15 @@ def page(request: ReviewRequest) -> HttpResponse:
     model_job = session.job_state(MODEL_SLOT)
     download_job = session.job_state(download_slot(request))
     project = session.project(with_new_recordings=True)
+    sound_recordings = [item for item in project.now.recordings if not item.is_camera]
     context = {
         "name": project.name,
         "now": project.now,
+        "has_sound": bool(sound_recordings),
         "caveats": project.caveats(),
-        "offline_count": sum(recording.is_offline for recording in project.now.recordings),
+        "offline_count": sum(recording.is_offline for recording in sound_recordings),
         "rows": _class_rows(project, session.status_counts()),
+        "unexpected_rows": _unexpected_rows(session.queues()),
         "verdict_count": len(project.verdicts()),
         "model_job": model_job,
         "download_job": download_job,
@@ -63,9 +68,28 @@ def change_model(request: ReviewRequest, step: str) -> HttpResponse:
     return redirect("review", *request.route_args)
 
 
+def _unexpected_rows(queues: Queues) -> list[dict[str, Any]]:
+    by_label = defaultdict(list)
+    for recording, found in queues.unexpected_detections():
+        by_label[found.label].append((recording, found))
+    return [
+        {
+            "label": label,
+            "name": split_name(label)[1],
+            "count": len(pairs),
+            "unsure": sum(found.status is Status.UNSURE for _, found in pairs),
+            "best_score": max(found.score or 0 for _, found in pairs),
+            "sites": some(sorted({recording.site for recording, _ in pairs})),
+        }
+        for label, pairs in by_label.items()
+    ]
+
+
 def _class_rows(project: Project, counts: dict[str, Counter[Status]]) -> list[dict[str, Any]]:
     thresholds = project.now.thresholds
     audited = audit_counts(project)
+    in_use = project.now.in_use
+    scored_labels = set(in_use.labels if in_use and in_use.model_info else ())
     labels = {*counts, *audited}
     if len(thresholds) <= _FEW_CLASSES:
         labels.update(thresholds)
@@ -77,7 +101,9 @@ def _class_rows(project: Project, counts: dict[str, Counter[Status]]) -> list[di
             "name": split_name(label)[1],
             "found": by_status.total() - by_status[Status.REJECTED],
             "audited": audited[label],
-            "threshold": thresholds.get(label),
+            "is_looked_for": label in thresholds,
+            "has_frame_scores": label in scored_labels,
+            "threshold": project.now.shown_threshold(label),
         }
         rows.append(row | {status.value: by_status[status] for status in Status})
     return sorted(rows, key=lambda row: row["found"], reverse=True)

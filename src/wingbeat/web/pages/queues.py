@@ -13,11 +13,11 @@ from django.views.decorators.http import require_POST
 from wingbeat.core.errors import WingbeatError
 from wingbeat.core.recording import Span
 from wingbeat.core.verdicts import NO, OTHER, UNSURE, YES, Stratum, Verdict
-from wingbeat.inference.species_names import split_name
+from wingbeat.inference.species_names import new_class_note, split_name
 from wingbeat.project.clock import clock_time
 from wingbeat.project.project import Project
 from wingbeat.survey.clips import Clip
-from wingbeat.survey.queues import QUEUES
+from wingbeat.survey.queues import QUEUES, can_show
 from wingbeat.web.pages.request import ReviewRequest, get_number, get_recording, render_page
 
 _CLIPS_AT_ONCE = 8
@@ -50,7 +50,7 @@ def items(request: ReviewRequest, name: str) -> HttpResponse:
     project = request.review.project()
     label = request.GET.get("label", "")
     clips = _next_clips(request, name, label)
-    if not all(project.has_audio(clip.recording) for clip in clips):
+    if not all(can_show(project, clip) for clip in clips):
         request.review.project(with_new_recordings=True)  # one may have been deleted
         clips = _next_clips(request, name, label)
     verdicts = project.verdicts()
@@ -72,8 +72,10 @@ def judge(request: ReviewRequest) -> HttpResponse:
     answer = request.POST.get("answer", "")
     if answer not in (YES, NO, UNSURE, OTHER):
         raise BadRequest
+    project = request.review.project()
+    known_labels = project.labels() if answer == OTHER else []
     try:
-        verdict = request.review.project().judge(
+        verdict = project.judge(
             get_recording(request, key),
             (start_s, end_s),
             label,
@@ -86,7 +88,11 @@ def judge(request: ReviewRequest) -> HttpResponse:
         request.review.project(with_new_recordings=True)
         get_recording(request, key)  # if it was deleted meanwhile, say that
         raise
-    return JsonResponse(asdict(verdict))
+    note = ""
+    if verdict.instead and verdict.instead not in known_labels:
+        detected = request.review.queues().detected_labels()
+        note = new_class_note(verdict.instead, known_labels, likely=detected)
+    return JsonResponse(asdict(verdict) | {"note": note})
 
 
 @require_POST
@@ -133,7 +139,8 @@ def _as_json(project: Project, clip: Clip, verdicts: list[Verdict]) -> dict[str,
         "near_s": _with_context(clip, _NEAR_CONTEXT_S),
         "wide_s": _with_context(clip, _WIDE_CONTEXT_S),
         "score": score,
-        "is_offline": not project.has_audio(recording),
+        "is_offline": not can_show(project, clip),
+        "is_picture": recording.is_camera,
         "answers": [_in_words(verdict) for verdict in verdicts if _is_on(verdict, clip)],
     }
 

@@ -6,9 +6,8 @@ from django import forms
 from django.conf import settings
 from django.core.validators import URLValidator, validate_email
 
-from wingbeat.core.wording import some
-from wingbeat.formats.text import label_key
-from wingbeat.inference.species import labels_by_name
+from wingbeat.core.errors import WingbeatError
+from wingbeat.inference.species_names import match_labels
 from wingbeat.models.registry import list_models
 from wingbeat.web.hosted.alerts import webhooks
 from wingbeat.web.hosted.model_library import cached_model
@@ -19,10 +18,11 @@ _LABEL_INPUT = forms.TextInput({"list": "labels", "autocomplete": "off"})
 
 
 def _known_label(text: str, model: ScanModel) -> str:
-    labels = model.info.labels
-    if known := labels_by_name(labels).get(label_key(text)):
-        return text if text in labels else known
-    raise forms.ValidationError(f"{model.name} has no such class, only {some(labels)}.")
+    try:
+        [label] = match_labels([text], model.info.labels, model.name)
+    except WingbeatError as error:
+        raise forms.ValidationError(str(error)) from error
+    return label
 
 
 class ModelChoiceForm(forms.Form):

@@ -23,7 +23,10 @@ function mediaUrl(item, file, [startS, endS]) {
 // `extent` is "near_s" or "wide_s".
 function loadMedia(item, extent) {
   item.media ??= {};
-  if (!item.media[extent]) {
+  if (item.is_picture) {
+    const src = `${mediaUrl(item, "photo.jpg", item.span_s)}&label=${encodeURIComponent(label)}`;
+    item.media[extent] ??= { picture: element("img", { src, alt: "Camera-trap picture" }), sound: null };
+  } else if (!item.media[extent]) {
     const picture = element("img", { src: mediaUrl(item, "picture.png", item[extent]), alt: "Scalogram of the clip" });
     const sound = element("audio", { preload: "auto", src: mediaUrl(item, "clip.wav", item[extent]) });
     sound.onerror = () => explainMissingSound(item, sound.src);
@@ -57,6 +60,8 @@ function play(extent = "near_s") {
   const [firstS, lastS] = item[extent];
   const [startS, endS] = item.span_s;
   byId("shown").firstElementChild.replaceWith(picture);
+  byId("question").classList.toggle("is-picture", !sound);
+  if (!sound) return;
   byId("marked").style.left = percent((startS - firstS) / (lastS - firstS));
   byId("marked").style.width = percent((endS - startS) / (lastS - firstS));
   playing?.pause();
@@ -81,7 +86,8 @@ function showNext() {
   if (!item) return;
   const time = item.time?.slice(0, 19).replace("T", " ") ?? "time unknown";
   const fileName = item.file.split(/[/\\]/).pop();
-  byId("about").textContent = `${item.site} · ${time} · ${fileName} at ${item.span_s[0].toFixed(1)} s`;
+  const offset = item.is_picture ? "" : ` at ${item.span_s[0].toFixed(1)} s`;
+  byId("about").textContent = `${item.site} · ${time} · ${fileName}${offset}`;
   byId("score").textContent = item.score === null ? "" : `${scoreName} ${item.score.toFixed(2)}`;
   showNote("answers", item.answers.join(" · "));
   byId("question").dataset.item = item.id;
@@ -134,6 +140,7 @@ async function saveAnswer(item, answer, instead) {
   try {
     const verdict = await post("judge", { item: item.item, answer, instead });
     item.verdictId = verdict.id;
+    showNote("new-class", verdict.note && `${verdict.note} Press Z to undo.`);
   } catch (error) {
     if (error.status !== NOT_FOUND) {
       askAgain(item);
@@ -157,6 +164,7 @@ function giveAnswer(answer, instead = "") {
 function undo() {
   const item = answered.at(-1);
   if (!item) return;
+  showNote("new-class", "");
   askAgain(item);
   saveInTurn(async () => {
     if (item.verdictId) await post("withdraw", { id: item.verdictId });
