@@ -2,7 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from wingbeat.audio.provenance import Provenance, from_name
+from wingbeat.audio.file_names import from_name
+from wingbeat.audio.provenance import Provenance
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from itertools import groupby
-from os import PathLike
-from pathlib import Path
-from typing import BinaryIO, Self
+from typing import BinaryIO, Self, cast
 
 import av
 import numpy as np
@@ -24,31 +22,57 @@ _OPTIONS = {
 }
 
 
+class _WatchedFile:
+    """Keeps a disk's error, which FFmpeg would take for damage or for the end of the file."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.name = str(getattr(file, "name", ""))  # its suffix helps FFmpeg to tell the format
+        self.error: OSError | None = None
+        self._file = file
+
+    def read(self, size: int) -> bytes:
+        try:
+            return b"" if self.error else self._file.read(size)
+        except Exception as error:  # each remote store's client has errors of its own
+            self.error = error if isinstance(error, OSError) else OSError(str(error))
+            return b""
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        try:
+            return self._file.seek(offset, whence)
+        except (OSError, ValueError, OverflowError):  # a damaged index may point anywhere
+            return -1
+
+    def tell(self) -> int:
+        return self._file.tell()
+
+
 class Decoder:
     """The first sound track of a file or a stream.
 
     ``refusal`` follows ``name`` in the message if nothing opens. ``live`` holds FFmpeg's options
-    for a stream, whose ``location`` may be an address.
+    for a stream, whose ``location`` may be an address. A file that cannot be read raises OSError.
     """
 
     def __init__(
         self,
-        location: str | PathLike[str] | BinaryIO,
+        location: str | BinaryIO,
         name: str,
         refusal: str,
         *,
         live: Mapping[str, str] | None = None,
     ) -> None:
-        if live is None and isinstance(location, str | PathLike):
-            location = f"file:{Path(location).absolute()}"
+        is_file = live is None and not isinstance(location, str)
+        self._file = _WatchedFile(cast(BinaryIO, location)) if is_file else None
         try:
             self._container = av.open(
-                location,  # type: ignore[arg-type, unused-ignore]
+                self._file or location,  # type: ignore[arg-type, unused-ignore]
                 "r",
                 container_options={**_OPTIONS, **(live or {})},
                 metadata_errors="ignore",
             )
         except av.FFmpegError as error:
+            self._raise_read_error()
             # FFmpeg gives some damaged files an OSError too, so only a stream's counts as one.
             is_unreachable = live is not None and isinstance(error, OSError)
             cause = Cause.UNREACHABLE if is_unreachable else Cause.BAD_INPUT
@@ -56,6 +80,7 @@ class Decoder:
         tracks = self._container.streams.audio
         if not tracks or tracks[0].codec_context is None:
             self._container.close()
+            self._raise_read_error()
             raise AudioError(f"{name} has no sound track that can be decoded. Leave it out.")
         self._track = tracks[0]
         # A phone stores its pauses as packets that FFmpeg does not decode.
@@ -136,6 +161,7 @@ class Decoder:
         yield from self._decoded_ahead
         try:
             for packet in self._container.demux(self._track):
+                self._raise_read_error()
                 try:
                     yield from self._track.decode(packet)
                 except av.FFmpegError:
@@ -144,6 +170,11 @@ class Decoder:
                     yield float((packet.duration or 0) * (self._track.time_base or 0))
         except av.FFmpegError:
             self._note("is damaged, and was read up to the damage")
+        self._raise_read_error()
+
+    def _raise_read_error(self) -> None:
+        if self._file and self._file.error:
+            raise self._file.error
 
 
 def _frame_format(frame: av.AudioFrame) -> tuple[str, str, int]:

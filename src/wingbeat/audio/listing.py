@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from wingbeat.audio.locations import file_system, is_url, open_location
+from wingbeat.audio.locations import broken_link, file_system, is_url, open_location
 from wingbeat.audio.sniffing import HEAD_BYTES, audio_suffix
 from wingbeat.core.errors import AudioError
 
@@ -57,12 +57,17 @@ class InputFile:
 
 @dataclass
 class Listing:
-    """Files in name order. ``roots`` are the paths' locations; ``empty`` those without audio."""
+    """Files in name order. ``roots`` are the paths' locations; ``empty`` those without audio.
+
+    A broken link may stand for recordings, so it is listed as one, and is refused when it is
+    read. ``missing_targets`` are where such links point.
+    """
 
     files: list[InputFile] = field(default_factory=list)
     roots: list[str] = field(default_factory=list)
     unsearched: list[str] = field(default_factory=list)
     empty: list[str] = field(default_factory=list)
+    missing_targets: set[str] = field(default_factory=set)
 
     @property
     def recordings(self) -> list[InputFile]:
@@ -83,6 +88,12 @@ class _Folder:
     root: str
     top: str | None = None
     litter: str | None = None
+
+    @property
+    def name(self) -> str:
+        """The name that the user knows it by, which for a link is the link's."""
+        name = Path(self.shown).name
+        return Path(self.location).name if name in ("", "..") else name
 
 
 def list_files(paths: PathLikes) -> Listing:
@@ -146,7 +157,10 @@ def _search_path(path: str, listing: Listing) -> Iterator[InputFile]:
     name = Path(path).name
     parent = Path(location).parent
     skipped = litter or litter_file(name) or _known_not_audio(name)
-    yield InputFile(path, location, parent.name, *_size_and_stamp(Path(path)), skipped, str(parent))
+    top = _Folder(str(Path(path).parent), os.path.realpath(Path(path).parent), "").name
+    if broken_link(path):
+        listing.missing_targets.add(location)
+    yield InputFile(path, location, top, *_size_and_stamp(Path(path)), skipped, str(parent))
 
 
 def _walk(start: _Folder, listing: Listing, visited: set[str]) -> Iterator[InputFile]:
@@ -154,13 +168,20 @@ def _walk(start: _Folder, listing: Listing, visited: set[str]) -> Iterator[Input
     waiting = [start]
     while waiting:
         folder = waiting.pop()
-        top = folder.top or Path(folder.location).name
+        top = folder.top or folder.name
         for entry in _entries(folder, listing):
             name = folder.shown + entry.name
             location = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
             if not (os.path.isdir(location) if entry.is_symlink() else entry.is_dir()):  # noqa: PTH112
                 skipped = folder.litter or litter_file(entry.name)
-                skipped = skipped or _not_audio(entry.name, location)
+                if entry.is_symlink() and broken_link(entry.path):
+                    skipped = skipped or _known_not_audio(entry.name)
+                    listing.missing_targets.add(location)
+                    location = entry.path
+                else:
+                    skipped = skipped or _not_audio(entry.name, location)
+                if skipped:
+                    location = entry.path  # a linked table belongs to the folder of its link
                 size, stamp = (0, "") if skipped else _size_and_stamp(entry)
                 yield InputFile(name, location, top, size, stamp, skipped, folder.root)
             elif location not in visited:

@@ -36,6 +36,12 @@ def file_system(url: str) -> tuple[Any, str]:
     return system, path
 
 
+def broken_link(path: str) -> str | None:
+    """Give where a link points, if nothing is there."""
+    is_broken = os.path.islink(path) and not os.path.exists(path)  # noqa: PTH110, PTH114
+    return os.path.realpath(path) if is_broken else None
+
+
 def open_location(location: str | os.PathLike[str]) -> BinaryIO:
     """Open a path or a URL for reading. Raises OSError or AudioError."""
     if is_url(location):

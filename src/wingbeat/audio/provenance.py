@@ -12,12 +12,6 @@ _TIMESTAMP = re.compile(
     r"(?:[T_$ -]|\s+at\s+)?(?P<hour>\d\d)(?P<colon>[-_:.h]?)(?P<minute>\d\d)(?:(?P=colon)|m)"
     r"(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?(?!\d)"
 )
-# In a name, "-1" and "_0700" are more often a take's number than an offset.
-_ZONE_IN_NAME = re.compile(r"[_ ]?\(?(Z|UTC(?![+-])|(?:UTC)?[+-][01]\d:?(?:00|30|45))(?![^\W_])")
-_DEVICE_IN_NAME = re.compile(r"(?:(?:S4[AUZ]|SM[34AMU]|2M[AMU])\d{5}|24[0-9A-F]{14})(?=[_-])")
-_POSITION_IN_NAME = re.compile(r"\[([+-]?\d+\.\d+)[ ,]+([+-]?\d+\.\d+)\]")
-# Early AudioMoths wrote Unix time in hexadecimal. These are the years in which they were in use.
-_HEXADECIMAL_NAME = re.compile(r"(?=.*[A-F])(?:5[89A-F]|6[0-3])[0-9A-F]{6}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,23 +46,14 @@ def plausible_provenance(
     device_id = (device_id or "").strip()[:100] or None
     if position and not (any(position) and abs(position[0]) <= 90 and abs(position[1]) <= 180):
         position = None
-    if start and (start.year <= 1980 or (start.year, start.month) == (2000, 1)):
+    if start and is_unset(start):
         return Provenance(None, device_id, position, clock_unset=True)
     return Provenance(start, device_id, position)
 
 
-def from_name(stem: str) -> Provenance:
-    """Read the time, device and position that recorders put in a file's name."""
-    start = None
-    if timestamp := _TIMESTAMP.search(stem):
-        zone = _ZONE_IN_NAME.match(stem, timestamp.end())
-        start = _to_datetime(timestamp, zone[1] if zone else "")
-    elif _HEXADECIMAL_NAME.fullmatch(stem):
-        start = datetime.fromtimestamp(int(stem, 16), UTC)
-    device = _DEVICE_IN_NAME.match(stem)
-    degrees = _POSITION_IN_NAME.search(stem)
-    position = (float(degrees[1]), float(degrees[2])) if degrees else None
-    return plausible_provenance(start, device and device[0], position)
+def is_unset(start: datetime) -> bool:
+    """Tell a date that a recorder has before its clock is set."""
+    return start.year <= 1980 or (start.year, start.month) == (2000, 1)
 
 
 def parse_timestamp(text: str) -> datetime | None:

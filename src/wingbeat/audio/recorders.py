@@ -1,8 +1,8 @@
-"""What AudioMoth, GUANO, Song Meter and broadcast-WAV headers say."""
+"""What the headers of AudioMoth, GUANO, Song Meter, Frontier Labs, BWF and phones say."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from wingbeat.audio.provenance import Provenance, parse_timestamp, plausible_provenance
@@ -17,15 +17,24 @@ _WAMD_SERIAL = 2
 _WAMD_TIME = 5
 _WAMD_POSITION = 6
 _WAMD_EXPANSION = 15
+_WAMD_TYPED_POSITION = 20
 _DEGREES = re.compile(r"([+-]?\d+(?:\.\d+)?)[ ,]*([NSEW]?)")
+_TAGGED_POSITION = re.compile(r"\[?[+-]?\d\d?\.\d+[ ,+-]+\d{1,3}\.\d")
 _MAX_EXPANSION = 1000
 
 
 @dataclass(frozen=True)
 class Header:
-    """What a recorder wrote in a file. A time-expanded one plays ``expansion`` times slower."""
+    """What a recorder wrote in a file. A time-expanded one plays ``expansion`` times slower.
+
+    ``digested`` is part of every stored digest, so what it holds for a file must never change.
+    Whatever else is read goes only into ``provenance``, or into ``saved`` if it is a time that
+    editors and phones write on saving.
+    """
 
     provenance: Provenance
+    digested: Provenance = field(default_factory=Provenance)
+    saved: datetime | None = None
     is_audiomoth: bool = False
     expansion: int = 1
     stated_rate_hz: int = 0
@@ -53,14 +62,35 @@ def from_chunks(chunks: Mapping[bytes, bytes]) -> Header:
     )
     expansion = int.from_bytes(wamd.get(_WAMD_EXPANSION, b"")[:2], "little")
     broadcast = plausible_provenance(_broadcast_time(chunks.get(b"bext", b"")))
-    return _header(comment, _text(chunks.get(b"guan")), [song_meter, broadcast], expansion)
+    header = _header(comment, _text(chunks.get(b"guan")), song_meter, expansion)
+    typed_position = _position(_text(wamd.get(_WAMD_TYPED_POSITION)).partition(",")[2])
+    provenance = header.provenance.filled_from(plausible_provenance(None, None, typed_position))
+    return replace(
+        header,
+        provenance=provenance.filled_from(Provenance(clock_unset=broadcast.clock_unset)),
+        digested=header.digested.filled_from(broadcast),
+        saved=broadcast.start,
+    )
 
 
 def from_tags(tags: Mapping[str, str]) -> Header:
     """Read another container's tags. Converting to FLAC usually keeps a recorder's comment."""
     comment = "\n".join(tags.values())
     _, guano_mark, guano_fields = comment.partition("GUANO|")
-    return _header(comment, guano_mark + guano_fields)
+    header = _header(comment, guano_mark + guano_fields, Provenance())
+    tags = {name.lower().removeprefix("com.apple.quicktime."): tags[name] for name in tags}
+    position = tags.get("sensorlocation") or tags.get("location.iso6709") or tags.get("location")
+    tagged = plausible_provenance(
+        parse_timestamp(tags.get("recordingstart", "")),
+        tags.get("sensoruid"),
+        _position(position) if position and _TAGGED_POSITION.match(position) else None,
+    )
+    saved = parse_timestamp(tags.get("creationdate") or tags.get("creation_time", ""))
+    return replace(
+        header,
+        provenance=header.provenance.filled_from(tagged),
+        saved=plausible_provenance(saved).start,
+    )
 
 
 def guano_chunk(provenance: Provenance) -> bytes:
@@ -76,10 +106,8 @@ def guano_chunk(provenance: Provenance) -> bytes:
     return content + b"\n" if len(content) % 2 else content
 
 
-def _header(
-    comment: str, guano_text: str, fallbacks: Sequence[Provenance] = (), expansion: int = 1
-) -> Header:
-    """Take each value from GUANO, or else an AudioMoth's comment, or else the fallbacks."""
+def _header(comment: str, guano_text: str, song_meter: Provenance, expansion: int = 1) -> Header:
+    """Take each value from GUANO, or else an AudioMoth's comment, or else a Song Meter's chunk."""
     lines = (line.partition(":") for line in guano_text.splitlines())
     guano = {name.strip().lower(): value.strip() for name, _, value in lines}
     provenance = plausible_provenance(
@@ -89,11 +117,12 @@ def _header(
     )
     device = _AUDIOMOTH_DEVICE.search(comment)
     audiomoth = plausible_provenance(_audiomoth_time(comment), device and device[1])
-    for fallback in (audiomoth, *fallbacks):
+    for fallback in (audiomoth, song_meter):
         provenance = provenance.filled_from(fallback)
     expansion = _whole_number(guano.get("te", "")) or expansion
     return Header(
         provenance,
+        digested=provenance,
         is_audiomoth=bool(device or audiomoth.start or guano.get("model") == "AudioMoth"),
         expansion=expansion if 1 <= expansion <= _MAX_EXPANSION else 1,
         stated_rate_hz=_whole_number(guano.get("samplerate", "")),

@@ -3,21 +3,24 @@
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike, fspath
 from pathlib import PurePath
 from typing import BinaryIO
 
 import numpy as np
 
-from wingbeat.audio import recorders, wav
+from wingbeat.audio import recorders, triggered, wav
 from wingbeat.audio.channels import mix_down
 from wingbeat.audio.clips import cut_spans
+from wingbeat.audio.file_names import from_name
 from wingbeat.audio.health import DEAD, HealthMonitor
-from wingbeat.audio.locations import is_url, open_location
-from wingbeat.audio.provenance import Provenance, from_name
+from wingbeat.audio.locations import broken_link, open_location
+from wingbeat.audio.provenance import Provenance
 from wingbeat.audio.riff import read_riff
 from wingbeat.audio.sniffing import HEAD_BYTES, why_not_audio
+from wingbeat.audio.stated_times import StatedTimes, config_offset_s
+from wingbeat.audio.time_pattern import TimePattern
 from wingbeat.core.errors import AudioError, Cause, WingbeatWarning
 from wingbeat.core.recording import Span
 from wingbeat.core.signals import Audio, Floats
@@ -40,9 +43,10 @@ _CODED_END_TOLERANCE_S = 0.3
 class AudioSource:
     """A recording that can be read once, from start to end.
 
-    ``expected_s`` comes from the header and serves only to plan work. ``provenance`` is
-    ``header_facts`` filled in from the file's name. ``samples_read``, ``unrecorded_s``,
-    ``troubles`` (see `HealthMonitor`) and ``notes`` for the user are complete once it is read.
+    ``expected_s`` comes from the header and serves only to plan work. ``provenance`` is from the
+    header and the name, and ``header_facts`` is the part of the header that goes into digests.
+    ``samples_read``, ``unrecorded_s``, ``troubles`` (see `HealthMonitor`), ``notes`` for the user
+    and a triggered file's ``dropped_silences`` are complete once it is read.
     """
 
     name: str
@@ -57,6 +61,10 @@ class AudioSource:
     is_triggered: bool = False
     troubles: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    times: StatedTimes = field(default_factory=StatedTimes)
+    expansion: int = 1
+    may_be_triggered: bool = False
+    dropped_silences: list[Span] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if not _MIN_RATE_HZ <= self.rate_hz <= _MAX_RATE_HZ:
@@ -70,8 +78,12 @@ class AudioSource:
             )
 
     def __iter__(self) -> Iterator[Floats]:
+        blocks = self.blocks
+        if self.may_be_triggered:
+            # This comes after the digest, which for a converted copy is of its stored samples.
+            blocks = triggered.restore_moved_gaps(blocks, self.add_dropped_silence)
         try:
-            for block in self.blocks:
+            for block in blocks:
                 self.samples_read += len(block)
                 yield block
         except OSError as error:
@@ -92,6 +104,13 @@ class AudioSource:
         """Count a stretch that was never recorded, and that is read as silence."""
         self.unrecorded_s += seconds
         _check_length(self.name, self.duration_s + seconds)
+
+    def add_dropped_silence(self, samples: int) -> None:
+        """Count a silence that a triggered recorder left out, and that comes next."""
+        self.is_triggered = True
+        length_s = samples / self.rate_hz
+        self.dropped_silences.append((self.duration_s, self.duration_s + length_s))
+        self.add_gap(length_s)
 
     def warn(self) -> None:
         """Pass the notes on to a Python caller."""
@@ -118,13 +137,18 @@ class AudioSource:
 
 @contextmanager
 def open_audio(
-    audio: AudioLike, *, name: str | None = None, from_s: float = 0, gapless: bool = False
+    audio: AudioLike,
+    *,
+    name: str | None = None,
+    from_s: float = 0,
+    gapless: bool = False,
+    time_pattern: TimePattern | None = None,
 ) -> Iterator[AudioSource]:
     """Open a file or a URL in any common container, or wrap audio that is already in memory.
 
-    ``name`` is what messages call it. Reading may skip to somewhat before ``from_s``, where the
-    format makes that quick, and ``samples_read`` then starts there. An AudioMoth's file
-    allows that only if it is known to be ``gapless``.
+    ``name`` is what the user calls it, which for a link is not its location. Reading may skip to
+    somewhat before ``from_s``, where the format makes that quick, and ``samples_read`` then starts
+    there. An AudioMoth's file allows that only if it is known to be ``gapless``.
     """
     if isinstance(audio, Audio):
         yield _from_memory(audio)
@@ -133,7 +157,8 @@ def open_audio(
     with ExitStack() as stack:
         try:
             file = stack.enter_context(open_location(audio))
-            source = _from_file(file, audio, name, stack, from_s, gapless)
+            source, header = _from_file(file, audio, name, stack, from_s, gapless)
+            _describe(source, header, fspath(audio), time_pattern)
         except OSError as error:
             raise _unreadable(name, error) from error
         yield source
@@ -196,7 +221,7 @@ def _from_file(
     stack: ExitStack,
     from_s: float,
     gapless: bool,
-) -> AudioSource:
+) -> tuple[AudioSource, recorders.Header]:
     head = file.read(HEAD_BYTES)
     if not head:
         raise AudioError(f"{name} is an empty file. Copy it again, or leave it out.")
@@ -205,7 +230,8 @@ def _from_file(
     header = recorders.from_chunks(riff.chunks) if riff else None
     layout = wav.describe(riff) if riff else None
     if riff and header and layout:
-        source = AudioSource(name, header.real_rate_hz(layout.rate_hz), [], 0, layout.channels)
+        stored_hz = layout.rate_hz
+        source = AudioSource(name, header.real_rate_hz(stored_hz), [], 0, layout.channels)
         source.expected_s = layout.frames / source.rate_hz
         _check_length(name, source.expected_s)
         if not riff.is_streamed:
@@ -215,33 +241,47 @@ def _from_file(
             source.samples_read = max(0, min(int(from_s * source.rate_hz), layout.frames - 1))
             layout = layout.without_first(source.samples_read)
             may_have_gaps = False
-        _take_wav(source, file, layout, may_have_gaps)
+        blocks = wav.read_blocks(
+            file, layout, source.add_dropped_silence if may_have_gaps else None
+        )
+        source.take(finite(blocks, source) if layout.is_float else blocks)
     else:
         from wingbeat.audio.decode import Decoder  # FFmpeg is slow to load, and WAV needs none
 
         file.seek(0)
-        decoder = Decoder(file if is_url(location) else location, name, why_not_audio(head))
+        decoder = Decoder(file, name, why_not_audio(head))
         stack.enter_context(decoder)
         header = header or recorders.from_tags(decoder.tags)
-        source = AudioSource(name, header.real_rate_hz(decoder.rate_hz), [], 0, decoder.channels)
+        stored_hz = decoder.rate_hz
+        source = AudioSource(name, header.real_rate_hz(stored_hz), [], 0, decoder.channels)
         source.expected_s = decoder.duration_s / header.expansion
-        if from_s > _MIN_SKIP_S and header.expansion == 1:
+        may_have_gaps = header.is_audiomoth or stem.endswith("T")
+        if from_s > _MIN_SKIP_S and header.expansion == 1 and (gapless or not may_have_gaps):
             source.samples_read = decoder.skip_to(from_s - _RUN_UP_S)
         source.take(finite(decoder.blocks(source.note, source.add_gap), source))
         promised_s = decoder.promised_frames / source.rate_hz
         source.blocks = _noting_early_end(source.blocks, source, promised_s)
-    source.header_facts = header.provenance
-    source.provenance = header.provenance.filled_from(from_name(stem))
-    return source
+    source.expansion = round(source.rate_hz / stored_hz)
+    source.may_be_triggered = may_have_gaps and not gapless
+    return source, header
 
 
-def _take_wav(source: AudioSource, file: BinaryIO, layout: wav.WavLayout, has_gaps: bool) -> None:
-    def add_gap(frames: int) -> None:
-        source.is_triggered = True
-        source.add_gap(frames / source.rate_hz)
-
-    blocks = wav.read_blocks(file, layout, add_gap if has_gaps else None)
-    source.take(finite(blocks, source) if layout.is_float else blocks)
+def _describe(
+    source: AudioSource, header: recorders.Header, location: str, pattern: TimePattern | None
+) -> None:
+    """Fill in when, where and by what it was recorded. A link's own name comes first."""
+    paths = dict.fromkeys([source.name, location])
+    times = StatedTimes(header.provenance.start, header.saved).with_name(*paths, pattern=pattern)
+    if times.named and not (times.recorded or times.named.tzinfo):
+        times = times._replace(config_offset_s=config_offset_s(location))
+    provenance = header.provenance
+    for stem in {PurePath(path).stem: None for path in paths}:
+        provenance = provenance.filled_from(from_name(stem))
+    start = times.start()
+    clock_unset = provenance.clock_unset and start is None
+    source.header_facts = header.digested
+    source.times = times
+    source.provenance = replace(provenance, start=start, clock_unset=clock_unset)
 
 
 def _noting_early_end(
@@ -265,6 +305,12 @@ def _ends_early(present_s: float, promised_s: float) -> str:
 
 
 def _unreadable(name: str, error: OSError) -> AudioError:
+    if target := broken_link(name):
+        return AudioError(
+            f"{name} is a broken link: {target} is not there, so its recordings are missing. Plug "
+            "in its disk, or remove the link.",
+            Cause.UNREACHABLE,
+        )
     return AudioError(
         f"{name} cannot be read: {error.strerror or error}. Check the name, the disk or the card.",
         Cause.UNREACHABLE,

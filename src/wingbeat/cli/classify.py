@@ -14,6 +14,7 @@ from wingbeat.cli.scanning import (
     SpeciesNames,
     Workers,
     runner_for,
+    say_unheard_band,
 )
 from wingbeat.cli.terminal import say, showing_progress
 
@@ -53,6 +54,7 @@ def classify(
                 rows.write([(str(result.file), result.best.label, round(result.best.score, 4))])
     sys.stdout.flush()
     messages.summarise(loaded.name)
+    say_unheard_band(loaded, messages.rates_hz)
     if output:
         say(f"The labels are in {output}.")
     messages.exit()

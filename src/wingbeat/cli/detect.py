@@ -15,9 +15,12 @@ from wingbeat.cli.scanning import (
     RangeThreshold,
     ScanMessages,
     SpeciesNames,
+    TimePattern,
     Workers,
     runner_for,
     say_site_sources,
+    say_time_troubles,
+    say_unheard_band,
 )
 from wingbeat.cli.terminal import columns, duration, say, showing_progress
 from wingbeat.core.errors import WingbeatError
@@ -49,6 +52,7 @@ def detect(
         bool, typer.Option("--plot", help="Draw each recording, in RUN/plots or wingbeat-plots.")
     ] = False,
     deployments: Deployments = None,
+    time_pattern: TimePattern = None,
     cluster: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Scan on this Dask scheduler's workers.")
     ] = None,
@@ -86,6 +90,7 @@ def detect(
                     loaded,
                     threshold=threshold,
                     deployments=deployments,
+                    time_pattern=time_pattern,
                     workers=runner,
                     shard=shard,
                     species=species,
@@ -114,6 +119,7 @@ def detect(
                 species=species,
                 range_threshold=range_threshold,
                 deployments=deployments,
+                time_pattern=time_pattern,
                 progress=progress,
             )
             found = _printed(messages, results)
@@ -124,7 +130,10 @@ def detect(
     messages.summarise(loaded.name, listed_in=output and output / "recordings.csv")
     say(summary.text())
     if run:
+        say_unheard_band(loaded, (report.seen.rate_hz for report in run.recordings if report.seen))
         _say_where(run)
+    else:
+        say_unheard_band(loaded, messages.rates_hz)
     if loaded.range_graph and not species and range_threshold != 0:
         say(_range_words(run))
     if to_plot:
@@ -172,6 +181,7 @@ def _say_where(run: "Run") -> None:
         waiting = counted(outcomes["waiting"], "recording")
         say(f"Still waiting to be scanned: {waiting} of other shards, cards or paths.")
     say_site_sources(run.recordings)
+    say_time_troubles(run.recordings)
     say(f"The results are in {run.folder / 'detections.csv'}.")
 
 

@@ -12,9 +12,11 @@ from wingbeat.cli.scanning import (
     Deployments,
     Paths,
     ScanMessages,
+    TimePattern,
     Workers,
     runner_for,
     say_site_sources,
+    say_time_troubles,
 )
 from wingbeat.cli.terminal import EXIT_SOME_REFUSED, columns, duration, say, showing_progress
 from wingbeat.core.wording import counted, some
@@ -29,6 +31,7 @@ def inspect(
     paths: Paths,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines, not CSV.")] = False,
     deployments: Deployments = None,
+    time_pattern: TimePattern = None,
     workers: Workers = None,
 ) -> None:
     """See what a scan would meet: each file's outcome, time and site."""
@@ -38,7 +41,13 @@ def inspect(
     listing = ScanMessages(paths, needs_audio=False).listing
     with showing_progress() as progress:
         runner = runner_for(workers)
-        reports = scan.inspect(listing, deployments=deployments, workers=runner, progress=progress)
+        reports = scan.inspect(
+            listing,
+            deployments=deployments,
+            time_pattern=time_pattern,
+            workers=runner,
+            progress=progress,
+        )
     if as_json:
         sys.stdout.writelines(json.dumps(report.facts()) + "\n" for report in reports)
     else:
@@ -50,6 +59,7 @@ def inspect(
     say(f"{counted(len(reports), 'file')}: {counts}.")
     _say_sites(reports)
     _say_troubles(reports)
+    say_time_troubles(reports)
     raise typer.Exit(EXIT_SOME_REFUSED if outcomes["refused"] or listing.unsearched else 0)
 
 
@@ -83,6 +93,7 @@ def _say_troubles(reports: list["FileReport"]) -> None:
             "clock never set": report.seen.clock_unset,
             "date over a year from the rest": report.has_stray_date,
             "time without a zone (give one in a deployments table)": start and not start.tzinfo,
+            "time in doubt, or not the same in name and header": report.has_time_note,
             "at odds with the deployments": report.placement.conflicts,
             "copy, counted once": report.copy_of,
             "perhaps the same recording as another, but counted": report.twin_notes,

@@ -14,6 +14,7 @@ from wingbeat.core.wording import counted
 
 if TYPE_CHECKING:
     from wingbeat.execution.runner import Runner
+    from wingbeat.models.model import Model
     from wingbeat.project.file_result import FileResult
     from wingbeat.project.folder.accounting import FileReport
 
@@ -25,6 +26,12 @@ Deployments = Annotated[
     str | None,
     typer.Option(
         metavar="TABLE", help="Sites and time zones. The default is PATH/deployments.csv."
+    ),
+]
+TimePattern = Annotated[
+    str | None,
+    typer.Option(
+        metavar="CODES", help="How names give the time, if it is not found: '%d.%m.%Y_%H%M'."
     ),
 ]
 
@@ -44,6 +51,7 @@ RangeThreshold = Annotated[
 ]
 _NOTES_SHOWN = 10
 _REFUSALS_SHOWN = 100
+_HIGH_RATE_HZ = 64_000
 _SITE_SOURCES = {
     "deployments": "the deployments table",
     "device": "recorder ID",
@@ -64,6 +72,44 @@ def say_site_sources(reports: Sequence["FileReport"]) -> None:
         say(f"Grouped into sites by {_SITE_SOURCES[source]}: {counted(count, 'recording')}.")
 
 
+def say_time_troubles(reports: Sequence["FileReport"]) -> None:
+    undated = []
+    other_zone = []
+    for report in reports:
+        seen = report.seen
+        if not (seen and report.recording):
+            continue
+        if not (seen.start or seen.clock_unset):
+            undated.append(report.file)
+        if seen.times and seen.times.is_named_in_another_zone and not report.has_time_note:
+            other_zone.append(report.file)
+    if undated:
+        say(
+            f"No time was found for {counted(len(undated), 'recording')}, such as {undated[0]}. "
+            "If the name holds one, describe it with --time-pattern."
+        )
+    if other_zone:
+        say(
+            "The header was used, not the name, which seems to be in another time zone, for "
+            f"{counted(len(other_zone), 'recording')}, such as {other_zone[0]}."
+        )
+
+
+def say_unheard_band(model: "Model", rates_hz: Iterable[int]) -> None:
+    """Say so if recordings reach into ultrasound that the model cannot hear."""
+    from wingbeat.workflows.scan_job import AUDIBLE_UP_TO_HZ
+
+    high_rates_hz = [rate_hz for rate_hz in rates_hz if rate_hz >= _HIGH_RATE_HZ]
+    heard_hz = model.front_end.high_hz
+    if high_rates_hz and heard_hz <= AUDIBLE_UP_TO_HZ:
+        say(
+            f"{model.name} cannot hear anything above {heard_hz / 1000:.3g} kHz, so ultrasound up "
+            f"to {max(high_rates_hz) / 2000:g} kHz was not searched in "
+            f"{counted(len(high_rates_hz), 'recording')}. For bats and other ultrasound, train a "
+            "model on such recordings."
+        )
+
+
 class ScanMessages:
     """Finds the files, tells the user of each, and keeps the totals for the summary."""
 
@@ -82,15 +128,18 @@ class ScanMessages:
         self._refused = 0
         self._noted = 0
         self._audio_s = 0.0
+        self.rates_hz: list[int] = []
 
     def telling(self, results: Iterable["FileResult"]) -> Iterator["FileResult"]:
         for result in results:
             self.count(result)
-            self.note(str(result.file), "; ".join(result.notes))
+            time_note = result.times.note() if result.times else None
+            self.note(str(result.file), "; ".join(filter(None, [*result.notes, time_note])))
             yield result
 
     def count(self, result: "FileResult") -> None:
         self._audio_s += result.duration_s or 0
+        self.rates_hz.append(result.rate_hz or 0)
         self._read += not result.problem
         self._refused += bool(result.problem)
         if result.problem and self._refused <= _REFUSALS_SHOWN:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from wingbeat.audio.provenance import Provenance
+from wingbeat.audio.stated_times import StatedTimes
 from wingbeat.core.errors import Cause
 from wingbeat.core.events import Detection
 from wingbeat.inference.best_label import Classification
@@ -17,6 +18,7 @@ class FileResult:
 
     ``recorded_s`` leaves out gaps and dead microphones. Copies have the same ``digest``.
     ``continues`` is the digest of an earlier state of the file, all of whose audio is still there.
+    ``times`` are those from which the start in ``provenance`` was chosen.
     """
 
     file: Path | str
@@ -37,3 +39,4 @@ class FileResult:
     best: Classification | None = None
     packed_scores: bytes = field(default=b"", repr=False)
     embeddings: bytes = field(default=b"", repr=False)
+    times: StatedTimes | None = None

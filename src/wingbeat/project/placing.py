@@ -1,11 +1,15 @@
 """Giving each recording its site and its clock time, from its header and the deployments."""
 
 import math
+import os
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, timezone
 from functools import lru_cache
+from itertools import pairwise
+from statistics import median
 
 from wingbeat.audio.listing import split_location
 from wingbeat.audio.provenance import Provenance
@@ -21,17 +25,23 @@ FROM_FOLDER = "folder"
 _SAME_PLACE_KM = 1.0
 _EARTH_RADIUS_KM = 6371.0
 _CLOCK_KEPT_FOR = timedelta(days=60)
+_MIN_ODD_PAUSE = timedelta(days=7)
+_END_OF_WORD = re.compile(r"(?<=[^\W_])[\W_]")
 
 _Recorder = tuple[Deployment | None, str | None]
 
 
 @dataclass(frozen=True, slots=True)
 class Unplaced:
-    """``folder`` is the first one below the path that was scanned."""
+    """``folder`` is the first one below the path that was scanned.
+
+    ``name`` is the path as the user gave it, which differs from ``location`` through a link.
+    """
 
     location: str
     folder: str
     provenance: Provenance
+    name: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +96,7 @@ class DeploymentFinder:
                 self._by_folder[row.folder[-1]].append(row)
             else:
                 self._by_device[row.device].append(row)
+        self._devices = {row.device for row in deployments if row.device}
         self._in_folder = lru_cache(maxsize=1024)(self._rows_for_folder)
 
     def find(self, recording: Unplaced) -> Match:
@@ -93,8 +104,13 @@ class DeploymentFinder:
             return NO_MATCH
         device_id = recording.provenance.device_id
         device = device_id and name_key(device_id)
-        folder, _ = split_location(recording.location)
-        by_folder = self._in_folder(folder) or self._in_folder(recording.folder)  # through a link
+        if self._devices and device not in self._devices:
+            device = self._device_in_name(recording.name or recording.location) or device
+        by_folder = (
+            self._in_folder(_linked_folder(recording))
+            or self._in_folder(split_location(recording.location)[0])
+            or self._in_folder(recording.folder)
+        )
         named = [*by_folder, *self._by_device.get(device, [])]
         if not named:
             return Match(None, ("is in no deployment",))
@@ -104,7 +120,7 @@ class DeploymentFinder:
         fitting = [row for row in current if not device or row.device in (None, device)]
         best = max(fitting or current, key=_specificity)
         if not fitting:
-            conflict = f"was made by {device_id}, but {best.origin} names another device"
+            conflict = f"was made by {device_id or device}, but {best.origin} names another device"
             return Match(best, (conflict,))
         rivals = [row for row in fitting if row.site != best.site and not _lies_within(best, row)]
         if not rivals:
@@ -114,6 +130,12 @@ class DeploymentFinder:
         if (rivals[0].folder, rivals[0].device) == (best.folder, best.device):
             return Match(None, (f"{both}, so it was given neither",))
         return Match(best, (f"{both}; the first was used",))
+
+    def _device_in_name(self, path: str) -> str | None:
+        """Give the longest of the rows' devices that the name starts with, as whole words."""
+        name = split_location(path)[1]
+        prefixes = [name_key(name[: end.start()]) for end in _END_OF_WORD.finditer(name)]
+        return next((prefix for prefix in reversed(prefixes) if prefix in self._devices), None)
 
     def _rows_for_folder(self, folder: str) -> list[Deployment]:
         parts = folder_key(folder)
@@ -125,11 +147,35 @@ class DeploymentFinder:
         ]
 
 
+def _linked_folder(recording: Unplaced) -> str:
+    """Give a recording's folder as the user wrote it, if a link leads from there to elsewhere."""
+    if recording.location.endswith(recording.name):
+        return ""
+    path = os.path.normpath(recording.name).lstrip("./\\")
+    return "" if recording.location.endswith(path) else split_location(path)[0]
+
+
 def _when_clock_was_set(starts: list[datetime]) -> dict[date, datetime]:
     """Give each day the first start of its period, so that one odd date moves no other file."""
     first_of_day = {start.date(): start for start in sorted(starts, reverse=True)}
     periods = split_at_gaps(first_of_day, _CLOCK_KEPT_FOR)
-    return {day: first_of_day[period[0]] for period in periods for day in period}
+    clock_set = {}
+    for period in periods:
+        if _starts_with_odd_day(period):
+            clock_set[period[0]] = first_of_day[period[0]]
+            period = period[1:]
+        clock_set |= dict.fromkeys(period, first_of_day[period[0]])
+    return clock_set
+
+
+def _starts_with_odd_day(days: list[date]) -> bool:
+    """Tell a day long before the schedule begins, such as that of a test at home."""
+    pauses = [later - earlier for earlier, later in pairwise(days)]
+    if len(pauses) < 2:
+        return False
+    return pauses[0] > _MIN_ODD_PAUSE and pauses[0].days > 3 * median(
+        pause.days for pause in pauses[1:]
+    )
 
 
 def _place(recording: Unplaced, match: Match, clock_set: dict[date, datetime] | None) -> Placement:

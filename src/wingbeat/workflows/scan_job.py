@@ -9,6 +9,7 @@ import numpy as np
 from wingbeat.audio.health import DEAD
 from wingbeat.audio.listing import InputFile
 from wingbeat.audio.source import AudioSource, open_audio
+from wingbeat.audio.time_pattern import TimePattern
 from wingbeat.core.errors import CancelledError, Cause, WingbeatError
 from wingbeat.core.progress import Progress
 from wingbeat.core.signals import Floats, Scores
@@ -24,6 +25,9 @@ from wingbeat.models.model import Model
 from wingbeat.project.content import ContentDigest, EarlierContent, probe
 from wingbeat.project.file_result import FileResult
 from wingbeat.project.placing import Unplaced, place_all
+
+AUDIBLE_UP_TO_HZ = 24_000
+_ULTRASOUND_RATE_HZ = 100_000  # recorders of birds go up to 96 kHz
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +56,7 @@ class ScanJob:
     scanned_probes: Set[str] = frozenset()
     species: Species = field(default_factory=Species)
     deployments: Sequence[Deployment] = ()
+    time_pattern: TimePattern | None = None
 
     def __call__(self, task: ScanTask, heartbeat: Heartbeat) -> FileResult:
         name = task.file.name
@@ -71,8 +76,9 @@ class ScanJob:
             return FileResult(name, problem, Cause.INTERNAL)
 
     def _read(self, task: ScanTask, model: Model | None, heartbeat: Heartbeat) -> FileResult:
-        with open_audio(task.file.location, name=task.file.name) as source:
-            digest = ContentDigest(source, task.file.size, task.earlier)
+        file = task.file
+        with open_audio(file.location, name=file.name, time_pattern=self.time_pattern) as source:
+            digest = ContentDigest(source, file.size, task.earlier)
             source.blocks = _beating(source.blocks, source, heartbeat)
             if model:
                 result = self._scan(source, model, task)
@@ -90,12 +96,18 @@ class ScanJob:
             recorded_s=0.0 if is_dead else max(0.0, source.duration_s - source.unrecorded_s),
             is_triggered=source.is_triggered,
             provenance=source.provenance,
+            times=source.times,
             troubles=source.troubles,
             digest=digest.value,
             continues=None if is_dead else digest.continues,
         )
 
     def _scan(self, source: AudioSource, model: Model, task: ScanTask) -> FileResult:
+        if source.rate_hz >= _ULTRASOUND_RATE_HZ and model.front_end.high_hz <= AUDIBLE_UP_TO_HZ:
+            source.note(
+                f"holds ultrasound up to {source.rate_hz / 2000:g} kHz, but this model hears "
+                f"nothing above {model.front_end.high_hz / 1000:.3g} kHz"
+            )
         tally = LabelTally()
         packer = ScorePacker(score_floor(model.labels) if self.keeps_scores else None)
         embeddings = bytearray()
@@ -124,7 +136,8 @@ class ScanJob:
     def _allowed(self, source: AudioSource, model: Model, file: InputFile) -> Allowed:
         if self.species == Species():
             return None
-        (placement,) = place_all([Unplaced(file.location, "", source.provenance)], self.deployments)
+        unplaced = Unplaced(file.location, "", source.provenance, file.name)
+        (placement,) = place_all([unplaced], self.deployments)
         return self.species.allowed(lambda: model, placement.position, placement.start)
 
 

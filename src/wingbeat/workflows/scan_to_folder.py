@@ -20,11 +20,12 @@ from wingbeat.project.detection_set import DetectionSet, ModelInfo
 from wingbeat.project.file_result import FileResult
 from wingbeat.project.folder import stocktaking
 from wingbeat.project.folder.accounting import FileReport
+from wingbeat.project.folder.dating import pattern_of
 from wingbeat.project.folder.deployment_tables import table_location
 from wingbeat.project.folder.run_tables import source_output
 from wingbeat.project.folder.stocktaking import PendingFile
 from wingbeat.project.folder.store import FolderStore
-from wingbeat.workflows.scan import Workers, as_listing, as_runner
+from wingbeat.workflows.scan import Workers, as_listing, as_runner, checked_pattern
 from wingbeat.workflows.scan_job import ScanJob, ScanTask, run_scan
 from wingbeat.workflows.scan_order import Shard, spread
 
@@ -59,6 +60,7 @@ def scan_to_folder(
     *,
     threshold: float | None = None,
     deployments: str | PathLike[str] | None = None,
+    time_pattern: str | None = None,
     workers: Workers = 1,
     cluster: str | None = None,
     shard: str | None = None,
@@ -72,9 +74,11 @@ def scan_to_folder(
     """Fill a run folder as ``wingbeat detect --output`` does, scanning only what it lacks.
 
     If the run has since adopted a model retrained from ``model``, that one scans. ``on_result``
-    is given each file that was scored or refused.
+    is given each file that was scored or refused. The run remembers ``time_pattern``, and applies
+    it to the files that it already has. An empty one is forgotten.
     """
     listing = as_listing(paths)
+    checked_pattern(time_pattern, listing)
     loaded = load_model(model)
     part = Shard.parse(shard)
     rule = loaded.rule.with_threshold(threshold)
@@ -86,7 +90,8 @@ def scan_to_folder(
         lock_for_scan(store, part, stack)
         in_use = take_up_model(store, loaded, rule, chosen)
         table = table_location(deployments) if deployments else None
-        pending = [item for item in take_stock(store, listing, table) if part.holds(item.file)]
+        unscanned = take_stock(store, listing, table, time_pattern)
+        pending = [item for item in unscanned if part.holds(item.file)]
         job = _job_for(store, in_use, embeddings) if pending else ScanJob()
         scanned = 0
         refresher = _TableRefresher(store, part.count)
@@ -144,14 +149,18 @@ def take_up_model(
         return store.set_in_use() or in_use
 
 
-def take_stock(store: FolderStore, listing: Listing, table: str | None) -> list[PendingFile]:
+def take_stock(
+    store: FolderStore, listing: Listing, table: str | None, time_pattern: str | None = None
+) -> list[PendingFile]:
     """Note what is there and what is gone, and give the files to read."""
     with store.folder.changing() as settings:
         store.folder.remove_partial_files()
         catalogue = store.current_catalogue()
         in_use = store.set_in_use()
         done = catalogue.results.get(in_use.id, {}) if in_use else catalogue.by_digest
-        pending = stocktaking.take_stock(catalogue, listing, done, table, store.folder.inner)
+        pending = stocktaking.take_stock(
+            catalogue, listing, done, table, store.folder.inner, time_pattern
+        )
         if not set(listing.roots) <= set(settings.paths):
             settings.paths = sorted({*settings.paths, *listing.roots})
             store.folder.save_settings()
@@ -165,6 +174,7 @@ def read_into(
 ) -> Iterator[FileResult]:
     """Read files into the journal. Yield their results, but for audio that was known already."""
     in_use = store.set_in_use()
+    job = replace(job, time_pattern=pattern_of(store.current_catalogue()))
     ordered = [pending[index] for index in spread([item.file for item in pending])]
     tasks = [ScanTask(item.file, earlier=item.earlier) for item in ordered]
     for index, result in run_scan(job, tasks, runner, progress):

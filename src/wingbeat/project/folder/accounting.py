@@ -40,6 +40,7 @@ class FileReport:
     copy_of: str | None = None
     has_stray_date: bool = False
     twin_notes: list[str] = field(default_factory=list)
+    has_time_note: bool = False
 
     @property
     def cause(self) -> str | None:
@@ -78,6 +79,7 @@ class _Read:
     match: Match
     placement: Placement = _NOWHERE
     twin_notes: list[str] = field(default_factory=list)
+    time_note: str | None = None
 
 
 def account_for(catalogue: Catalogue, copies_folder: Path) -> list[FileReport]:
@@ -108,22 +110,44 @@ def account_for(catalogue: Catalogue, copies_folder: Path) -> list[FileReport]:
 def _placed(catalogue: Catalogue, deployments: CardDeployments) -> list[_Read]:
     files = []
     unplaced = []
+    shared_headers = _shared_headers(catalogue.files)
     for seen in catalogue.files:
         if seen.is_moved:
             continue
-        here = Unplaced(seen.location, seen.folder, seen.provenance)
+        provenance = seen.provenance
+        time_note = None
+        if seen.times:
+            shares_header = (seen.device_id, seen.times.recorded) in shared_headers
+            time_note = seen.times.note(shares_header=shares_header)
+            if shares_header:
+                provenance = replace(provenance, start=seen.times.start(shares_header=True))
+        here = Unplaced(seen.location, seen.folder, provenance, seen.name)
         match = deployments.find(seen.card, here)
         # A recording keeps its site when it is moved to where no table speaks of it.
         for left in reversed(catalogue.by_key[seen.key]):
             if left.is_gone and left is not seen and not match.deployment:
-                earlier = deployments.find(left.card, replace(here, location=left.location))
+                there = replace(here, location=left.location, name=left.name)
+                earlier = deployments.find(left.card, there)
                 match = earlier if earlier.deployment else match
-        files.append(_Read(seen, seen.name, match))
+        files.append(_Read(seen, seen.name, match, time_note=time_note))
         unplaced.append(here)
     placements = place_matched(unplaced, [file.match for file in files])
     for file, placement in zip(files, placements, strict=True):
         file.placement = placement
     return files
+
+
+def _shared_headers(files: list[SeenFile]) -> set[tuple[str | None, datetime | None]]:
+    """Find the devices and header times that files with other audio and other names have too."""
+    first_with: dict[tuple[str | None, datetime | None], tuple[str, datetime]] = {}
+    shared = set()
+    for seen in files:
+        if seen.times and seen.times.recorded and seen.times.named and not seen.is_moved:
+            header = (seen.device_id, seen.times.recorded)
+            digest, named = first_with.setdefault(header, (seen.digest, seen.times.named))
+            if digest != seen.digest and named != seen.times.named:
+                shared.add(header)
+    return shared
 
 
 def _tell_cards_apart(files: list[_Read], catalogue: Catalogue) -> None:
@@ -218,11 +242,14 @@ def _note_possible_twins(originals: list[_Read]) -> None:
 def _report(file: _Read, original: _Read, copies: list[_Read]) -> FileReport:
     seen = file.seen
     notes = [*seen.notes, *file.placement.conflicts]
+    if file.time_note:
+        notes.append(file.time_note)
     if seen.clock_unset:
         notes.append(CLOCK_UNSET)
     if seen.is_gone:
         notes.append(_GONE)
     report = FileReport(file.name, READ, notes, seen, file.placement, twin_notes=file.twin_notes)
+    report.has_time_note = bool(file.time_note)
     if file is not original:
         report.copy_of = original.name
         notes.append(f"has the same bytes as {original.name}, so it counts only there")

@@ -18,6 +18,11 @@ from wingbeat.project.folder.records import (
     UnreadFile,
 )
 
+_SILENCES_LEFT_OUT = (
+    "is a triggered file that was first scanned without its silences, so its times are early "
+    "(scan it into a new folder to mend them)"
+)
+
 
 class Catalogue:
     """``files`` stand in the order in which they were first read."""
@@ -28,6 +33,7 @@ class Catalogue:
         self.latest_named_table = stored.latest_named_table
         self.results = stored.results
         self.read_to = stored.read_to
+        self.time_pattern = stored.time_pattern
         self.unread = {(file.card, file.location): file for file in stored.unread}
         self.replace_files(stored.files)
 
@@ -39,6 +45,7 @@ class Catalogue:
             latest_named_table=self.latest_named_table,
             results=self.results,
             read_to=self.read_to,
+            time_pattern=self.time_pattern,
         )
 
     def replace_files(self, files: list[SeenFile]) -> None:
@@ -65,6 +72,7 @@ class Catalogue:
         card = self.cards.setdefault(seen.card, Card(split_location(seen.location)[0]))
         at_path = self.by_location.get(seen.location, [])
         self.mark_gone(at_path)
+        self._keep_stored_axis(seen)
         known = next((file for file in at_path if _is_same(file, seen, continues)), None)
         seen.key = known.key if known else self._key_for(seen)
         others = self.by_key.get(seen.key, [])
@@ -92,7 +100,9 @@ class Catalogue:
         self.replace_files([file for file in kept if file.key in keys])
         for set_id, entries in self.results.items():
             self.results[set_id] = {
-                digest: entry for digest, entry in entries.items() if digest in self.by_digest
+                digest: entry
+                for digest, entry in entries.items()
+                if digest in self.by_digest or digest.startswith("imported:")  # it has no file
             }
 
     def take_over(self, other: "Catalogue") -> None:
@@ -101,6 +111,7 @@ class Catalogue:
         ours = [file for file in self.files if (file.location, file.digest) not in theirs]
         self.replace_files([*other.files, *ours])
         self.cards |= other.cards
+        self.time_pattern = other.time_pattern
         self.unread = dict(other.unread)
         self.latest_named_table = other.latest_named_table or self.latest_named_table
 
@@ -121,6 +132,20 @@ class Catalogue:
         for file in self.unread.values():
             if file.card not in self.cards or self.cards[file.card].continued_by is None:
                 yield file
+
+    def _keep_stored_axis(self, seen: SeenFile) -> None:
+        """Keep a triggered copy as an earlier version read it: its results have those times."""
+        if not seen.is_triggered:
+            return
+        same_audio = (
+            file for file in self.by_digest.get(seen.digest, ()) if file.digest == seen.digest
+        )
+        earlier = next(same_audio, None)
+        if earlier and not earlier.is_triggered and earlier.duration_s != seen.duration_s:
+            seen.duration_s = earlier.duration_s
+            seen.recorded_s = earlier.recorded_s
+            seen.is_triggered = False
+            seen.notes = (*seen.notes, _SILENCES_LEFT_OUT)
 
     def _index(self, file: SeenFile) -> None:
         self.files.append(file)

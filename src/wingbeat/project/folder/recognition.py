@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from wingbeat.audio.listing import InputFile, list_files, split_location
 from wingbeat.audio.locations import is_url
-from wingbeat.audio.source import open_audio
+from wingbeat.audio.source import AudioSource, open_audio
 from wingbeat.project.content import probe, read_digest
 from wingbeat.project.folder.catalogue import Catalogue
 from wingbeat.project.folder.records import SeenFile
@@ -49,7 +49,15 @@ def find_file(seen: SeenFile) -> InputFile | None:
     if seen.probe or is_url(file.location):
         return file
     with open_audio(file.location, name=seen.name) as source:
-        return file if source.provenance == seen.provenance else None
+        return file if _may_have_stated(source, seen) else None
+
+
+def _may_have_stated(source: AudioSource, seen: SeenFile) -> bool:
+    """Format 2 has no probes, and read less from headers and names than is read now."""
+    header = source.header_facts
+    is_same_device = seen.device_id in (None, source.provenance.device_id)
+    is_same_start = seen.start in (None, header.start, source.provenance.start) or not header.start
+    return is_same_device and is_same_start and header.device_id in (None, seen.device_id)
 
 
 def _fits(seen: SeenFile, file: InputFile) -> bool:

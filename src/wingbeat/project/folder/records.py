@@ -6,6 +6,7 @@ from msgspec import Struct, field
 
 from wingbeat.audio.listing import InputFile
 from wingbeat.audio.provenance import Provenance
+from wingbeat.audio.stated_times import StatedTimes
 from wingbeat.core.recording import Position
 from wingbeat.project.content import EarlierContent
 from wingbeat.project.file_result import FileResult
@@ -20,7 +21,7 @@ class SeenFile(Struct, array_like=True, gc=False):
     """A path at which a recording was read. Files with the same ``key`` are one recording.
 
     One that ``is_gone`` was not there at the last look. It ``is_moved`` too if its recording
-    then turned up elsewhere.
+    then turned up elsewhere. One that an earlier version read has no ``times``.
     """
 
     name: str
@@ -45,6 +46,7 @@ class SeenFile(Struct, array_like=True, gc=False):
     key: str = ""
     is_gone: bool = False
     is_moved: bool = False
+    times: StatedTimes | None = None
 
     @classmethod
     def of(cls, file: InputFile, card: int, result: FileResult) -> "SeenFile":
@@ -68,6 +70,7 @@ class SeenFile(Struct, array_like=True, gc=False):
             clock_unset=result.provenance.clock_unset,
             notes=tuple(result.notes),
             troubles=tuple(result.troubles),
+            times=result.times,
         )
 
     @property
@@ -94,11 +97,15 @@ class UnreadFile(Struct, array_like=True, gc=False):
 
 
 class TableCopy(Struct, frozen=True):
-    """A deployments table as it last stood at ``path``. ``copy`` is a name inside the run."""
+    """A deployments table as it last stood at ``path``. ``copy`` is a name inside the run.
+
+    ``columns`` are the user's choices; None in a copy that an earlier version kept.
+    """
 
     path: str
     copy: str
     is_named: bool
+    columns: tuple[tuple[str, str], ...] | None = None
 
 
 class Card(Struct):
@@ -143,3 +150,4 @@ class StoredCatalogue(Struct):
     latest_named_table: TableCopy | None = None
     results: dict[str, dict[str, JournalEntry]] = field(default_factory=dict)
     read_to: dict[str, int] = field(default_factory=dict)
+    time_pattern: str = ""

@@ -13,6 +13,7 @@ from wingbeat.core.errors import AudioError, Cause, LabelError
 from wingbeat.project.content import EarlierContent, probe
 from wingbeat.project.file_result import FileResult
 from wingbeat.project.folder.catalogue import Catalogue
+from wingbeat.project.folder.dating import update_dates
 from wingbeat.project.folder.deployment_tables import (
     copy_table,
     find_tables,
@@ -56,6 +57,7 @@ def take_stock(
     scanned_digests: Container[str],
     named_table: str | None,
     copies_folder: Path,
+    time_pattern: str | None = None,
 ) -> list[PendingFile]:
     """Bring the catalogue up to a listing, and give the files that have no result yet."""
     known = recognise(listing.recordings, catalogue)
@@ -66,6 +68,9 @@ def take_stock(
     is_searched = under_roots(listing)
     absent = [seen for seen in catalogue.files if id(seen) not in in_place]
     catalogue.mark_gone([seen for seen in absent if is_searched(seen.location)])
+    catalogue.mark_gone([seen for seen in absent if _is_behind_broken_link(seen, listing)])
+    names = {file.location: file.name for file in listing.files}
+    renamed = [seen for seen in catalogue.files if names.get(seen.location, seen.name) != seen.name]
     unread_before = catalogue.unread
     catalogue.unread = {
         key: unread
@@ -93,6 +98,8 @@ def take_stock(
             at_path = catalogue.by_location.get(file.location)
             pending.append(PendingFile(file, card, at_path[-1].content if at_path else None))
         catalogue.unread[card, file.location] = unread
+    at_hand = [seen for seen in catalogue.files if seen.location in known and not seen.is_gone]
+    update_dates(catalogue, at_hand, renamed, time_pattern)
     return pending
 
 
@@ -106,9 +113,17 @@ def forget_missing(catalogue: Catalogue, listing: Listing) -> None:
         if unread.location in listed or not is_searched(unread.location)
     }
     undecided = {unread.location for unread in catalogue.unread_files()}
+    undecided |= {
+        seen.location for seen in catalogue.files if _is_behind_broken_link(seen, listing)
+    }
     catalogue.forget(
         lambda seen: seen.is_gone and seen.location not in undecided and is_searched(seen.location)
     )
+
+
+def _is_behind_broken_link(seen: SeenFile, listing: Listing) -> bool:
+    targets = listing.missing_targets
+    return bool(targets) and _first_under(seen.location, targets) is not None
 
 
 def under_roots(listing: Listing) -> Callable[[str], bool]:

@@ -12,6 +12,7 @@ from typing import BinaryIO, cast
 
 from wingbeat.audio import recorders, wav
 from wingbeat.audio.locations import is_url
+from wingbeat.audio.provenance import Provenance
 from wingbeat.audio.riff import Riff, read_riff
 from wingbeat.audio.sniffing import audio_suffix
 from wingbeat.audio.source import AudioSource, finite
@@ -103,7 +104,8 @@ class Stream:
         layout = wav.describe(riff) if riff else None
         if riff and layout:
             source = AudioSource(self.name, layout.rate_hz, [], channels=layout.channels)
-            source.provenance = recorders.from_chunks(riff.chunks).provenance
+            header = recorders.from_chunks(riff.chunks)
+            source.provenance = header.provenance.filled_from(Provenance(header.saved))
             pipe.read(riff.offset)
             size_bytes = riff.promised_bytes or 0
             if not 0 < size_bytes < _ENDLESS_BYTES:

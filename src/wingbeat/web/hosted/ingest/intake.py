@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from django.core.files.uploadedfile import UploadedFile
 from django.db import IntegrityError, transaction
 
-from wingbeat.audio.provenance import from_name
+from wingbeat.audio.file_names import from_name
 from wingbeat.web.hosted import storage
 from wingbeat.web.hosted.ingest import quota
 from wingbeat.web.hosted.ingest.parts import Part, UnpackBudget, file_parts

@@ -7,7 +7,8 @@ from pathlib import PurePosixPath
 from django.db import transaction
 from django.db.models import Q
 
-from wingbeat.audio.provenance import from_name
+from wingbeat.audio.file_names import from_name
+from wingbeat.audio.provenance import Provenance
 from wingbeat.core.recording import recording_key
 from wingbeat.project.content import CopyFinder
 from wingbeat.project.file_result import CLOCK_UNSET, FileResult
@@ -28,11 +29,14 @@ _MAX_CAUSE_LENGTH = 2000
 
 def describe(recording: Recording, result: FileResult) -> None:
     """Fill in what the file states, without saving it."""
-    # The stored file has lost its name, and with it what the name says.
-    named = from_name(PurePosixPath(recording.name).stem)
-    if recording.named_start:
-        named = replace(named, start=datetime.fromisoformat(recording.named_start))
-    stated = result.provenance.filled_from(named)
+    stated = result.provenance
+    time_note = result.times.note() if result.times else None
+    given = datetime.fromisoformat(recording.named_start) if recording.named_start else None
+    if given and given != from_name(PurePosixPath(recording.name).stem).start:
+        # The sender's time gives way only to a recorder's header.
+        recorded = result.times.recorded if result.times else None
+        stated = replace(stated, start=recorded).filled_from(Provenance(given))
+        time_note = None
     is_dated = stated.start and stated.start.year in _PLAUSIBLE_YEARS
     recording.stated_start = stated.start.isoformat() if stated.start and is_dated else ""
     recording.recorder_id = one_line(stated.device_id or "", MAX_NAME_LENGTH)
@@ -49,6 +53,8 @@ def describe(recording: Recording, result: FileResult) -> None:
         recording.content_key = recording_key(content, stated.start)
     recording.site = recording.site or _site_for(recording)
     notes = [*result.notes, *recording.placement().conflicts]
+    if time_note:
+        notes.append(time_note)
     if stated.clock_unset:
         notes.append(CLOCK_UNSET)
     recording.cause = one_line(" ".join(f"It {note}." for note in notes), _MAX_CAUSE_LENGTH)
