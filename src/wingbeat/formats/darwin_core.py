@@ -61,6 +61,7 @@ def occurrence(
     position: Position | None,
     model: str,
     threshold: float | None,
+    is_camera: bool = False,
 ) -> Row:
     """Give a detection's row, with the same id in every export.
 
@@ -83,7 +84,7 @@ def occurrence(
         None,  # calls are not individuals
         f"Wingbeat, model {model}" if model else "a reviewer",
         _VERIFICATION[detection.status],
-        "passive acoustic monitoring",
+        "camera trap" if is_camera else "passive acoustic monitoring",
         json.dumps(properties),
     )
 

@@ -23,9 +23,8 @@ from wingbeat.core.signals import Audio, Scores
 from wingbeat.core.verdicts import Stratum, Verdict
 from wingbeat.core.wording import counted, some
 from wingbeat.formats.results import Row
-from wingbeat.formats.text import label_key, tidy
-from wingbeat.inference.species import labels_by_name
-from wingbeat.inference.species_names import match_labels, split_name
+from wingbeat.formats.text import tidy
+from wingbeat.inference.species_names import match_labels, name_index
 from wingbeat.project.counting import DetectionQuery, judge_sets, without_rejected
 from wingbeat.project.detection_set import DetectionSet, Source
 from wingbeat.project.judging import RecordingVerdicts
@@ -198,6 +197,11 @@ class Project:
                 verdicts.append(replace(verdict, recording=recording.key))
         return verdicts
 
+    def verdicts_on_sound(self) -> list[Verdict]:
+        """Give the verdicts that a model could learn from: not those on a camera's pictures."""
+        by_key = self.now.by_key
+        return [verdict for verdict in self.verdicts() if not by_key[verdict.recording].is_camera]
+
     def verdicts_by_recording(self) -> dict[str, RecordingVerdicts]:
         grouped = defaultdict(list)
         for verdict in self.verdicts():
@@ -311,8 +315,7 @@ class Project:
         name = tidy(typed)
         if not 0 < len(name) <= MAX_LABEL_LENGTH or not name.isprintable() or name == UNKNOWN:
             raise WingbeatError(f"Give the sound a name, of up to {MAX_LABEL_LENGTH} letters.")
-        known = labels_by_name([*reversed(self.labels()), BACKGROUND])
-        return known.get(label_key(name)) or known.get(label_key(split_name(name)[0]), name)
+        return name_index([*self.labels(), BACKGROUND]).find(name) or name
 
     def set_threshold(self, label: str, value: float | None) -> None:
         """Choose a class's threshold for the model in use. None gives the model's own back."""

@@ -8,7 +8,7 @@ from wingbeat.core.errors import WingbeatError
 from wingbeat.core.recording import Recording
 from wingbeat.project.clock import stray_days
 from wingbeat.project.counting import DetectionQuery
-from wingbeat.project.detection_set import ANY_SCORE, PICTURES, DetectionSet, Source
+from wingbeat.project.detection_set import ANY_SCORE, DetectionSet, Source
 from wingbeat.project.store import Store
 
 
@@ -102,9 +102,6 @@ class Snapshot:
     def shown_threshold(self, label: str) -> float | None:
         threshold = self.thresholds.get(label, 0)
         return threshold if threshold > ANY_SCORE else None
-
-    def is_pictures(self, recording: Recording) -> bool:
-        return any(item.medium == PICTURES for item in self.sets_of(recording))
 
     @cached_property
     def scanned_by_set_in_use(self) -> list[Recording]:

@@ -70,7 +70,8 @@ def score_missing(
     """Give a set a result for each recording that it can reach. Say why the others have none."""
     store = project.store
     done = store.scanned_keys(detection_set)
-    missing = [recording for recording in project.now.recordings if recording.key not in done]
+    sound = [recording for recording in project.now.recordings if not recording.is_camera]
+    missing = [recording for recording in sound if recording.key not in done]
     problems = []
     recordings = []
     tasks = []

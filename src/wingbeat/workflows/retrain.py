@@ -100,7 +100,7 @@ def retrain_project(
     """Train on a project's verdicts, and keep the model as its candidate."""
     in_use = project.require_set()
     first = [item for item in project.now.history if not item.retraining][-1]
-    split = split_verdicts(project.verdicts())
+    split = split_verdicts(project.verdicts_on_sound())
     unreadable: dict[str, str] = {}
     model, notes = _train(project, first, split.training, data, recipe, seed, progress, unreadable)
     training = [verdict for verdict in split.training if verdict.recording not in unreadable]

@@ -5,6 +5,7 @@ from importlib.metadata import version
 from wingbeat.core.wording import counted
 from wingbeat.project.clock import day_of
 from wingbeat.project.detection_set import PICTURES, DetectionSet
+from wingbeat.project.pictures import camera_credits
 from wingbeat.reports.survey.summary import Summary
 from wingbeat.survey.clips import clip_length_s
 
@@ -22,6 +23,7 @@ def methods(summary: Summary) -> str:
             f"The figures over time leave out {counted(summary.undated, 'recording')} with no "
             "known time."
         )
+    sentences += camera_credits(summary.project)
     if in_use and in_use.model_info:
         card = summary.project.store.manifest(in_use).card
         sentences += [f"Credit: {credit}" for credit in card.credits]
@@ -62,8 +64,10 @@ def _scanning(summary: Summary, in_use: DetectionSet) -> list[str]:
         sentences.append(
             f"In the {counted(placed, 'recording')} with a position, only birds that BirdNET's "
             f"range model gives at least {in_use.species.range_threshold:g} for that place and "
-            "week were looked for."
+            "week were counted, and others only where a person confirmed them."
         )
+        if in_use.species.expected:
+            sentences.append(f"Also expected everywhere: {', '.join(in_use.species.expected)}.")
     return sentences
 
 

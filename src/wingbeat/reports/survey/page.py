@@ -10,11 +10,12 @@ from wingbeat.core.progress import Progress
 from wingbeat.core.wording import counted
 from wingbeat.inference.species_names import split_name
 from wingbeat.project.clock import clock_time
+from wingbeat.project.pictures import shared_picture
 from wingbeat.project.project import Project
 from wingbeat.reports.figures.canvas import render
 from wingbeat.reports.figures.recording import draw_clip
 from wingbeat.reports.survey.methods import methods
-from wingbeat.reports.survey.sections import figure_sections, species_section
+from wingbeat.reports.survey.sections import figure_sections, species_section, unexpected_section
 from wingbeat.reports.survey.summary import Example, Summary
 from wingbeat.reports.templating import render_template
 
@@ -24,11 +25,13 @@ _MAX_CLIP_S = 6.0
 
 @dataclass(frozen=True)
 class _ExampleClip:
+    """A sonogram as PNG with its sound, or a camera's JPEG alone."""
+
     example: Example
-    png: bytes
-    wav: bytes
-    slowed: int
-    muted_s: float
+    picture: bytes
+    wav: bytes = b""
+    slowed: int = 1
+    muted_s: float = 0.0
 
 
 class SurveyReport:
@@ -38,6 +41,9 @@ class SurveyReport:
         self._summary = Summary(project, progress)
         self.methods = methods(self._summary)
         self.sections = [species_section(self._summary), *figure_sections(self._summary)]
+        self._unexpected = unexpected_section(self._summary)
+        if self._unexpected.rows:
+            self.sections.append(self._unexpected)
         self.pictures = {}
         advance = progress("Drawing", len(self.sections))
         for section in self.sections:
@@ -52,13 +58,17 @@ class SurveyReport:
         labels = [name for name in summary.labels if keep_speech or not name.startswith("Human ")]
         clips = [self._clip(summary.examples[label], keep_speech) for label in labels[:_MAX_CLIPS]]
         if None in clips:
-            missing = counted(clips.count(None), "example clip")
-            notes.append(f"Left out {missing}, since the recordings are not at hand.")
+            missing = counted(clips.count(None), "example")
+            why = "the recordings are not at hand"
+            if any(recording.is_camera for recording in summary.project.now.recordings):
+                why += " or the pictures may show people"
+            notes.append(f"Left out {missing}, since {why}.")
         species = self.sections[0]
         text = render_template(
             "survey.html",
             summary=summary,
             species=[dict(zip(species.columns, row, strict=True)) for row in species.rows],
+            unexpected=self._unexpected,
             sections=self.sections,
             pictures=self.pictures,
             clips=list(filter(None, clips)),
@@ -73,6 +83,9 @@ class SurveyReport:
 
     def _clip(self, example: Example, keep_speech: bool) -> _ExampleClip | None:
         found = example.detection
+        if example.recording.is_camera:
+            jpeg = shared_picture(self._summary.project, example.recording, found)
+            return _ExampleClip(example, jpeg) if jpeg else None
         start_s, end_s = clip_span_s(found.start_s, min(found.end_s, found.start_s + _MAX_CLIP_S))
         try:
             audio = self._summary.project.read_span(example.recording, (start_s, end_s))

@@ -1,5 +1,6 @@
 """A report's tables, and the figure that is drawn from each."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import astuple, dataclass
 from datetime import date
@@ -9,7 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from wingbeat.core.events import Status
-from wingbeat.core.wording import counted
+from wingbeat.core.wording import counted, some
 from wingbeat.formats.results import Row
 from wingbeat.inference.species_names import split_name
 from wingbeat.project.clock import Hour
@@ -74,6 +75,24 @@ def species_section(summary: Summary) -> Section:
         )
         rows.append(row)
     return Section("species", "Species", "", _SPECIES_COLUMNS, rows)
+
+
+def unexpected_section(summary: Summary) -> Section:
+    scores = defaultdict(list)
+    sites = defaultdict(set)
+    for recording, found in summary.unexpected:
+        scores[found.label].append(found.score or 0)
+        sites[found.label].add(recording.site)
+    rows: list[Row] = [
+        (label, len(scores[label]), round(max(scores[label]), 4), some(sorted(sites[label])))
+        for label in sorted(scores, key=lambda label: max(scores[label]), reverse=True)
+    ]
+    caption = (
+        "These scored high, but the range model does not expect them at that place and week. "
+        "They are not counted above until a person confirms them."
+    )
+    columns = ("label", "detections", "best_score", "sites")
+    return Section("unexpected-species", "Unexpected species", caption, columns, rows)
 
 
 def figure_sections(summary: Summary) -> Iterator[Section]:

@@ -1,17 +1,19 @@
 """Everything that a report says of a project, gathered in one pass."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from wingbeat.core.events import JudgedDetection, Status
 from wingbeat.core.progress import Progress
 from wingbeat.core.recording import Recording
 from wingbeat.project.detection_set import PICTURES, SOUND
+from wingbeat.project.pictures import can_share_picture
 from wingbeat.project.project import Counts, Project
 from wingbeat.survey.audit import audit_counts, calibration
 from wingbeat.survey.calibration import OperatingPoint
 from wingbeat.survey.clips import ClipScores
 from wingbeat.survey.tally import Sites, Tallies
+from wingbeat.survey.unexpected import unexpected_detections
 
 _WORST_EXAMPLE_FIRST = (Status.DISPUTED, Status.UNSURE, Status.UNREVIEWED, Status.CONFIRMED)
 
@@ -20,10 +22,12 @@ _WORST_EXAMPLE_FIRST = (Status.DISPUTED, Status.UNSURE, Status.UNREVIEWED, Statu
 class Example:
     recording: Recording
     detection: JudgedDetection
+    can_be_shown: bool = True
 
     @property
-    def rank(self) -> tuple[int, float]:
-        return _WORST_EXAMPLE_FIRST.index(self.detection.status), self.detection.score or 0
+    def rank(self) -> tuple[bool, int, float]:
+        status = _WORST_EXAMPLE_FIRST.index(self.detection.status)
+        return self.can_be_shown, status, self.detection.score or 0
 
 
 def effort_h(sites: Sites) -> float:
@@ -51,6 +55,7 @@ class Summary:
         self.recorded_h = effort_h(self.tallies.of_medium(SOUND))
         self.camera_days = effort_h(self.tallies.of_medium(PICTURES)) / 24
         self.undated = sum(not recording.start for recording in project.now.scanned)
+        self.unexpected = list(unexpected_detections(project))
         self.audited = audit_counts(project)
         self.estimates: dict[str, OperatingPoint] = {}
         advance = progress("Calibrating", len(self.audited))
@@ -78,8 +83,16 @@ class Summary:
         for recording, detections in self.project.count():
             for found in detections:
                 self.statuses[found.label][found.status] += 1
-                example = Example(recording, found)
-                if example.rank > self.examples.setdefault(found.label, example).rank:
-                    self.examples[found.label] = example
+                self._consider(Example(recording, found))
             yield recording, detections
             advance()
+
+    def _consider(self, example: Example) -> None:
+        best = self.examples.get(example.detection.label)
+        if best and example.rank <= best.rank:
+            return
+        if example.recording.is_camera:
+            can_share = can_share_picture(self.project, example.recording, example.detection)
+            example = replace(example, can_be_shown=can_share)
+        if not best or example.rank > best.rank:
+            self.examples[example.detection.label] = example

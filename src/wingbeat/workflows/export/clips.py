@@ -36,7 +36,7 @@ def write_clips(export: Export) -> None:
 
 
 def write_training_labels(export: Export) -> None:
-    split = split_verdicts(export.project.verdicts())
+    split = split_verdicts(export.project.verdicts_on_sound())
     labels = export.options.selection.labels
     verdicts = [
         verdict

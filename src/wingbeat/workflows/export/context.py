@@ -55,7 +55,7 @@ class Export:
 
     @cached_property
     def paths(self) -> RecordingPaths:
-        return RecordingPaths(self.project.now.recordings)
+        return RecordingPaths([item for item in self.project.now.recordings if not item.is_camera])
 
     def counts(self) -> Counts:
         advance = self.progress("Exporting", len(self.recordings))

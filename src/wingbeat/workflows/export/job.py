@@ -2,14 +2,16 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
 from wingbeat.core.errors import WingbeatError, WingbeatWarning
 from wingbeat.core.progress import Progress, no_progress
+from wingbeat.core.wording import counted
 from wingbeat.inference.species_names import match_labels
 from wingbeat.project.folder.store import open_project
+from wingbeat.project.pictures import camera_credits
 from wingbeat.project.project import Project
 from wingbeat.project.selection import EVERYTHING, Selection
 from wingbeat.survey.histories import Occasions
@@ -26,18 +28,23 @@ class ExportFormat:
     title: str
     write: Callable[[Export], None]
     suffix: str | None = None
+    needs_sound: bool = False
 
 
 FORMATS = {
     "csv": ExportFormat("CSV table", tables.write_csv, ".csv"),
-    "raven": ExportFormat("Raven selection tables", tables.write_raven),
-    "audacity": ExportFormat("Audacity label tracks", tables.write_audacity),
-    "kaleidoscope": ExportFormat("Kaleidoscope table", tables.write_kaleidoscope, ".csv"),
+    "raven": ExportFormat("Raven selection tables", tables.write_raven, needs_sound=True),
+    "audacity": ExportFormat("Audacity label tracks", tables.write_audacity, needs_sound=True),
+    "kaleidoscope": ExportFormat(
+        "Kaleidoscope table", tables.write_kaleidoscope, ".csv", needs_sound=True
+    ),
     "parquet": ExportFormat("Parquet table", tables.write_parquet, ".parquet"),
-    "clips": ExportFormat("WAV clips, with speech muted", clips.write_clips),
+    "clips": ExportFormat("WAV clips, with speech muted", clips.write_clips, needs_sound=True),
     "darwin-core": ExportFormat("Darwin Core, for GBIF", tables.write_darwin_core, ".csv"),
     "unmarked": ExportFormat("Detection histories, for R's unmarked", tables.write_unmarked),
-    "labels": ExportFormat("Verdicts as a training folder", clips.write_training_labels),
+    "labels": ExportFormat(
+        "Verdicts as a training folder", clips.write_training_labels, needs_sound=True
+    ),
 }
 
 
@@ -97,8 +104,19 @@ def export_project(
     if format not in FORMATS:
         raise WingbeatError(f"There is no format {format!r}. Choose from: {', '.join(FORMATS)}.")
     files.spared.update(recording.key for recording in project.now.waiting)
-    job = Export(project, output, files, options, progress)
-    job.result.notes += project.caveats()
+    notes = project.caveats()
+    cameras = sum(recording.is_camera for recording in project.now.recordings)
+    if cameras and FORMATS[format].needs_sound:
+        selected = filter(options.selection.has_recording, project.now.recordings)
+        keys = {recording.key for recording in selected if not recording.is_camera}
+        options = replace(options, selection=replace(options.selection, recording_keys=keys))
+        notes.append(
+            f"Left out {counted(cameras, 'camera deployment')}, since this format is for sound. "
+            "Export as csv to have them."
+        )
+    elif cameras:
+        notes += camera_credits(project)
+    job = Export(project, output, files, options, progress, Exported(notes=notes))
     FORMATS[format].write(job)
     job.result.files = [path.resolve() for path in files.written]
     return job.result

@@ -103,6 +103,7 @@ def write_darwin_core(export: Export) -> None:
                     site=recording.site,
                     position=recording.position,
                     model=export.source_name(found),
+                    is_camera=recording.is_camera,
                     threshold=threshold if is_by_model else None,
                 )
                 rows.write([row])
