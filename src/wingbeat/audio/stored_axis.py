@@ -36,6 +36,7 @@ class StoredAxis:
     real_gaps_s: Sequence[Span] = ()
     stored_gaps_s: Sequence[Span] = ()
     real_duration_s: float = 0
+    real_rate_hz: int = 0
 
     @property
     def is_plain(self) -> bool:
@@ -80,16 +81,18 @@ def read_stored_axis(path: str | PathLike[str], *, gapless: bool = False) -> Sto
         riff = read_riff(file)
         layout = wav.describe(riff) if riff else None
         if not (riff and layout):
-            return StoredAxis(real_duration_s=source.expected_s)
+            return StoredAxis(real_duration_s=source.expected_s, real_rate_hz=source.rate_hz)
         samples = layout.frames
         is_audiomoth = recorders.from_chunks(riff.chunks).is_audiomoth
         if not gapless and (is_audiomoth or PurePath(path).stem.endswith("T")):
             samples = 0
-            for block in wav.read_blocks(file, layout, lambda n: dropped.append((samples, n))):
+            for block in wav.read_blocks(file, layout, lambda n: dropped.append((samples, n))):  # noqa: B023
                 samples += block.shape[1]
     real_gaps_s, stored_gaps_s = _gaps_s(dropped, source.rate_hz)
     expansion = source.rate_hz / layout.rate_hz
-    return StoredAxis(expansion, real_gaps_s, stored_gaps_s, samples / source.rate_hz)
+    return StoredAxis(
+        expansion, real_gaps_s, stored_gaps_s, samples / source.rate_hz, source.rate_hz
+    )
 
 
 def _gaps_s(dropped: list[tuple[int, int]], rate_hz: int) -> tuple[list[Span], list[Span]]:

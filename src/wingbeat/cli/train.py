@@ -21,6 +21,7 @@ def train(
     background: options.Background = None,
     seed: options.Seed = 0,
     steps: Annotated[int | None, typer.Option(min=2, help="Short for --set steps=N.")] = None,
+    columns: options.Columns = None,
 ) -> None:
     """Train a detector from labelled recordings."""
     from wingbeat.models.model import check_model_path

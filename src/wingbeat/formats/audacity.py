@@ -24,8 +24,7 @@ def read(document: Document) -> LabelSheet | None:
     text = document.text
     if document.sheet_name or (text.strip() and not _LABEL_LINE.search(text[:2000])):
         return None
-    is_export = document.path.name.endswith(EXPORT_ENDING)
-    sheet = LabelSheet()
+    sheet = LabelSheet(is_from_editor=True)
     follows_label = False
     for number, line in enumerate(text.splitlines(), start=1):
         origin = f"{document.path}, line {number}"
@@ -41,7 +40,7 @@ def read(document: Document) -> LabelSheet | None:
                 start_s = parse_seconds(first)
                 end_s = parse_seconds(second)
                 check_span(start_s, end_s)
-                label = _SCORE.sub("", third) if is_export else third
+                label = _SCORE.sub("", third)
                 sheet.annotations.append(Annotation(start_s, end_s, label, origin=origin))
                 follows_label = True
         except ValueError as error:

@@ -20,10 +20,18 @@ class BadRow:
 
 @dataclass
 class LabelSheet:
-    """All that one label file says."""
+    """All that one label file says.
+
+    ``unchecked`` are a model's rows among a person's. A sheet that ``is_from_editor`` has the times
+    of the stored files. ``next_files`` gives, by a box's origin, the file that it runs on into.
+    """
 
     annotations: list[Annotation] = field(default_factory=list)
     bad_rows: list[BadRow] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    unchecked: list[Annotation] = field(default_factory=list)
+    is_from_editor: bool = False
+    next_files: dict[str, Path] = field(default_factory=dict)
 
     def add_bad_row(self, origin: str, fault: str | ValueError, file: Path | None = None) -> None:
         self.bad_rows.append(BadRow(f"{origin}: {fault}. Correct the row.", file))

@@ -13,13 +13,20 @@ from wingbeat.audio.source import open_audio
 from wingbeat.core.errors import AudioError, LabelError, WingbeatWarning
 from wingbeat.core.events import Annotation
 from wingbeat.core.wording import counted
-from wingbeat.formats import audacity, label_table, raven, sonic_visualiser
+from wingbeat.formats import audacity, kaleidoscope, label_table, raven, sonic_visualiser
+from wingbeat.formats.column_choices import ColumnChoices, using_columns
+from wingbeat.formats.columns import headings_seen
+from wingbeat.formats.editor_labels import find_recorder_file, fit_to_audio
 from wingbeat.formats.label_sheet import LabelSheet, past_the_end
+from wingbeat.formats.model_output import find_confirmed_rows, find_model_sign, model_output_error
+from wingbeat.formats.notices import notify
+from wingbeat.formats.paths import FileFinder
 from wingbeat.formats.tables import Document, read_document
 
 LABEL_READERS: tuple[Callable[[Document], LabelSheet | None], ...] = (
     sonic_visualiser.read_layer,
     raven.read,
+    kaleidoscope.read,
     label_table.read,
     sonic_visualiser.read_export,
     audacity.read,
@@ -31,15 +38,27 @@ class NotLabelsError(LabelError):
     """The file is text, but in none of the label formats."""
 
 
-def read_labels(path: str | PathLike[str]) -> list[Annotation]:
-    """Read a labels table as CSV or xlsx, or labels from Audacity, Raven or Sonic Visualiser.
+def read_labels(
+    path: str | PathLike[str],
+    *,
+    audio: str | PathLike[str] | None = None,
+    columns: ColumnChoices = None,
+) -> list[Annotation]:
+    """Read a labels table, or labels from Audacity, Raven, Kaleidoscope or Sonic Visualiser.
+
+    Times and frequencies are the real ones, also where an editor showed a triggered or
+    time-expanded file. ``audio`` is the recording of labels that name none, if it is not beside
+    them. ``columns`` says which heading means what, as in ``{"label": "Song type"}``.
 
     A row that cannot be read is left out, with a `WingbeatWarning` that gives its line. If the
     table's recordings are at hand, so is a row that names none of them or runs past the end.
     """
-    sheet = read_sheet(Path(path))
+    path = Path(path)
+    with using_columns(columns):
+        sheet = _read(path, _read_labels_or_results)
+    fit_to_audio(sheet, path, Path(audio) if audio else find_recorder_file(path))
     _check_against_audio(sheet)
-    messages = [row.message for row in sheet.bad_rows]
+    messages = [row.message for row in sheet.bad_rows] + sheet.notes
     blank = [annotation for annotation in sheet.annotations if not annotation.label]
     if 0 < len(blank) < len(sheet.annotations):
         count = counted(len(blank), "label has", "labels have")
@@ -50,13 +69,79 @@ def read_labels(path: str | PathLike[str]) -> list[Annotation]:
 
 
 def read_sheet(path: Path) -> LabelSheet:
-    """Read a label file as `read_labels` does, but with no warnings and no look at its audio."""
-    if sheet := read_document(path, _read_any_format):
+    """Read what a person says in a label file, with no warnings and no look at its audio.
+
+    Raises ModelOutputError if only a model speaks in it.
+    """
+    return _read(path, _read_human_labels)
+
+
+def _read(path: Path, reader: Callable[[Document], LabelSheet | None]) -> LabelSheet:
+    if sheet := read_document(path, reader):
+        _reject_ambiguous_names(sheet)
         return sheet
     raise NotLabelsError(
-        f"{path} is not a label table. Give a CSV or xlsx table with the columns 'file' and "
-        "'label', or labels saved by Audacity, Raven or Sonic Visualiser."
+        f"{path} is not a label table. {headings_seen(path)} Give a CSV or xlsx table with the "
+        "columns 'file' and 'label', or labels saved by Audacity, Raven, Kaleidoscope or Sonic "
+        'Visualiser. For other headings, add --columns "file=HEADING,label=HEADING".'
     )
+
+
+def _read_human_labels(document: Document) -> LabelSheet | None:
+    confirmed = find_confirmed_rows(document)
+    is_kaleidoscope = bool(document.find_table(kaleidoscope.is_header))
+    if confirmed is None and not is_kaleidoscope and (sign := find_model_sign(document)):
+        raise model_output_error(document.path, sign)
+    sheet = _read_any_format(document)
+    if sheet and confirmed is not None:
+        sheet.unchecked = [row for row in sheet.annotations if row.origin not in confirmed]
+        sheet.annotations = [row for row in sheet.annotations if row.origin in confirmed]
+    if sheet and (is_kaleidoscope or confirmed is not None):
+        mark = "a MANUAL ID" if is_kaleidoscope else "the status 'confirmed'"
+        if not sheet.annotations:
+            raise model_output_error(document.path, f"no row has {mark}")
+        _note_unchecked(sheet, document.path, mark)
+    return sheet
+
+
+def _read_labels_or_results(document: Document) -> LabelSheet | None:
+    sheet = _read_any_format(document)
+    if sheet is None:
+        return None
+    if sheet.annotations:
+        _note_unchecked(sheet, document.path, "a MANUAL ID")
+    is_automatic = sheet.unchecked and not sheet.annotations
+    if is_automatic:
+        sheet.annotations = sheet.unchecked
+        sheet.unchecked = []
+    if is_automatic or find_model_sign(document):
+        notify(
+            f"{document.path} holds a model's results, which are not a person's labels. "
+            "'wingbeat import' keeps their scores.",
+            topic="results read as labels",
+        )
+    return sheet
+
+
+def _note_unchecked(sheet: LabelSheet, path: Path, mark: str) -> None:
+    if sheet.unchecked:
+        sheet.notes.append(
+            f"In {path}, only rows with {mark} are a person's labels. Left out "
+            f"{counted(len(sheet.unchecked), 'other row')}, which 'wingbeat import' brings in "
+            "for review."
+        )
+
+
+def _reject_ambiguous_names(sheet: LabelSheet) -> None:
+    files = {annotation.file for annotation in sheet.annotations if annotation.file}
+    finder = FileFinder(Path())
+    faults: dict[Path | None, str] = {}
+    for file in files:
+        names = [] if os.path.isfile(file) else finder.namesakes(file)  # noqa: PTH113
+        if len(names) > 1:
+            faults[file] = f"{file.name} has no extension, and could be {' or '.join(names)}"
+    if faults:
+        sheet.reject(lambda annotation: faults.get(annotation.file))
 
 
 def _read_any_format(document: Document) -> LabelSheet | None:

@@ -1,17 +1,31 @@
 """Finding the file that a cell names, as people and other computers write it."""
 
-import os
 from collections import defaultdict
 from contextlib import suppress
+from os.path import isfile
 from pathlib import Path, PureWindowsPath
 
+from wingbeat.audio.listing import AUDIO_SUFFIXES
+from wingbeat.formats.results import escape_formula
 from wingbeat.formats.text import name_key
 
 _MAX_TAIL_PARTS = 4
 
 
+def inert_path(path: str) -> str:
+    """Write a path so that a spreadsheet does not run it, and it still opens its file.
+
+    >>> inert_path("-1_a.wav"), inert_path("a.wav")
+    ('./-1_a.wav', 'a.wav')
+    """
+    return path if escape_formula(path) == path else f"./{path}"
+
+
 class FileFinder:
-    """Looks beside a table. A file that cannot be found is given as it was written."""
+    """Looks beside a table. A file that cannot be found is given as it was written.
+
+    A name without its extension finds the only recording of that name.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -23,9 +37,15 @@ class FileFinder:
             self._found[written] = self._search(written)
         return self._found.get(written)
 
+    def namesakes(self, path: Path) -> list[str]:
+        """Name the recordings that a path without its extension could mean."""
+        listing = self._listing(path.parent)
+        keys = [name_key(path.name) + suffix for suffix in sorted(AUDIO_SUFFIXES)]
+        return [name for key in keys for name in listing.get(key, [])]
+
     def _search(self, written: str) -> Path:
         literal = self._folder / written.replace("\\", "/")
-        if os.path.isfile(literal):  # noqa: PTH113  Path.is_file raises on a very long name
+        if isfile(literal):  # noqa: PTH113  Path.is_file raises on a very long name
             return literal
         parsed = PureWindowsPath(written)
         if not parsed.anchor:
@@ -40,8 +60,10 @@ class FileFinder:
 
     def _follow(self, path: Path, parts: tuple[str, ...]) -> Path | None:
         """Walk down from a folder, taking each part as it is or in its only other spelling."""
-        for part in parts:
+        for number, part in enumerate(parts, start=1):
             names = [part] if part == ".." else self._listing(path).get(name_key(part), [])
+            if number == len(parts) and not any(isfile(path / name) for name in names):  # noqa: PTH113
+                names = self.namesakes(path / part)
             if len(names) != 1 and part not in names:
                 return None
             path /= part if part in names else names[0]
@@ -50,7 +72,7 @@ class FileFinder:
     def _listing(self, folder: Path) -> dict[str, list[str]]:
         if folder not in self._listings:
             self._listings[folder] = defaultdict(list)
-            with suppress(OSError):
+            with suppress(OSError, ValueError):
                 for entry in folder.iterdir():
                     self._listings[folder][name_key(entry.name)].append(entry.name)
         return self._listings[folder]

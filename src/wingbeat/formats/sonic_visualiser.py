@@ -24,7 +24,9 @@ def read_export(document: Document) -> LabelSheet | None:
     first_row = document.text[:1000].splitlines()[0] if document.text else ""
     for pattern, headings in _HEADINGS_BY_FIRST_ROW.items():
         if re.match(pattern, first_row):
-            return label_table.read_rows(Table(document, ",", headings, first_row=0))
+            sheet = label_table.read_rows(Table(document, ",", headings, first_row=0))
+            sheet.is_from_editor = True
+            return sheet
     return None
 
 
@@ -33,7 +35,7 @@ def read_layer(document: Document) -> LabelSheet | None:
     text = document.text.lstrip()
     if not (text.startswith("<") and re.search(r"<sv[ >]", text[:1000])):
         return None
-    sheet = LabelSheet()
+    sheet = LabelSheet(is_from_editor=True)
     parser = expat.ParserCreate("utf-8")
     models: dict[str, dict[str, str]] = {}
     model: dict[str, str] = {}

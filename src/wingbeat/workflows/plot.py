@@ -124,7 +124,7 @@ def plot_filters(
 
 def _annotations_of(file: Path, label_file: Path) -> list[Annotation]:
     """Pick out a recording's labels by its path, or else by its name."""
-    annotations = read_labels(label_file)
+    annotations = read_labels(label_file, audio=file)
     stem = file.stem.casefold()
     real_path = os.path.realpath(file)
     by_name = [a for a in annotations if a.file is None or a.file.stem.casefold() == stem]

@@ -23,7 +23,7 @@ from wingbeat.project.project import Project
 from wingbeat.project.training_split import split_verdicts
 from wingbeat.survey.training_audio import TrainingAudio
 from wingbeat.survey.training_clips import excerpts, withheld_note
-from wingbeat.training.datasets.corpus import Data, read_corpus
+from wingbeat.training.datasets.corpus import Corpus, Data, read_corpus
 from wingbeat.training.recipes.registry import find_recipe
 from wingbeat.workflows.train import run_training
 
@@ -157,8 +157,8 @@ def _train(
             "There are no verdicts to learn from: audit clips are never trained on. "
             "Review another queue."
         )
-    recordings = read_corpus(data).recordings if data else []
-    annotations = [annotation for item in recordings for annotation in item.annotations]
+    corpus = read_corpus(data) if data else Corpus()
+    annotations = [annotation for item in corpus.recordings for annotation in item.annotations]
     window_s = model.embedder.window_s if model.embedder and not recipe_name else 0
     with tempfile.TemporaryDirectory() as scratch:
         for number, excerpt in enumerate(excerpts(project, verdicts, window_s, unreadable), 1):
@@ -171,6 +171,7 @@ def _train(
             annotations, recipe, seed=seed, base_model=base_model, progress=progress
         )
     notes = [] if data or base_model else [_FROM_VERDICTS_ALONE]
+    notes += corpus.problems + corpus.notes
     return trained.model, notes + [text.replace(scratch, "clip") for text in trained.problems]
 
 

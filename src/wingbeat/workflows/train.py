@@ -8,6 +8,7 @@ from pathlib import Path
 from wingbeat.core.errors import WingbeatWarning
 from wingbeat.core.progress import Progress, no_progress
 from wingbeat.core.runtime import single_threaded_blas
+from wingbeat.formats.column_choices import ColumnChoices, using_columns
 from wingbeat.models.model import Model
 from wingbeat.training.datasets.corpus import Data, read_corpus
 from wingbeat.training.datasets.dataset import Dataset
@@ -34,6 +35,7 @@ def train(
     background: str | PathLike[str] | None = None,
     seed: int = 0,
     steps: int | None = None,
+    columns: ColumnChoices = None,
     progress: Progress = no_progress,
 ) -> Model:
     """Train a detector.
@@ -53,6 +55,8 @@ def train(
         The same data and seed give the same model on the same machine.
     steps
         Short for the setting of that name: how many batches "wavelet" or "mel" learns from.
+    columns
+        Which heading of a table means what, as in ``{"label": "Song type"}``.
     progress
         Is told each stage's name and size, and gives a function that is called as its parts are
         done. That function may raise `CancelledError` to stop the training.
@@ -62,7 +66,8 @@ def train(
     found = find_recipe(recipe, settings)
     if steps is not None:
         found = found.with_settings({"steps": steps})
-    result = run_training(data, found, background=background, seed=seed, progress=progress)
+    with using_columns(columns):
+        result = run_training(data, found, background=background, seed=seed, progress=progress)
     for message in result.problems + result.notes:
         warnings.warn(message, WingbeatWarning, stacklevel=2)
     return result.model

@@ -9,9 +9,11 @@ from pathlib import Path
 
 from wingbeat.core.errors import LabelError
 from wingbeat.core.events import BACKGROUND, UNKNOWN, Annotation
+from wingbeat.formats.editor_labels import fit_to_audio, note_real_time
 from wingbeat.formats.label_sheet import BadRow, LabelSheet
 from wingbeat.formats.labels import read_sheet
 from wingbeat.formats.text import label_key, tidy
+from wingbeat.training.datasets.conventions import apply_conventions
 from wingbeat.training.datasets.folders import read_folder
 
 Data = str | PathLike[str] | Iterable[Annotation]
@@ -66,7 +68,9 @@ def read_corpus(data: Data, *, audio: Sequence[Path] = ()) -> Corpus:
             "These labels do not name their audio. Give the folder that holds both, with each "
             "label file named like its recording."
         )
-    _add_recordings(_unify_spelling(sheet.annotations), sheet.bad_rows, corpus)
+    annotations = apply_conventions(sheet.annotations, corpus.notes)
+    annotations += _unknown_stretches(sheet.unchecked, annotations)
+    _add_recordings(_unify_spelling(annotations), sheet.bad_rows, corpus)
     return corpus
 
 
@@ -75,11 +79,38 @@ def _read_labels(data: Data, notes: list[str], audio: Sequence[Path]) -> LabelSh
         return LabelSheet(list(data))
     path = Path(data)
     if not path.is_dir():
-        return read_sheet(path)
+        return _read_table(path, notes)
     for name in _TABLE_NAMES:
         if (path / name).is_file():
-            return read_sheet(path / name)
+            return _read_table(path / name, notes)
     return read_folder(path, notes, audio)
+
+
+def _read_table(path: Path, notes: list[str]) -> LabelSheet:
+    sheet = read_sheet(path)
+    if all(annotation.file for annotation in sheet.annotations):
+        fit_to_audio(sheet, path)
+        note_real_time(sheet, path)
+    notes += sheet.notes
+    return sheet
+
+
+def _unknown_stretches(unchecked: list[Annotation], labels: list[Annotation]) -> list[Annotation]:
+    """Mark what only a model found in labelled files: it is neither a label nor background."""
+    spans_by_file = defaultdict(list)
+    for label in labels if unchecked else []:
+        spans_by_file[label.file].append(label.span_s or (0, 0))
+    stretches = []
+    for row in unchecked:
+        if row.file not in spans_by_file or not row.span_s:
+            continue
+        start_s, end_s = row.span_s
+        for labelled_start_s, labelled_end_s in [*sorted(spans_by_file[row.file]), (end_s, end_s)]:
+            stop_s = min(labelled_start_s, end_s)
+            if start_s < stop_s:
+                stretches.append(replace(row, start_s=start_s, end_s=stop_s, label=UNKNOWN))
+            start_s = max(start_s, labelled_end_s)
+    return stretches
 
 
 def _add_recordings(annotations: list[Annotation], bad_rows: list[BadRow], corpus: Corpus) -> None:

@@ -1,6 +1,5 @@
 """Reading the labels in a folder: class folders, or label files beside their audio."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,9 +9,26 @@ from wingbeat.audio.listing import NOT_AUDIO, list_files
 from wingbeat.core.errors import LabelError
 from wingbeat.core.events import BACKGROUND, Annotation
 from wingbeat.core.wording import some
+from wingbeat.formats import kaleidoscope
+from wingbeat.formats.editor_labels import (
+    fit_to_audio,
+    note_real_time,
+    recording_stems,
+    without_label_ending,
+)
 from wingbeat.formats.label_sheet import BadRow, LabelSheet
 from wingbeat.formats.labels import NotLabelsError, read_sheet
+from wingbeat.formats.model_output import (
+    ModelOutputError,
+    find_model_sign,
+    model_output_error,
+    model_output_note,
+)
+from wingbeat.formats.tables import Document, read_document
 from wingbeat.formats.text import label_key, tidy
+from wingbeat.training.datasets.conventions import class_keys, find_background_folders
+
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
 
 def read_folder(folder: Path, notes: list[str], elsewhere: Sequence[Path] = ()) -> LabelSheet:
@@ -25,11 +41,17 @@ def read_folder(folder: Path, notes: list[str], elsewhere: Sequence[Path] = ()) 
     other_files = [Path(file.name) for file in listing.files if file.skipped == NOT_AUDIO]
     audio = _AudioIndex(recordings or list(elsewhere))
     sheet = LabelSheet(bad_rows=[BadRow(message) for message in listing.unsearched])
+    results = []
     for file in other_files:
-        if _is_label_file(file, audio):
-            _add_label_file(file, audio, sheet, notes)
+        try:
+            if _is_label_file(file, audio):
+                _add_label_file(file, audio, sheet, notes)
+        except ModelOutputError:
+            results.append(file)
+    if results:
+        notes.append(model_output_note(results))
 
-    classes = _folder_classes(folder, recordings, sheet.annotations)
+    classes = _folder_classes(folder, recordings, sheet.annotations, notes)
     for index, box in enumerate(sheet.annotations):
         if not box.label and box.file in classes:
             sheet.annotations[index] = replace(box, label=classes[box.file])
@@ -37,6 +59,8 @@ def read_folder(folder: Path, notes: list[str], elsewhere: Sequence[Path] = ()) 
     for file, label in classes.items():
         if file not in mentioned:
             sheet.annotations.append(Annotation(None, None, label, file, origin=str(file.parent)))
+    if results and not sheet.annotations and not sheet.bad_rows:
+        raise ModelOutputError(f"{folder} has no labels. {model_output_note(results)}")
     if not sheet.annotations and not sheet.bad_rows:
         raise LabelError(
             f"{folder} has no labels. Put the recordings in one folder for each class, put an "
@@ -51,11 +75,16 @@ def read_folder(folder: Path, notes: list[str], elsewhere: Sequence[Path] = ()) 
     return sheet
 
 
-def _folder_classes(folder: Path, files: list[Path], boxes: list[Annotation]) -> dict[Path, str]:
+def _folder_classes(
+    folder: Path, files: list[Path], boxes: list[Annotation], notes: list[str]
+) -> dict[Path, str]:
     """Give the class of each recording whose top folder names one."""
     classes = {
         file: tidy(file.relative_to(folder).parts[0]) for file in files if file.parent != folder
     }
+    labels = {box.label for box in boxes}
+    background = find_background_folders(set(classes.values()), labels, notes)
+    classes |= {file: BACKGROUND for file, name in classes.items() if name in background}
     if _are_class_folders(classes, boxes):
         return classes
     known = {BACKGROUND} | {label_key(box.label) for box in boxes}
@@ -72,11 +101,10 @@ def _are_class_folders(classes: dict[Path, str], boxes: list[Annotation]) -> boo
         return all(box.label == BACKGROUND for box in boxes)
     # Boxes without text could be either, unless other folders rely on their names.
     unboxed = {label_key(name) for name in classes.values()} - set(by_folder) - {BACKGROUND}
-    return all(name in labels or (labels == {""} and unboxed) for name, labels in by_folder.items())
-
-
-def _without_ending(stem: str) -> str:
-    return re.sub(r"(?i)[-_ ]labels?$", "", stem)
+    return all(
+        class_keys(name) & labels or (labels == {""} and unboxed)
+        for name, labels in by_folder.items()
+    )
 
 
 class _AudioIndex:
@@ -89,20 +117,20 @@ class _AudioIndex:
             self._by_stem[label_key(file.stem)].append(file)
 
     def find_named(self, written: Path, label_file: Path) -> Path | None:
-        return written if written in self._files else self._nearest(written.stem, label_file)
+        if written in self._files:
+            return written
+        return self._nearest(written.name, label_file) or self._nearest(written.stem, label_file)
 
     def find_beside(self, label_file: Path) -> Path | None:
         """Find a for a.txt, a.wav.txt, a_labels.txt or a.Table.1.selections.txt."""
-        stem = label_file.stem
-        shorter = [stem.rsplit(".", cuts)[0] for cuts in range(1, stem.count(".") + 1)]
-        for candidate in (stem, _without_ending(stem), *shorter):
+        for candidate in recording_stems(label_file):
             if recording := self._nearest(candidate, label_file):
                 return recording
         return None
 
     def has_namesake(self, table: Path) -> bool:
         # Stricter than `find_beside`, since other programs leave a.Something.results.csv about.
-        return label_key(_without_ending(table.stem)) in self._by_stem
+        return label_key(without_label_ending(table.stem)) in self._by_stem
 
     def _nearest(self, stem: str, label_file: Path) -> Path | None:
         namesakes = self._by_stem.get(label_key(stem), [])
@@ -116,10 +144,28 @@ class _AudioIndex:
 
 def _is_label_file(path: Path, audio: _AudioIndex) -> bool:
     suffix = path.suffix.lower()
-    if suffix in (".csv", ".tsv", ".xlsx"):
-        # Other tables in a folder, such as credits and results, are not named like a recording.
-        return audio.has_namesake(path)
-    return suffix in (".txt", ".svl")
+    if suffix not in _TABLE_SUFFIXES:
+        return suffix in (".txt", ".svl")
+    # Other tables in a folder, such as credits, are not named like a recording.
+    return audio.has_namesake(path) or _is_kaleidoscope_table(path)
+
+
+def _is_kaleidoscope_table(path: Path) -> bool:
+    """Tell whether a table is Kaleidoscope's. Raises ModelOutputError for other results."""
+
+    def look(document: Document) -> bool | None:
+        if document.find_table(kaleidoscope.is_header):
+            return True
+        if sign := find_model_sign(document):
+            raise model_output_error(path, sign)
+        return None
+
+    try:
+        return bool(read_document(path, look))
+    except ModelOutputError:
+        raise
+    except LabelError:
+        return False
 
 
 def _add_label_file(path: Path, audio: _AudioIndex, sheet: LabelSheet, notes: list[str]) -> None:
@@ -133,10 +179,16 @@ def _add_label_file(path: Path, audio: _AudioIndex, sheet: LabelSheet, notes: li
         files: dict[Path | None, Path | None] = {None: beside}
         for file in filter(None, written):
             files[file] = audio.find_named(file, path) or fallback
+        for file in {row.file for row in found.unchecked if row.file} - written:
+            files[file] = None
+        for origin, file in found.next_files.items():
+            found.next_files[origin] = audio.find_named(file, path) or file
     except NotLabelsError:
         if beside:
             notes.append(f"{path} is not a label file, and was skipped.")
         return
+    except ModelOutputError:
+        raise
     except LabelError as error:
         sheet.bad_rows.append(BadRow(str(error), beside))
         return
@@ -147,7 +199,16 @@ def _add_label_file(path: Path, audio: _AudioIndex, sheet: LabelSheet, notes: li
         sheet.bad_rows.append(
             BadRow(f"{path} has no recording {wanted}. Put it beside the labels.")
         )
-    sheet.annotations += [
-        replace(box, file=files[box.file]) for box in found.annotations if files[box.file]
-    ]
-    sheet.bad_rows += [replace(row, file=files[row.file]) for row in found.bad_rows]
+
+    def located(boxes: list[Annotation]) -> list[Annotation]:
+        return [replace(box, file=files[box.file]) for box in boxes if files[box.file]]
+
+    found.annotations = located(found.annotations)
+    found.unchecked = located(found.unchecked)
+    found.bad_rows = [replace(row, file=files[row.file]) for row in found.bad_rows]
+    fit_to_audio(found, path)
+    note_real_time(found, path)
+    sheet.annotations += found.annotations
+    sheet.unchecked += found.unchecked
+    sheet.bad_rows += found.bad_rows
+    notes += found.notes

@@ -38,10 +38,12 @@ def write_clips(export: Export) -> None:
 def write_training_labels(export: Export) -> None:
     split = split_verdicts(export.project.verdicts_on_sound())
     labels = export.options.selection.labels
+    cameras = {recording.key for recording in export.project.now.recordings if recording.is_camera}
     verdicts = [
         verdict
         for verdict in split.usable
-        if labels is None or {verdict.label, verdict.heard} & set(labels)
+        if verdict.recording not in cameras
+        and (labels is None or {verdict.label, verdict.heard} & set(labels))
     ]
     if not verdicts:
         raise WingbeatError(

@@ -1,11 +1,9 @@
 """The exports that are tables of detections."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from wingbeat.core.errors import OutputError
-from wingbeat.core.events import JudgedDetection
-from wingbeat.core.recording import Recording
 from wingbeat.core.wording import counted
 from wingbeat.formats import audacity, darwin_core, kaleidoscope, parquet, raven, unmarked
 from wingbeat.formats.results import csv_rows
@@ -15,6 +13,7 @@ from wingbeat.project.tables import EXPORT_COLUMNS
 from wingbeat.survey.histories import Histories
 from wingbeat.survey.tally import Tallies
 from wingbeat.workflows.export.context import Export
+from wingbeat.workflows.export.editor_view import EditorView, editor_views
 from wingbeat.workflows.export.file_names import label_names
 from wingbeat.workflows.export.outputs import Subject
 
@@ -41,9 +40,9 @@ def write_parquet(export: Export) -> None:
 def write_kaleidoscope(export: Export) -> None:
     with export.files.open(export.one_file("kaleidoscope.csv")) as file:
         rows = csv_rows(file, kaleidoscope.COLUMNS)
-        for recording, detections in export.counts():
-            if detections:
-                rows.write(kaleidoscope.rows(*export.paths.split(recording), detections))
+        for view in editor_views(export):
+            if view.detections:
+                rows.write(kaleidoscope.rows(*export.paths.split(view.recording), view.detections))
 
 
 def write_raven(export: Export) -> None:
@@ -51,28 +50,27 @@ def write_raven(export: Export) -> None:
     info = in_use.model_info if in_use else None
     band_hz = (info.low_hz, info.high_hz) if info else (0.0, 0.0)
 
-    def table_of(recording: Recording, detections: list[JudgedDetection]) -> str:
-        return raven.selection_table([(recording.location, 0, detections)], band_hz)
+    def table_of(views: Iterable[EditorView]) -> str:
+        return raven.selection_table(
+            (view.recording.location, view.duration_s, view.band_hz(*band_hz), view.detections)
+            for view in views
+            if view.detections
+        )
 
     if export.output.suffix.lower() == ".txt":
-        listed = (
-            (recording.location, recording.duration_s, found)
-            for recording, found in export.counts()
-            if found
-        )
-        export.files.write(export.output, _encoded(raven.selection_table(listed, band_hz)))
+        export.files.write(export.output, _encoded(table_of(editor_views(export))))
     else:
-        _write_for_each_recording(export, ".Wingbeat.selections.txt", table_of)
+        _write_for_each_recording(export, ".Wingbeat.selections.txt", lambda view: table_of([view]))
 
 
 def write_audacity(export: Export) -> None:
     if export.output.suffix.lower() != ".txt":
         _write_for_each_recording(
-            export, audacity.EXPORT_ENDING, lambda _, found: audacity.label_track(found)
+            export, audacity.EXPORT_ENDING, lambda view: audacity.label_track(view.detections)
         )
     elif len(export.recordings) == 1:
-        [(_, detections)] = export.counts()
-        export.files.write(export.output, _encoded(audacity.label_track(detections)))
+        [view] = editor_views(export)
+        export.files.write(export.output, _encoded(audacity.label_track(view.detections)))
     else:
         raise OutputError("Audacity needs a file for each recording. Give a folder as the output.")
 
@@ -153,18 +151,19 @@ def _write_occasions(export: Export, histories: Histories, is_one_file: bool) ->
 
 
 def _write_for_each_recording(
-    export: Export, ending: str, text_of: Callable[[Recording, list[JudgedDetection]], str]
+    export: Export, ending: str, text_of: Callable[[EditorView], str]
 ) -> None:
     paths = {}
     for recording in export.recordings:
         path = export.output / f"{export.paths.stems[recording.key]}{ending}"
         paths[recording.key] = export.files.free_path(path)
         export.files.check(paths[recording.key])
-    for recording, detections in export.counts():
+    for view in editor_views(export):
+        recording = view.recording
         # An empty table would say that nothing was there.
-        if detections or export.project.now.is_scanned(recording):
+        if view.detections or export.project.now.is_scanned(recording):
             subject = Subject(export.options.selection.labels, recording.key)
-            content = _encoded(text_of(recording, detections))
+            content = _encoded(text_of(view))
             export.files.write(paths[recording.key], content, subject)
 
 

@@ -1,0 +1,62 @@
+"""A recording's detections as an editor that opens the stored file must be given them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from wingbeat.audio.stored_axis import PLAIN_AXIS, StoredAxis, read_stored_axis
+from wingbeat.core.errors import AudioError
+from wingbeat.core.events import JudgedDetection
+from wingbeat.core.recording import Recording
+from wingbeat.core.wording import some
+from wingbeat.workflows.export.context import Export
+
+# Time expansion is for ultrasound, so a recording at this real rate or below has none.
+_MAX_AUDIBLE_RATE_HZ = 48_000
+
+
+@dataclass(frozen=True)
+class EditorView:
+    """``detections``, ``duration_s`` and `band_hz` are on the stored file's axis."""
+
+    recording: Recording
+    detections: list[JudgedDetection]
+    axis: StoredAxis
+
+    @property
+    def duration_s(self) -> float:
+        return self.recording.duration_s if self.axis.is_plain else self.axis.stored_duration_s
+
+    def band_hz(self, low_hz: float, high_hz: float) -> tuple[float, float]:
+        """Give the part of a real band that the file holds."""
+        if rate_hz := self.recording.rate_hz or self.axis.real_rate_hz:
+            high_hz = min(high_hz, rate_hz / 2)
+        return self.axis.stored_hz(min(low_hz, high_hz)), self.axis.stored_hz(high_hz)
+
+
+def editor_views(export: Export) -> Iterator[EditorView]:
+    """Yield a view of each recording, and note those whose axis is needed but cannot be read."""
+    unread = []
+    for recording, detections in export.counts():
+        axis = PLAIN_AXIS
+        may_differ = recording.is_triggered or recording.rate_hz > _MAX_AUDIBLE_RATE_HZ
+        if detections and (may_differ or not recording.rate_hz):
+            try:
+                location = export.project.store.audio_file(recording).location
+                axis = read_stored_axis(location, gapless=not recording.is_triggered)
+            except AudioError:
+                if may_differ:
+                    unread.append(recording.file)
+        if not axis.is_plain:
+            detections = [_as_stored(detection, axis) for detection in detections]
+        yield EditorView(recording, detections, axis)
+    if unread:
+        export.result.notes.append(
+            f"The audio of {some(unread)} is not at hand, so times and frequencies are the real "
+            "ones. An editor shows others for a triggered or time-expanded file: plug in the card, "
+            "and export again."
+        )
+
+
+def _as_stored(detection: JudgedDetection, axis: StoredAxis) -> JudgedDetection:
+    start_s, end_s = axis.stored_span_s(detection.start_s, detection.end_s)
+    return replace(detection, start_s=start_s, end_s=end_s)
