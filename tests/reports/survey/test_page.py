@@ -71,7 +71,7 @@ def test_a_stray_date_and_missing_audio_are_named(cards, model, rng):
     page = page_of(run)
     assert "20990101_050000.wav (2099-01-01)" in page
     assert "between 2024-05-01 and 2024-05-03" in page
-    assert "Left out 2 example clips" in page
+    assert "Left out 2 examples" in page
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux allows such names")
