@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 
 from wingbeat.core.errors import LabelError
 from wingbeat.formats.column_choices import Choice, current_choices, mark_used
 from wingbeat.formats.headings import Meanings, heading_words, rank_heading
 from wingbeat.formats.notices import notify
+from wingbeat.formats.numbers import is_blank
 from wingbeat.formats.tables import Document, Table, read_document
 
 IGNORE = "ignore"
@@ -42,7 +43,7 @@ class Columns:
     def sample(self, index: int) -> list[str]:
         """Give a column's first filled cells."""
         cells = (cells[index] for _, cells in self.table.rows())
-        return list(islice(filter(None, cells), _SAMPLED_ROWS))
+        return list(islice(filterfalse(is_blank, cells), _SAMPLED_ROWS))
 
     def unexplained(self, hint: str, cell_hint: str = "") -> list[int]:
         """Give the filled columns that nobody uses, and whose heading or cells fit a pattern."""
@@ -109,8 +110,10 @@ def match_columns(
     for choice in current_choices() if choices is None else choices:
         _apply_choice(columns, choice)
     fits = []
-    for order, (name, meaning) in enumerate(meanings.items()):
-        for index, title in enumerate(table.titles):
+    for index, title in enumerate(table.titles):
+        if title[:1].isdigit():  # most rows that are tried hold data
+            continue
+        for order, (name, meaning) in enumerate(meanings.items()):
             if rank := rank_heading(title, meaning):
                 fits.append((rank, order, index, name))
     ranks = {}
@@ -132,11 +135,14 @@ def find_columns(
     choices: Sequence[Choice] | None = None,
 ) -> Columns | None:
     """Find the header row, below any title, and match it. None means another kind of file."""
+    lone_match = None
     for table in document.possible_tables():
         columns = match_columns(table, meanings, choices)
         if is_enough(columns.indices.keys()) and not _is_split_wrongly(table):
-            return columns
-    return None
+            if len(columns.indices) > 1 or len(meanings) == 1:
+                return columns
+            lone_match = lone_match or columns  # it may be a title, such as "Name: Anna"
+    return lone_match
 
 
 def read_columns(
@@ -181,6 +187,9 @@ def _apply_choice(columns: Columns, choice: Choice) -> None:
         alike = [index for index, title in enumerate(titles) if _key(title) == _key(heading)]
         if chosen and alike:
             index = (exact or alike)[0]
+            # A later choice replaces an earlier one for the same column or meaning.
+            columns.chosen.pop(columns.indices.get(chosen, index), None)
+            columns.indices = {name: i for name, i in columns.indices.items() if i != index}
             columns.chosen[index] = choice
             if chosen != IGNORE:
                 columns.indices[chosen] = index

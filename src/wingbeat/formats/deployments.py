@@ -1,9 +1,10 @@
 """The deployments table: which recorder or folder stood where, when, and on what clock."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import MAXYEAR, datetime, timedelta, timezone, tzinfo
+from datetime import MAXYEAR, UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache
 from pathlib import Path
 from zoneinfo import ZoneInfo, available_timezones
@@ -11,29 +12,24 @@ from zoneinfo import ZoneInfo, available_timezones
 from wingbeat.audio.provenance import parse_offset
 from wingbeat.core.errors import LabelError
 from wingbeat.core.recording import Position
-from wingbeat.formats.numbers import parse_number
-from wingbeat.formats.tables import read_table
+from wingbeat.formats.angles import parse_position, split_position
+from wingbeat.formats.column_choices import Choice, current_choices
+from wingbeat.formats.columns import Columns, read_columns
+from wingbeat.formats.dates import DateReader, at_clock
+from wingbeat.formats.deployment_columns import (
+    MEANINGS,
+    check_columns,
+    hemisphere_in_heading,
+    settle_columns,
+)
+from wingbeat.formats.headings import heading_words
+from wingbeat.formats.notices import notify
+from wingbeat.formats.numbers import is_blank, parse_number
 from wingbeat.formats.text import name_key
 
-_SPELLINGS = {
-    "site": ("site", "sitename", "siteid", "location", "locationname", "station", "plot"),
-    "folder": ("folder", "directory", "dir", "path", "foldername", "card"),
-    "device": ("device", "deviceid", "recorder", "recorderid", "serial", "serialnumber", "unit"),
-    "latitude": ("latitude", "lat", "decimallatitude", "latdd"),
-    "longitude": ("longitude", "lon", "long", "lng", "decimallongitude", "londd", "longdd"),
-    "zone": ("timezone", "tz", "zone", "utcoffset", "offset"),
-    "start": ("start", "startdate", "from", "deployed", "begin", "deploymentstart", "starttime"),
-    "end": ("end", "enddate", "to", "until", "retrieved", "collected", "deploymentend", "endtime"),
-}
-_UNKNOWN = ("", "na", "n/a", "-", "?")
-_DATE = re.compile(
-    r"(?P<first>\d{1,4})(?P<separator>[-/.])(?P<middle>\d\d?)(?P=separator)(?P<last>\d{1,4})"
-    r"(?:[ T](?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?)?"
-)
-_ANGLE = re.compile(
-    r"([NSEW]?) ?([+-]?[\d.,]+(?:E[+-]\d+)?) ?°? ?(?:([\d.,]+) ?['\u2032] ?)?"
-    r"(?:([\d.,]+) ?(?:\"|''|\u2033) ?)?([NSEW]?)"
-)
+_TOTAL = re.compile(r"(?i)((grand |sub-?)?totals?|sum|summe|gesamt)( sites)?:?( \(?\d.*)?")
+_POSITION_CELLS = ("latitude", "longitude", "position", "north_south", "east_west")
+_DATE_CELLS = ("start", "end", "start_time", "end_time")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,23 +51,44 @@ def folder_key(path: str) -> tuple[str, ...]:
     return tuple(name_key(part) for part in re.split(r"[/\\]", path) if part.strip(". "))
 
 
-def read_deployments(path: Path) -> list[Deployment]:
+def read_deployments(path: Path, choices: Sequence[Choice] | None = None) -> list[Deployment]:
     """Read the table. Any fault stops it, since a wrong row could move a whole season's times."""
-    table = read_table(path, lambda headings: bool(set(headings) & set(_SPELLINGS["site"])))
-    if table is None:
-        raise LabelError(f"{path} has no 'site' column. Give a table of sites and their recorders.")
-    columns = table.columns(_SPELLINGS)
-    if ("latitude" in columns) != ("longitude" in columns):
-        raise LabelError(f"{table.path} has only one of latitude and longitude. Add the other.")
-    rows = [(origin, _known_cells(cells, columns)) for origin, cells in table.rows()]
-    dates = [row[name] for _, row in rows for name in ("start", "end") if name in row]
-    day_first = _day_comes_first(dates)
+    columns = read_columns(path, MEANINGS, ["site"], choices)
+    settle_columns(columns)
+    check_columns(columns)
+    columns.accept()
+    rows = _RowReader(columns)
     deployments = []
-    for origin, row in rows:
+    for origin, row in rows.cells:
         try:
-            deployments.append(_deployment(row, origin, day_first))
+            deployments.append(rows.deployment(row, origin))
         except ValueError as error:
             raise LabelError(f"{origin}: {error}. Correct the row.") from error
+    return deployments
+
+
+def chosen_columns(path: Path, earlier: Sequence[Choice]) -> tuple[Choice, ...]:
+    """Give those of the user's choices, earlier or present, that apply to this table."""
+    columns = read_columns(path, MEANINGS, ["site"], [*earlier, *current_choices()])
+    return tuple(columns.chosen.values())
+
+
+def read_unchecked_deployments(path: Path) -> list[Deployment]:
+    """Read a table that a run stored before columns were checked. What is in doubt is left out."""
+    columns = read_columns(path, MEANINGS, ["site"], choices=[])
+    if "zone" in columns.indices:  # the run's times were worked out with it
+        columns.indices.setdefault("timezone", columns.indices["zone"])
+    settle_columns(columns)
+    rows = _RowReader(columns)
+    every_doubt = (*_DATE_CELLS, *_POSITION_CELLS, "timezone")
+    doubts = ((), ("start_time", "end_time"), _POSITION_CELLS, _DATE_CELLS, every_doubt)
+    deployments = []
+    for origin, row in rows.cells:
+        for left_out in doubts:
+            with suppress(ValueError):
+                kept = {name: cell for name, cell in row.items() if name not in left_out}
+                deployments.append(rows.deployment(kept, origin))
+                break
     return deployments
 
 
@@ -96,77 +113,88 @@ def known_zones() -> dict[str, str]:
     return {name.casefold(): name for name in available_timezones() if "/" in name}
 
 
-def _known_cells(cells: list[str], columns: dict[str, int]) -> dict[str, str]:
-    """Name a row's cells, leaving out those such as NA. A site may be called anything."""
-    return {
-        name: cells[index]
-        for name, index in columns.items()
-        if name == "site" or cells[index].casefold() not in _UNKNOWN
-    }
+class _RowReader:
+    """Reads a row in the light of its table's headings and other rows."""
+
+    def __init__(self, columns: Columns) -> None:
+        self._columns = columns
+        self.cells: list[tuple[str, dict[str, str]]] = []
+        for origin, cells in columns.table.rows():
+            row = {name: cells[index] for name, index in columns.indices.items()}
+            known = {name: cell for name, cell in row.items() if not is_blank(cell)}
+            is_placed = "folder" in known or ("start" in known and "latitude" in known)
+            if _TOTAL.fullmatch(row["site"]) and not is_placed:
+                notify(f"{origin}: {row['site']!r} is not a site, so the row was left out.")
+            else:
+                self.cells.append((origin, known | {"site": row["site"]}))  # a site may be "NA"
+        dates = [row.get(name, "") for _, row in self.cells for name in ("start", "end")]
+        self._dates = DateReader(dates, f"{columns.title('start')} {columns.title('end')}")
+
+    def deployment(self, row: dict[str, str], origin: str) -> Deployment:
+        if not row["site"]:
+            raise ValueError("it names no site")
+        start = self._moment(row, "start")
+        end = self._moment(row, "end")
+        zone = parse_zone(row["timezone"]) if "timezone" in row else None
+        offsets = [moment.tzinfo for moment in (start, end) if moment and moment.tzinfo]
+        if offsets and zone is None:
+            zone = offsets[0]
+            message = f"{origin} names no time zone, so its dates' own was taken: {zone}."
+            notify(message, topic=(self._columns.table.path, "zone"))
+        start = _local(start, zone)
+        end = _local(end, zone)
+        if start and end and end <= start:
+            raise ValueError("it ends before it starts")
+        device = name_key(row["device"]).removeprefix("audiomoth ") if "device" in row else None
+        # With nothing else to go by, a site's recordings are in a folder of its name.
+        folder = folder_key(row.get("folder", "" if device else row["site"]))
+        position = self._position(row, origin)
+        return Deployment(origin, row["site"], folder, device, position, zone, start, end)
+
+    def _position(self, row: dict[str, str], origin: str) -> Position | None:
+        if "position" in row:
+            angles = split_position(row["position"])
+        elif "latitude" in row and "longitude" in row:
+            angles = (self._angle(row, "latitude"), self._angle(row, "longitude"))
+        elif "latitude" in row or "longitude" in row:
+            raise ValueError("it has only one of latitude and longitude")
+        else:
+            return None
+        position = parse_position(*angles)
+        if position is None:
+            message = f"{origin}: {', '.join(angles)} was taken to mean that no position is known."
+            notify(message, topic=(self._columns.table.path, angles))
+        return position
+
+    def _angle(self, row: dict[str, str], name: str) -> str:
+        """Join an angle to its hemisphere, which may be in another cell or in the heading."""
+        letter = row.get("north_south" if name == "latitude" else "east_west")
+        return f"{row[name]} {letter or hemisphere_in_heading(self._columns.title(name))}".strip()
+
+    def _moment(self, row: dict[str, str], name: str) -> datetime | None:
+        if name not in row:
+            return None
+        moment, has_clock = self._dates.read_with_precision(row[name])
+        if moment.year == MAXYEAR:  # as databases write "no end"
+            return None
+        if clock := row.get(f"{name}_time"):
+            with_clock = at_clock(moment, clock)
+            if moment.time() not in (with_clock.time(), datetime.min.time()):
+                raise ValueError(f"it has two {name} times, {row[name]!r} and {clock!r}")
+            moment = with_clock.replace(tzinfo=with_clock.tzinfo or moment.tzinfo)
+        elif name == "end" and not has_clock:
+            moment += timedelta(days=1)  # the last day counts whole
+        titles = f"{self._columns.title(name)} {self._columns.title(f'{name}_time')}"
+        if moment.tzinfo is None and {"utc", "gmt"} & set(heading_words(titles)):
+            offset = re.search(r"(?i)(utc|gmt) ?[+-][\d:]+", titles)
+            return moment.replace(tzinfo=parse_zone(offset[0]) if offset else UTC)
+        return moment
 
 
-def _deployment(row: dict[str, str], origin: str, day_first: bool | None) -> Deployment:
-    if not row["site"]:
-        raise ValueError("it names no site")
-    if ("latitude" in row) != ("longitude" in row):
-        raise ValueError("it has only one of latitude and longitude")
-    position = None
-    if "latitude" in row:
-        position = _degrees(row["latitude"], 90, "NS"), _degrees(row["longitude"], 180, "EW")
-    start = _date(row["start"], day_first) if "start" in row else None
-    end = _date(row["end"], day_first) if "end" in row else None
-    if end and end.year == MAXYEAR:  # as databases write "no end"
-        end = None
-    elif end and ":" not in row["end"]:
-        end += timedelta(days=1)  # the last day counts whole
-    if start and end and end <= start:
-        raise ValueError("it ends before it starts")
-    device = name_key(row["device"]).removeprefix("audiomoth ") if "device" in row else None
-    # With nothing else to go by, a site's recordings are in a folder of its name.
-    folder = folder_key(row.get("folder", "" if device else row["site"]))
-    zone = parse_zone(row["zone"]) if "zone" in row else None
-    return Deployment(origin, row["site"], folder, device, position, zone, start, end)
-
-
-def _degrees(cell: str, limit: int, hemispheres: str) -> float:
-    """Read an angle. ``hemispheres`` holds the positive one's letter, then the negative's."""
-    if match := _ANGLE.fullmatch(cell.upper().replace("\u2212", "-")):
-        prefix, degrees, minutes, seconds, suffix = match.groups()
-        hemisphere = prefix + suffix
-        angle = abs(parse_number(degrees))
-        angle += parse_number(minutes or "0") / 60
-        angle += parse_number(seconds or "0") / 3600
-        if hemisphere in ("", *hemispheres) and angle <= limit:
-            return -angle if hemisphere == hemispheres[1] or degrees.startswith("-") else angle
-    raise ValueError(f"{cell!r} is not in degrees from -{limit} to {limit}")
-
-
-def _day_comes_first(cells: list[str]) -> bool | None:
-    """Tell the order of day and month. One date such as 25/03/2024 settles it for the table."""
-    dates = [date for date in map(_DATE.fullmatch, cells) if date and len(date["first"]) < 4]
-    day_first = any(int(date["first"]) > 12 or date["separator"] == "." for date in dates)
-    month_first = any(int(date["middle"]) > 12 for date in dates)
-    return day_first if day_first != month_first else None
-
-
-def _date(cell: str, day_first: bool | None) -> datetime:
-    for pattern in ("%d %B %Y", "%d %b %Y", "%d-%b-%Y", "%B %d, %Y", "%b %d, %Y"):
-        with suppress(ValueError):
-            return datetime.strptime(cell, pattern)
-    date = _DATE.fullmatch(cell)
-    if not date or 4 not in (len(date["first"]), len(date["last"])):
-        raise ValueError(f"{cell!r} is not a date; write it as 2024-05-31 or 2024-05-31 18:00")
-    numbers = [int(digits) for digits in date.group("first", "middle", "last")]
-    if len(date["first"]) == 4:
-        year, month, day = numbers
-    elif day_first or numbers[0] == numbers[1]:
-        day, month, year = numbers
-    elif day_first is None:
-        raise ValueError(f"{cell!r} could have its day or its month first; write 2024-05-31")
-    else:
-        month, day, year = numbers
-    hour, minute, second = (int(digits or 0) for digits in date.group("hour", "minute", "second"))
+def _local(moment: datetime | None, zone: tzinfo | None) -> datetime | None:
+    if moment is None or moment.tzinfo is None:
+        return moment
     try:
-        return datetime(year, month, day, hour, minute, second)
-    except ValueError:
-        raise ValueError(f"there is no date {cell!r}") from None
+        return moment.astimezone(zone).replace(tzinfo=None)
+    except OverflowError:
+        raise ValueError(f"there is no date {moment}") from None

@@ -3,65 +3,56 @@
 One recording's own table needs no ``file``, but then needs times.
 """
 
+import re
 from pathlib import Path
 
-from wingbeat.core.errors import LabelError
 from wingbeat.core.events import BACKGROUND, Annotation
+from wingbeat.formats.columns import Columns, find_columns, match_columns
+from wingbeat.formats.headings import unit_scale
+from wingbeat.formats.label_columns import FILE, MEANINGS, is_header, settle_columns
 from wingbeat.formats.label_sheet import LabelSheet
-from wingbeat.formats.numbers import check_span, parse_number, parse_seconds
+from wingbeat.formats.notices import notify
+from wingbeat.formats.numbers import check_span, is_blank, parse_number, parse_seconds
 from wingbeat.formats.paths import FileFinder
 from wingbeat.formats.tables import Document, Table
 
+FILE_HEADINGS = FILE.spellings.split()  # BRIDGE
 
-def _in_seconds(names: str) -> list[str]:
-    units = ("s", "", "sec", "secs", "seconds", "inseconds", "mmss", "hhmmss", "minsec")
-    return [name + unit for name in names.split() for unit in units]
-
-
-def _in_hertz(*names: str) -> list[str]:
-    units = ("freq", "freqhz", "frequency", "frequencyhz", "hz", "")
-    return [name + unit for name in names for unit in units]
-
-
-FILE_HEADINGS = (  # noqa: SIM905
-    "file filename filepath path audiofile soundfile soundfiles recording wavfile audio audiopath "
-    "audiofilename recordingname"
-).split()
-_SPELLINGS = {
-    "file": FILE_HEADINGS,
-    "label": (  # noqa: SIM905
-        "label species class annotation commonname scientificname labels speciesname speciescode "
-        "classname category taxon tag"
-    ).split(),
-    "start": _in_seconds("start starttime begin begintime onset from"),
-    "end": _in_seconds("end endtime stop stoptime to"),
-    "length": _in_seconds("duration length"),
-    "low": [*_in_hertz("low", "min"), "fmin", "extentstart"],
-    "high": [*_in_hertz("high", "max"), "fmax", "extentend"],
-    "group": ["group"],
-    "fold": ["fold"],
-}
+_BAND_EDGE = re.compile(r"(?i)(.*?) ?(k?hz)?")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
 def read(document: Document) -> LabelSheet | None:
-    table = document.find_table(_is_header)
-    return read_rows(table) if table else None
+    columns = find_columns(document, MEANINGS, is_header)
+    if columns is None:
+        return None
+    settle_columns(columns)
+    columns.accept()
+    return _read_sheet(columns)
 
 
 def read_rows(table: Table) -> LabelSheet:
-    columns = _find_columns(table)
+    """Read a table whose headings are our own, for a format that has none."""
+    columns = match_columns(table, MEANINGS, choices=[])
+    settle_columns(columns)
+    return _read_sheet(columns)
+
+
+def _read_sheet(columns: Columns) -> LabelSheet:
+    table = columns.table
+    numbers = _NumberReader(columns)
     finder = FileFinder(table.path.parent)
     sheet = LabelSheet()
     with_times = set()
     for origin, cells in table.rows():
-        row = {name: cells[index] for name, index in columns.items()}
+        row = {name: cells[index] for name, index in columns.indices.items()}
         file = finder.find(row.get("file", ""))
         if row.get("start"):
             with_times.add((file, row["label"].casefold()))
         try:
             if any(cells[len(table.headings) :]):
                 raise ValueError("it has more cells than the header; quote text that has commas")
-            sheet.annotations.append(_annotation(row, file, origin, table.delimiter == ","))
+            sheet.annotations.append(_annotation(row, file, origin, numbers))
         except ValueError as error:
             sheet.add_bad_row(origin, error, file)
 
@@ -76,65 +67,69 @@ def read_rows(table: Table) -> LabelSheet:
     return sheet
 
 
-def _is_header(headings: list[str]) -> bool:
-    found = {name for name, spellings in _SPELLINGS.items() if set(spellings) & set(headings)}
-    has_start = "start" in found or "time" in headings
-    has_times = {"start", "end"} <= found or (has_start and "length" in found)
-    return "label" in found and ("file" in found or has_times)
+class _NumberReader:
+    """Reads cells as seconds and hertz, in the light of their headings and the other cells."""
 
+    def __init__(self, columns: Columns) -> None:
+        self._table = columns.table
+        self._scales = {name: unit_scale(columns.title(name)) for name in columns.indices}
+        edges = [columns.indices[name] for name in ("low", "high") if name in columns.indices]
+        cells = [cell for index in edges for cell in columns.sample(index)]
+        with_comma = [cell for cell in cells if re.fullmatch(r"\d+,\d+", cell)]
+        self._has_decimal_comma = not all(map(_THOUSANDS.fullmatch, with_comma))
+        self._has_decimal_point = any(re.search(r"\d\.\d", cell) for cell in cells)
 
-def _find_columns(table: Table) -> dict[str, int]:
-    columns = table.columns(_SPELLINGS)
-    if "file" not in columns:  # as Sonic Visualiser names it; beside files it is the time of day
-        columns = table.columns({"start": ["time"]}) | columns
-    elif "start" in columns:  # as in onset and offset; alone it could as well be a start
-        columns = table.columns({"end": _in_seconds("offset")}) | columns
-    if "end" in columns or "start" not in columns:  # it may be the recording's own length
-        columns.pop("length", None)
-    has_start = "start" in columns
-    has_end = "end" in columns or "length" in columns
-    # Times under a heading that is passed over would turn into whole-file labels.
-    seems_timed = any(name.startswith(("start", "begin", "onset")) for name in table.headings)
-    if has_start != has_end or (seems_timed and not has_start):
-        raise LabelError(
-            f"{table.path} seems to have times, but not both a start and an end in seconds. "
-            "Name those columns start_s and end_s."
+    def seconds(self, row: dict[str, str], name: str) -> float:
+        cell = row[name]
+        value = parse_seconds(cell, comma_may_group=self._table.delimiter == ",")
+        return (
+            value
+            if ":" in cell or self._scales[name] == 1
+            else round(value * self._scales[name], 9)
         )
-    for index in columns.values():
-        heading = table.headings[index]
-        if table.headings.count(heading) > 1:
-            raise LabelError(f"{table.path} has two {heading!r} columns. Remove one.")
-    return columns
+
+    def hertz(self, row: dict[str, str], name: str, origin: str) -> float | None:
+        """Read a band's edge. It only guides training, so a bad cell costs no label."""
+        edge = _BAND_EDGE.fullmatch(row.get(name, ""))
+        if edge is None or is_blank(edge[0]):
+            return None
+        number, unit = edge.groups()
+        scale = unit_scale(f"edge ({unit})") if unit else self._scales[name]
+        is_decimal = self._has_decimal_comma or scale != 1
+        if self._has_decimal_point and not is_decimal and _THOUSANDS.fullmatch(number):
+            number = number.replace(",", "")
+        try:
+            return scale * parse_number(number, comma_may_group=not is_decimal)
+        except ValueError as error:
+            notify(
+                f"{origin}: {error}. That frequency, and any other like it, was not used. "
+                "The labels were kept. Write frequencies in plain digits, such as 1200.",
+                topic=(self._table.path.parent, "band"),
+            )
+            return None
 
 
 def _annotation(
-    row: dict[str, str], file: Path | None, origin: str, comma_may_group: bool
+    row: dict[str, str], file: Path | None, origin: str, numbers: _NumberReader
 ) -> Annotation:
     if file is None and "file" in row:
         raise ValueError("it names no file")
     if not row["label"] and "file" in row:
         raise ValueError("it has no label; write 'background' for a file with no target")
+    end_name = "duration" if "duration" in row else "end"
     start = row.get("start")
-    end = row.get("end") or row.get("length")
+    end = row.get(end_name)
     start_s = end_s = None
     if start and end:
-        start_s = parse_seconds(start, comma_may_group=comma_may_group)
-        end_s = parse_seconds(end, comma_may_group=comma_may_group)
-        if "length" in row:
+        start_s = numbers.seconds(row, "start")
+        end_s = numbers.seconds(row, end_name)
+        if end_name == "duration":
             end_s = round(start_s + end_s, 9)
         check_span(start_s, end_s)
     elif start or end or "file" not in row:
         raise ValueError("it lacks one of its two times")
-    low_hz = _hertz(row.get("low"))
-    high_hz = _hertz(row.get("high"))
+    low_hz = numbers.hertz(row, "low", origin)
+    high_hz = numbers.hertz(row, "high", origin)
     group = row.get("group") or None
     fold = row.get("fold") or None
     return Annotation(start_s, end_s, row["label"], file, low_hz, high_hz, group, fold, origin)
-
-
-def _hertz(cell: str | None) -> float | None:
-    """Read a band's edge. It only guides training, so a cell such as NA costs no label."""
-    try:
-        return parse_number(cell, comma_may_group=True) if cell else None
-    except ValueError:
-        return None

@@ -6,6 +6,12 @@ import re
 _is_plain_number = re.compile(r"[0-9]{1,30}(?:\.[0-9]*)?").fullmatch
 _GROUPED_THOUSANDS = re.compile(r"\d{1,3}(?:([,.'\u2019])\d{3})(?:\1\d{3})*(?!\1)[.,]\d+")
 _CLOCK = re.compile(r"(?:(\d{1,9}):)?(\d{1,9}):([0-5]?\d(?:[.,]\d+)?)")
+_BLANKS = ("", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "?", "-", "\u2013", "\u2014")
+
+
+def is_blank(cell: str) -> bool:
+    """Tell an empty cell, or one such as NA."""
+    return cell.casefold() in _BLANKS
 
 
 def parse_number(cell: str, *, comma_may_group: bool = False) -> float:

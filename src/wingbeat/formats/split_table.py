@@ -3,24 +3,25 @@
 from pathlib import Path
 
 from wingbeat.core.errors import LabelError
-from wingbeat.formats.label_table import FILE_HEADINGS
+from wingbeat.formats.columns import read_columns
+from wingbeat.formats.label_columns import FILE
 from wingbeat.formats.paths import FileFinder
-from wingbeat.formats.tables import read_table
 
 _IS_TEST = {"train": False, "training": False, "test": True, "testing": True}
 
 
 def read_splits(path: Path) -> dict[str, dict[Path, bool]]:
     """Give, for each split, whether each file in it is tested. An empty cell leaves a file out."""
-    table = read_table(path, lambda headings: bool(set(headings) & set(FILE_HEADINGS)))
-    if table is None:
-        raise LabelError(f"{path} has no 'file' column. Give a table of files and their splits.")
-    file_column = table.columns({"file": FILE_HEADINGS})["file"]
+    columns = read_columns(path, {"file": FILE}, ["file"])
+    table = columns.table
+    file_column = columns.indices["file"]
     rows = list(table.rows())
     finder = FileFinder(path.parent)
     splits = {}
     for column, heading in enumerate(table.headings):
-        if not any(cells[column].casefold() in _IS_TEST for _, cells in rows):
+        if column in columns.chosen or not any(
+            cells[column].casefold() in _IS_TEST for _, cells in rows
+        ):
             continue
         split: dict[Path, bool] = {}
         for origin, cells in rows:
@@ -35,7 +36,9 @@ def read_splits(path: Path) -> dict[str, dict[Path, bool]]:
                 )
             if split.setdefault(file, is_test) != is_test:
                 raise LabelError(f"{origin}: {file.name} is on both sides of {heading}. Keep one.")
+        columns.indices[f"split {len(splits) + 1}"] = column
         splits[f"{heading} (column {column + 1})" if heading in splits else heading] = split
     if not splits:
-        raise LabelError(f"{path} has no column of 'train' and 'test'. Add one for each split.")
+        raise columns.error("has no column of 'train' and 'test'", "Add one for each split.")
+    columns.accept()
     return splits

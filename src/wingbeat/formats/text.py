@@ -7,6 +7,7 @@ import unicodedata
 from pathlib import Path
 
 from wingbeat.core.errors import Cause, LabelError
+from wingbeat.formats.notices import notify
 
 MAX_TABLE_BYTES = 256 << 20
 MAX_TABLE_ROWS = 2_000_000
@@ -18,7 +19,7 @@ logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # our error s
 
 
 def read_text(path: Path) -> str:
-    """Read a file in UTF-8, UTF-16 or Windows-1252."""
+    """Read a file in UTF-8, UTF-16 or Windows-1252, and say so if it is not UTF-8."""
     # It tries encodings in order. Statistical detectors misread short tables with one accent.
     from bs4 import UnicodeDammit  # slow to import, and most scans read no table
 
@@ -35,8 +36,23 @@ def read_text(path: Path) -> str:
         return ""
     decoded = UnicodeDammit(raw, user_encodings=["utf-8", "cp1252"])
     if decoded.original_encoding not in _ENCODINGS or decoded.contains_replacement_characters:
-        raise LabelError(f"{path} is not text. Save it as CSV in UTF-8.")
-    return decoded.unicode_markup or ""
+        raise LabelError(f"{path} is not text in UTF-8. Save it as CSV UTF-8.")
+    text = decoded.unicode_markup or ""
+    if decoded.original_encoding != "utf-8":
+        _report_encoding(path, text, is_guess=decoded.original_encoding == "cp1252")
+    return text
+
+
+def _report_encoding(path: Path, text: str, *, is_guess: bool) -> None:
+    message = f"{path} is not UTF-8. It was read as "
+    if is_guess:
+        example = re.search(r"\w{0,20}[^\0-\x7f][^\s,;]{0,20}", text)
+        message += "western European text (Windows-1252), which is a guess"
+        message += f" and gives {example[0]!r}" if example else ""
+    else:
+        message += "UTF-16"
+    remedy = "If letters look wrong, save it as CSV UTF-8."
+    notify(f"{message}. {remedy}", topic=(path.parent, path.suffix, is_guess))
 
 
 def tidy(cell: str) -> str:

@@ -48,9 +48,8 @@ def _cell_text(cell: Any) -> str:
     if isinstance(value, timedelta):
         minutes, seconds = divmod(round(value.total_seconds(), 3), 60)
         # Excel takes a typed 1:30 for an hour and a half, but shows it as it was typed.
-        if "s" not in cell.number_format.lower():
-            return f"{minutes // 60:.0f}:{minutes % 60:02.0f}"
-        return f"{minutes:.0f}:{seconds:06.3f}"
+        shown = f"{minutes // 60:.0f}:{minutes % 60:02.0f}"
+        return f"{shown}:{seconds:06.3f}" if "s" in cell.number_format.lower() else shown
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     if isinstance(value, datetime):

@@ -2,7 +2,8 @@
 
 import re
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from os import PathLike
@@ -14,7 +15,14 @@ from wingbeat.audio.listing import Listing, split_location
 from wingbeat.audio.locations import is_url, open_location
 from wingbeat.core.atomic import write_atomically
 from wingbeat.core.errors import Cause, LabelError
-from wingbeat.formats.deployments import Deployment, read_deployments
+from wingbeat.formats.column_choices import Choice
+from wingbeat.formats.deployments import (
+    Deployment,
+    chosen_columns,
+    read_deployments,
+    read_unchecked_deployments,
+)
+from wingbeat.formats.notices import reading_a_copy
 from wingbeat.formats.text import MAX_TABLE_BYTES
 from wingbeat.project.folder.catalogue import Catalogue
 from wingbeat.project.folder.records import Card, TableCopy
@@ -57,8 +65,13 @@ def read_listed_tables(listing: Listing, table: str | PathLike[str] | None) -> l
         return [row for copy in copies for row in read_copy(copy, Path(scratch))]
 
 
-def copy_table(path: str, folder: Path, *, is_named: bool) -> TableCopy:
-    """Check a table and keep it in ``folder``. Raises LabelError."""
+def copy_table(
+    path: str, folder: Path, *, is_named: bool, columns: Sequence[Choice] | None = None
+) -> TableCopy:
+    """Check a table and keep it in ``folder``. Raises LabelError.
+
+    ``columns`` are the user's earlier choices for it, over which those of today win.
+    """
     try:
         with open_location(path) as file:
             content = file.read(MAX_TABLE_BYTES + 1)
@@ -66,26 +79,40 @@ def copy_table(path: str, folder: Path, *, is_named: bool) -> TableCopy:
         message = f"{path} cannot be read: {error.strerror or error}. Check its name."
         raise LabelError(message, Cause.UNREACHABLE) from error
     name = f"deployments-{xxhash.xxh3_64_hexdigest(content)}{Path(path).suffix}"
-    copy = TableCopy(path, name, is_named)
-    if not (folder / name).exists():
+    is_new = not (folder / name).exists()
+    if is_new:
         with write_atomically(folder / name) as file:
             file.write(content)
     try:
-        read_copy(copy, folder)
+        with _naming_the_original(folder / name, path, quietly=False):
+            choices = chosen_columns(folder / name, columns or ())
+            read_deployments(folder / name, choices)
     except LabelError:
-        (folder / name).unlink(missing_ok=True)
+        if is_new:  # otherwise the run still needs it
+            (folder / name).unlink(missing_ok=True)
         raise
-    return copy
+    return TableCopy(path, name, is_named, choices)
 
 
 def read_copy(table: TableCopy, folder: Path) -> list[Deployment]:
-    """Messages name the user's table, not our copy."""
-    copy = str(folder / table.copy)
+    """Read a table as it was read when the run took it."""
+    copy = folder / table.copy
+    with _naming_the_original(copy, table.path, quietly=True):
+        if table.columns is None:
+            rows = read_unchecked_deployments(copy)
+        else:
+            rows = read_deployments(copy, table.columns)
+    return [replace(row, origin=row.origin.replace(str(copy), table.path)) for row in rows]
+
+
+@contextmanager
+def _naming_the_original(copy: Path, original: str, *, quietly: bool) -> Iterator[None]:
+    """Make messages name the user's table, not our copy."""
     try:
-        rows = read_deployments(Path(copy))
+        with reading_a_copy(str(copy), original, quietly=quietly):
+            yield
     except LabelError as error:
-        raise LabelError(str(error).replace(copy, table.path), error.cause) from error
-    return [replace(row, origin=row.origin.replace(copy, table.path)) for row in rows]
+        raise LabelError(str(error).replace(str(copy), original), error.cause) from error
 
 
 class CardDeployments:
