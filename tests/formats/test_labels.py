@@ -69,7 +69,7 @@ def test_a_bad_row_is_reported_by_line_and_the_rest_are_kept(read, row, cause):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("file,start_ms,end_ms,label\na.wav,1000,2000,wren\n", "start_s and end_s"),
+        ("file,start_sample,end_sample,label\na.wav,1000,2000,wren\n", "start_s and end_s"),
         ("file,start_s,label\na.wav,1,wren\n", "start_s and end_s"),
         ("file,label,label\na.wav,wren,robin\n", "two 'label' columns"),
         ('file,label\na.wav,"wren\nb.wav,robin\n', "quotation marks"),

@@ -28,3 +28,17 @@ def test_a_missing_table_is_unreachable(tmp_path):
     with pytest.raises(LabelError, match="cannot be read") as caught:
         read_text(tmp_path / "gone.csv")
     assert caught.value.cause is Cause.UNREACHABLE
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("pěnkava", "cp1250"), ("ウグイス", "cp932")])
+def test_a_guessed_encoding_is_said(tmp_path, caplog, word, encoding):
+    (tmp_path / "a.csv").write_bytes(word.encode(encoding))
+    assert repr(read_text(tmp_path / "a.csv")) in caplog.text
+    assert "save it as CSV UTF-8" in caplog.text
+
+
+@pytest.mark.parametrize("content", [b"wren", "\ufeffpěnkava".encode()])
+def test_nothing_is_said_of_utf_8(tmp_path, caplog, content):
+    (tmp_path / "a.csv").write_bytes(content)
+    read_text(tmp_path / "a.csv")
+    assert not caplog.text

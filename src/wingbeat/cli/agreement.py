@@ -27,6 +27,7 @@ def agreement(
     seed: options.Seed = 0,
     include_seen: options.IncludeSeen = False,
     output: options.Folder = None,
+    columns: options.Columns = None,
 ) -> None:
     """Set people's labels against each other and a model."""
     from wingbeat.workflows import agreement as workflow

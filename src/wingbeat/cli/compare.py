@@ -30,6 +30,7 @@ def compare(
     background: options.Background = None,
     seed: options.Seed = 0,
     output: options.Folder = None,
+    columns: options.Columns = None,
 ) -> None:
     """Test several recipes on the same splits."""
     from wingbeat.workflows import evaluate as workflow

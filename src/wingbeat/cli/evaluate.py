@@ -20,6 +20,7 @@ def evaluate(
     seed: options.Seed = 0,
     include_seen: options.IncludeSeen = False,
     output: options.Folder = None,
+    columns: options.Columns = None,
 ) -> None:
     """Test a saved model, or a recipe on splits."""
     from wingbeat.workflows import evaluate as workflow

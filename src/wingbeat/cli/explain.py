@@ -15,6 +15,7 @@ def explain(
     settings_file: options.SettingsFile = None,
     seed: options.Seed = 0,
     output: options.Folder = None,
+    column_choices: options.Columns = None,
 ) -> None:
     """Show which frequencies a model listens to."""
     from wingbeat.workflows import explain as workflow

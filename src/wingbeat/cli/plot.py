@@ -28,6 +28,7 @@ def recording(
     start: Annotated[float, typer.Option(help="In seconds.")] = 0.0,
     end: Annotated[float | None, typer.Option(help="The default is 30 s after the start.")] = None,
     output: Picture = Path("wingbeat-recording.png"),
+    columns: options.Columns = None,
 ) -> None:
     """Draw waveform, spectrogram and scalogram, with labels and scores."""
     from wingbeat.workflows.plot import plot_recording
@@ -66,7 +67,11 @@ def filters(
 
 
 @app.command()
-def classes(data: options.Data, output: Picture = Path("wingbeat-classes.png")) -> None:
+def classes(
+    data: options.Data,
+    output: Picture = Path("wingbeat-classes.png"),
+    columns: options.Columns = None,
+) -> None:
     """Draw how much of each class the labels hold."""
     from wingbeat.workflows.plot import plot_classes
 

@@ -25,6 +25,7 @@ def retrain(
     ] = None,
     recipe: options.Recipe = None,
     seed: options.Seed = 0,
+    column_choices: options.Columns = None,
 ) -> None:
     """Train a new model on a run's verdicts, and compare it with the one in use."""
     from wingbeat.project.folder.store import MODELS

@@ -35,6 +35,7 @@ def tune(
             metavar="DIR", help="Write and resume here. The default is wingbeat-tuning-R."
         ),
     ] = None,
+    column_choices: options.Columns = None,
 ) -> None:
     """Search for a recipe's best settings."""
     from wingbeat.reports.evaluation.tables import LEVEL_TITLES, METRIC_TITLES, format_number

@@ -48,6 +48,8 @@ def _degrees(cell: str, name: str, limit: int, hemispheres: str) -> float:
     text = _MARK_WORDS.sub(" ", _LETTERED_SECONDS.sub(r"\1 ", text))
     letters = {word[0].upper() for word in _HEMISPHERE.findall(text)}
     text = re.sub(r"^([+-]?)(?=[.,]\d)", r"\g<1>0", _HEMISPHERE.sub(" ", text).strip())
+    if re.fullmatch(r"-?\d{4,}(?:[.,]\d+)?", text):
+        raise ValueError(f"{cell!r} is not in degrees; convert a grid such as UTM to degrees")
     try:
         # The parser would take any text with digits in it, such as a grid reference.
         if not _ANGLE.fullmatch(text):
@@ -61,8 +63,5 @@ def _degrees(cell: str, name: str, limit: int, hemispheres: str) -> float:
     if len(letters) > 1 or (angle < 0 and hemispheres[0] in letters):
         raise ValueError(f"{cell!r} could be {' or '.join(hemispheres)}; give a sign or a letter")
     if abs(angle) > limit:
-        raise ValueError(
-            f"{cell!r} is not in degrees from -{limit} to {limit}; "
-            "convert metres of a grid such as UTM to latitude and longitude"
-        )
+        raise ValueError(f"{cell!r} is not in degrees from -{limit} to {limit}")
     return -abs(angle) if hemispheres[1] in letters else angle

@@ -70,6 +70,7 @@ _DATE_CELL = (
 _CLOCK_CELL = r"(?i)\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?"
 _ANGLE_CELL = r"[+-]?\d{1,3}[.,]\d{4,}|.*\d ?[°º] ?\d.*"
 _ZONE_CELL = r"(UTC|GMT) ?([+-].*)?|(Africa|America|Asia|Atlantic|Australia|Europe|Pacific)/.+"
+_OTHER_DIRECTIONS = "aspect|facing|orientation|exposure|bearing|wind|zone|region|area|block|side"
 _SEEMS_A_ZONE = re.compile(r"[+\u2212-]\d.*|(?i:utc|gmt).*|Z|[A-Z]{2,4}T|[A-Za-z]{2,}/\D+|\d+:\d\d")
 
 
@@ -170,8 +171,8 @@ def _check_parts_of_angles(columns: Columns) -> None:
     ):
         cells = columns.sample(columns.indices[angle])
         if hemisphere not in columns.indices and not any(re.search("[-NSEW]", c) for c in cells):
-            slopes = columns.unexplained("aspect|facing|orientation|exposure|bearing|wind")
-            doubtful = [i for i in columns.unexplained("hemi\\w*", letters) if i not in slopes]
+            others = columns.unexplained(_OTHER_DIRECTIONS)
+            doubtful = [i for i in columns.unexplained("hemi\\w*", letters) if i not in others]
             if doubtful:
                 raise columns.doubt(hemisphere, doubtful)
         minutes = columns.unexplained("min|mins|minutes?")

@@ -9,14 +9,12 @@ from pathlib import Path
 from wingbeat.core.events import BACKGROUND, Annotation
 from wingbeat.formats.columns import Columns, find_columns, match_columns
 from wingbeat.formats.headings import unit_scale
-from wingbeat.formats.label_columns import FILE, MEANINGS, is_header, settle_columns
+from wingbeat.formats.label_columns import MEANINGS, is_header, settle_columns
 from wingbeat.formats.label_sheet import LabelSheet
 from wingbeat.formats.notices import notify
 from wingbeat.formats.numbers import check_span, is_blank, parse_number, parse_seconds
 from wingbeat.formats.paths import FileFinder
 from wingbeat.formats.tables import Document, Table
-
-FILE_HEADINGS = FILE.spellings.split()  # BRIDGE
 
 _BAND_EDGE = re.compile(r"(?i)(.*?) ?(k?hz)?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")

@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
@@ -15,7 +15,6 @@ from wingbeat.audio.listing import Listing, split_location
 from wingbeat.audio.locations import is_url, open_location
 from wingbeat.core.atomic import write_atomically
 from wingbeat.core.errors import Cause, LabelError
-from wingbeat.formats.column_choices import Choice
 from wingbeat.formats.deployments import (
     Deployment,
     chosen_columns,
@@ -66,11 +65,11 @@ def read_listed_tables(listing: Listing, table: str | PathLike[str] | None) -> l
 
 
 def copy_table(
-    path: str, folder: Path, *, is_named: bool, columns: Sequence[Choice] | None = None
+    path: str, folder: Path, *, is_named: bool, earlier: Iterable[TableCopy | None] = ()
 ) -> TableCopy:
     """Check a table and keep it in ``folder``. Raises LabelError.
 
-    ``columns`` are the user's earlier choices for it, over which those of today win.
+    The columns that the user chose for an ``earlier`` copy of it still hold, unless chosen anew.
     """
     try:
         with open_location(path) as file:
@@ -79,13 +78,14 @@ def copy_table(
         message = f"{path} cannot be read: {error.strerror or error}. Check its name."
         raise LabelError(message, Cause.UNREACHABLE) from error
     name = f"deployments-{xxhash.xxh3_64_hexdigest(content)}{Path(path).suffix}"
+    remembered = {table.path: table.columns for table in earlier if table}.get(path)
     is_new = not (folder / name).exists()
     if is_new:
         with write_atomically(folder / name) as file:
             file.write(content)
     try:
         with _naming_the_original(folder / name, path, quietly=False):
-            choices = chosen_columns(folder / name, columns or ())
+            choices = chosen_columns(folder / name, remembered or ())
             read_deployments(folder / name, choices)
     except LabelError:
         if is_new:  # otherwise the run still needs it
