@@ -8,15 +8,10 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
-from pathlib import PurePath
 
-from wingbeat.audio import recorders, triggered, wav
-from wingbeat.audio.locations import open_location
-from wingbeat.audio.riff import read_riff
 from wingbeat.audio.source import open_audio
+from wingbeat.audio.triggered import MARKER_SAMPLES
 from wingbeat.core.recording import Span
-
-_COUNT_SAMPLES = triggered.BLOCK_BYTES // 2
 
 
 @dataclass(frozen=True)
@@ -76,40 +71,28 @@ def read_stored_axis(path: str | PathLike[str], *, gapless: bool = False) -> Sto
 
     Only the header is read, unless the file may be triggered and is not known to be ``gapless``.
     """
-    dropped: list[tuple[int, int]] = []
-    with open_audio(path) as source, open_location(path) as file:
-        riff = read_riff(file)
-        layout = wav.describe(riff) if riff else None
-        if not (riff and layout):
-            return StoredAxis(real_duration_s=source.expected_s, real_rate_hz=source.rate_hz)
-        samples = layout.frames
-        is_audiomoth = recorders.from_chunks(riff.chunks).is_audiomoth
-        if not gapless and (is_audiomoth or PurePath(path).stem.endswith("T")):
-            samples = 0
-            for block in wav.read_blocks(file, layout, lambda n: dropped.append((samples, n))):  # noqa: B023
-                samples += block.shape[1]
-    real_gaps_s, stored_gaps_s = _gaps_s(dropped, source.rate_hz)
-    expansion = source.rate_hz / layout.rate_hz
-    return StoredAxis(
-        expansion, real_gaps_s, stored_gaps_s, samples / source.rate_hz, source.rate_hz
-    )
+    with open_audio(path, gapless=gapless) as source:
+        duration_s = source.expected_s
+        if source.may_be_triggered:
+            duration_s = sum(map(len, source)) / source.rate_hz
+    real_gaps_s, stored_gaps_s = _gaps_s(source.dropped_silences, MARKER_SAMPLES / source.rate_hz)
+    return StoredAxis(source.expansion, real_gaps_s, stored_gaps_s, duration_s, source.rate_hz)
 
 
-def _gaps_s(dropped: list[tuple[int, int]], rate_hz: int) -> tuple[list[Span], list[Span]]:
-    """Give the gaps in real time and as stored. Counts that follow one another are one gap."""
+def _gaps_s(silences_s: list[Span], marker_s: float) -> tuple[list[Span], list[Span]]:
+    """Give the gaps in real time and as stored. Silences that follow one another are one gap."""
     real_gaps_s: list[Span] = []
     stored_gaps_s: list[Span] = []
-    saved_samples = 0
-    for first_sample, samples in dropped:
-        real_start_s = first_sample / rate_hz
-        stored_start_s = (first_sample - saved_samples) / rate_hz
-        if real_gaps_s and real_gaps_s[-1][1] == real_start_s:
+    saved_s = 0.0
+    for start_s, end_s in silences_s:
+        real_start_s = start_s
+        stored_start_s = start_s - saved_s
+        if real_gaps_s and start_s - real_gaps_s[-1][1] < marker_s / MARKER_SAMPLES / 2:
             real_start_s = real_gaps_s.pop()[0]
             stored_start_s = stored_gaps_s.pop()[0]
-        saved_samples += samples - _COUNT_SAMPLES
-        end_sample = first_sample + samples
-        real_gaps_s.append((real_start_s, end_sample / rate_hz))
-        stored_gaps_s.append((stored_start_s, (end_sample - saved_samples) / rate_hz))
+        saved_s += end_s - start_s - marker_s
+        real_gaps_s.append((real_start_s, end_s))
+        stored_gaps_s.append((stored_start_s, end_s - saved_s))
     return real_gaps_s, stored_gaps_s
 
 

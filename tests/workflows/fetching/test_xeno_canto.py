@@ -42,6 +42,7 @@ def archive(tmp_path, rng):
         def entry(self, number):
             return {
                 "id": str(number),
+                **server.names.get(number, {}),
                 "rec": f"=Recordist {number % 100 // 2}",
                 "lic": "//creativecommons.org/licenses/by-nc-sa/4.0/",
                 "file": "" if number == 100 else f"//{self.headers['Host']}/{number}/download",
@@ -55,6 +56,7 @@ def archive(tmp_path, rng):
 
     with HTTPServer(("127.0.0.1", 0), Archive) as server:
         server.asked = []
+        server.names = {}
         server.busy_at = {2}
         server.url = f"http://127.0.0.1:{server.server_port}/api/3/recordings"
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -85,6 +87,16 @@ def test_a_training_folder_comes_with_credits_and_resumes(archive, tmp_path):
     before = len(archive.asked)
     assert fetch(archive, tmp_path / "xc").downloaded == 0
     assert len(archive.asked) == before
+
+
+@pytest.mark.filterwarnings("ignore:XC103")
+def test_a_species_whose_name_only_starts_the_same_is_left_out(archive, tmp_path):
+    archive.names[101] = {"gen": "Parus", "sp": "majoroides"}
+    archive.names[104] = {"gen": "Parus", "sp": "major", "ssp": "newtoni"}
+    with pytest.warns(wingbeat.WingbeatWarning, match="also gave Parus majoroides: left out"):
+        fetch(archive, tmp_path / "xc")
+    fetched = {file.stem for file in (tmp_path / "xc/Parus_major").iterdir()}
+    assert fetched == {"XC104", "XC105", "XC106", "XC107"}
 
 
 @pytest.mark.filterwarnings("ignore:XC103")
