@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
-from wingbeat.audio.provenance import from_name
+from wingbeat.audio.file_names import from_name
 from wingbeat.audio.stored_axis import PLAIN_AXIS, StoredAxis, read_stored_axis
 from wingbeat.core.errors import AudioError
 from wingbeat.core.events import Detection
