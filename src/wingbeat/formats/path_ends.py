@@ -38,6 +38,11 @@ def split_path(path: str) -> list[str]:
     return [part for part in re.split(r"[/\\]", path) if part not in ("", ".")]
 
 
+def name_stem(path: str) -> str:
+    """Give a file's name as paths are matched: without its case and its audio suffix."""
+    return _Path.of(path).parts[-1]
+
+
 def match_paths(written: Iterable[str], known: Iterable[tuple[str, str]]) -> PathMatches:
     """Match paths with ``known`` pairs of a path and a key, whatever their case and suffix."""
     wanted = {path: _Path.of(path) for path in written}

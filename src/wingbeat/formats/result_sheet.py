@@ -8,7 +8,6 @@ from pathlib import Path
 from wingbeat.core.events import Detection
 from wingbeat.core.recording import Position, Recording
 
-SOUND = "sound"
 UNNAMED_AUTHOR = "imported"
 
 
@@ -28,8 +27,9 @@ class Answer:
 class ResultRecording:
     """A recording that results speak of. What they do not state stays empty or 0.
 
-    ``path`` is as the program wrote it. Where the results name no recording, it is made from
-    their own path, and ``is_named_by_table`` is set. A detection with no score has NaN.
+    ``path`` is as the program wrote it, and ``location`` is fuller, if more is known. Where the
+    results name no folder, that of their own file stands in, and ``is_named_by_table`` is set.
+    A detection with no score has NaN.
     """
 
     path: str
@@ -41,6 +41,7 @@ class ResultRecording:
     recorded_s: float = 0.0
     detections: list[Detection] = field(default_factory=list)
     answers: list[Answer] = field(default_factory=list)
+    location: str = ""
     is_named_by_table: bool = False
 
 
@@ -54,7 +55,7 @@ class ResultSheet:
     """
 
     program: str
-    medium: str = SOUND
+    medium: str = "sound"
     recordings: dict[str, ResultRecording] = field(default_factory=dict)
     labels: list[str] = field(default_factory=list)
     is_on_stored_axis: bool = False

@@ -30,7 +30,7 @@ IMPORTED_FILE = "imported.json"
 _NO_AUDIO = "is known only from imported results, so its length and effort are unknown"
 
 
-class ImportedRecording(Struct, omit_defaults=True):
+class ImportedRecording(Struct, frozen=True, omit_defaults=True):
     """``site`` is one that the results state, and ``folder`` stands in for it.
 
     ``named_by`` is the program that first named it. ``stored_axis_sets`` are the ids of the sets

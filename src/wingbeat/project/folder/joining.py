@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
+
+from msgspec import structs
 
 from wingbeat.audio.file_names import from_name
 from wingbeat.audio.stored_axis import PLAIN_AXIS, StoredAxis, read_stored_axis
@@ -18,17 +20,64 @@ from wingbeat.project.folder.deployment_tables import names_no_site
 from wingbeat.project.folder.imported import ImportedRecording
 from wingbeat.project.folder.records import SKIPPED, SeenFile
 
+if TYPE_CHECKING:
+    from wingbeat.project.folder.store import FolderStore
+
 Timed = TypeVar("Timed", Detection, Verdict, Answer)
 
 
-def find_audio(
-    waiting: list[ImportedRecording], catalogue: Catalogue, named: set[str] | None = None
+def join_audio(
+    store: "FolderStore", imported: dict[str, ImportedRecording], named: set[str] | None = None
 ) -> PathMatches:
-    """Match recordings, by location, with the keys of a catalogue's.
+    """Give results and verdicts to the audio that they are of, and note it in ``imported``.
 
     ``named`` are the locations of the audio that the user gave for them. Without it, a name
-    alone proves too little: recorders on one schedule give their files the same names.
+    alone proves too little: recorders on one schedule give their files the same names. Until
+    ``imported`` is saved, doing it again changes nothing.
     """
+    catalogue = store.current_catalogue()
+    sounds = [item for item in imported.values() if not item.is_camera]
+    if not catalogue.files or all(item.audio_key for item in sounds):
+        return PathMatches()
+    matches = _find_audio(sounds, catalogue, named)
+    verdicts = defaultdict(list)
+    for verdict in store.verdicts():
+        verdicts[verdict.recording].append(verdict)
+    moved = []
+    for digest, item in imported.items():
+        match = matches.found.get(item.location)
+        if item.audio_key or item.is_camera or match is None:
+            continue
+        seen = counting_file(catalogue, match.key)
+        axis = axis_of(seen) if item.stored_axis_sets else PLAIN_AXIS
+        _move_results(store, item, seen, axis)
+        done = {verdict.id for verdict in verdicts[seen.key]}
+        moved += [
+            replace(verdict, recording=seen.key, digest=seen.digest, file=seen.name)
+            for verdict in in_real_time(verdicts[item.key], axis)
+            if verdict.id not in done
+        ]
+        imported[digest] = structs.replace(item, audio_key=seen.key)
+    store.add_verdicts(moved)
+    return matches
+
+
+def _move_results(
+    store: "FolderStore", item: ImportedRecording, seen: SeenFile, axis: StoredAxis
+) -> None:
+    for detection_set in store.detection_sets():
+        detections = store.detections_of(detection_set.id, item.digest)
+        if detections is None:
+            continue
+        if detection_set.id in item.stored_axis_sets:
+            detections = in_real_time(detections, axis)
+        store.merge_result(detection_set.id, seen.digest, within(detections, seen.duration_s))
+        store.current_catalogue()  # another path may lead to the same audio
+
+
+def _find_audio(
+    waiting: list[ImportedRecording], catalogue: Catalogue, named: set[str] | None
+) -> PathMatches:
     known = [(seen.location, seen.key) for seen in catalogue.files]
     known += [(file.location, "") for file in catalogue.unread_files() if file.outcome != SKIPPED]
     if named is not None:
@@ -39,14 +88,14 @@ def find_audio(
         matches.doubtful += found.doubtful
         is_trusted = named is not None or group[0].is_named_by_table
         for location, match in found.found.items():
-            if match.key and (is_trusted or is_telling(match)):
+            if match.key and (is_trusted or _is_telling(match)):
                 matches.found[location] = match
             elif match.key:
                 matches.doubtful.append(location)
     return matches
 
 
-def is_telling(match: PathMatch) -> bool:
+def _is_telling(match: PathMatch) -> bool:
     """Tell whether the end that two paths share also says where the file was recorded."""
     *folders, name = match.shared
     has_site = not all(names_no_site(folder, "") for folder in folders)

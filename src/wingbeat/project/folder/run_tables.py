@@ -5,9 +5,10 @@ from pathlib import Path
 
 from wingbeat.core.events import JudgedDetection
 from wingbeat.formats.results import replace_csv
-from wingbeat.project.counting import DetectionQuery
+from wingbeat.project.counting import DetectionQuery, judge_sets
 from wingbeat.project.detection_set import DetectionSet
 from wingbeat.project.folder.accounting import FileReport
+from wingbeat.project.folder.imported import IMPORTED
 from wingbeat.project.folder.records import WAITING
 from wingbeat.project.store import Store
 from wingbeat.project.tables import RUN_COLUMNS, run_row
@@ -26,27 +27,39 @@ def source_output(
     store: Store, in_use: DetectionSet | None, reports: list[FileReport]
 ) -> Iterator[tuple[FileReport, list[JudgedDetection]]]:
     """Yield each file with what the set found in it, before any verdict or chosen threshold."""
-    query = DetectionQuery(store, in_use, {}) if in_use else None
-    for report in reports:
-        is_scanned = report.outcome != WAITING
-        if query and report.recording and is_scanned:
-            yield report, query.judged(report.recording, None)
-        else:
-            yield report, []
+    return _found_by(store, [in_use] if in_use else [], reports)
 
 
 def write_tables(
-    run: Path, store: Store, in_use: DetectionSet | None, reports: list[FileReport]
+    run: Path, store: Store, sets: list[DetectionSet], reports: list[FileReport]
 ) -> None:
-    name = in_use.name if in_use else ""
+    names = {detection_set.id: detection_set.name for detection_set in sets}
     with (
         replace_csv(run / RECORDINGS, _RECORDING_COLUMNS) as recording_rows,
         replace_csv(run / DETECTIONS, RUN_COLUMNS) as detection_rows,
     ):
-        for report, detections in source_output(store, in_use, reports):
+        for report, detections in _found_by(store, sets, reports):
             row = report.facts()
             row["detections"] = None
-            if report.recording and report.outcome != WAITING:
+            recording = report.recording
+            if report.outcome == IMPORTED:
+                row |= dict.fromkeys(("sample_rate", "channels"))
+            if report.outcome == IMPORTED and not row["recorded_s"]:
+                row |= dict.fromkeys(("duration_s", "recorded_s"))
+            if recording and report.outcome != WAITING:
                 row["detections"] = len(detections)
-                detection_rows.write(run_row(report.recording, found, name) for found in detections)
+                detection_rows.write(
+                    run_row(recording, found, names[found.set_id]) for found in detections
+                )
             recording_rows.write([[row[column] for column in _RECORDING_COLUMNS]])
+
+
+def _found_by(
+    store: Store, sets: list[DetectionSet], reports: list[FileReport]
+) -> Iterator[tuple[FileReport, list[JudgedDetection]]]:
+    queries = [DetectionQuery(store, detection_set, {}) for detection_set in sets]
+    for report in reports:
+        if report.recording and report.outcome != WAITING:
+            yield report, judge_sets(queries, report.recording, None)
+        else:
+            yield report, []

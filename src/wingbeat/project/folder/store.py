@@ -1,7 +1,7 @@
 """The store of a project that is a run folder."""
 
 import os
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
@@ -16,16 +16,26 @@ from wingbeat.core.verdicts import Verdict
 from wingbeat.formats import verdict_table
 from wingbeat.inference.species import Species
 from wingbeat.models.model import Model, read_model
-from wingbeat.project.detection_set import DetectionSet, ModelInfo, Retraining
+from wingbeat.project.detection_set import DetectionSet, ModelInfo, Retraining, Source
 from wingbeat.project.file_result import FileResult
 from wingbeat.project.folder import run_tables
 from wingbeat.project.folder.accounting import FileReport, account_for
 from wingbeat.project.folder.catalogue import Catalogue
+from wingbeat.project.folder.deployment_tables import read_copy
 from wingbeat.project.folder.encoding import encode
+from wingbeat.project.folder.imported import (
+    IMPORTED_FILE,
+    ImportedRecording,
+    merge_detections,
+    read_imported,
+    with_imported,
+    write_imported,
+)
+from wingbeat.project.folder.joining import join_audio
 from wingbeat.project.folder.journal import Part
 from wingbeat.project.folder.recognition import find_file
 from wingbeat.project.folder.records import WAITING, JournalEntry, JournalRecord
-from wingbeat.project.folder.run_folder import RunFolder, stamp_of
+from wingbeat.project.folder.run_folder import RunFolder, Stamp, stamp_of
 from wingbeat.project.folder.settings import SETTINGS
 from wingbeat.project.folder.verdict_log import VerdictLog
 from wingbeat.project.project import Project
@@ -67,6 +77,8 @@ class FolderStore(Store):
         self._known: Catalogue | None = None
         self._parent: FolderStore | None = None
         self._models: dict[str, Model] = {}
+        self._imported: dict[str, ImportedRecording] = {}
+        self._imported_stamp: Stamp = None
 
     # Recordings
 
@@ -74,16 +86,17 @@ class FolderStore(Store):
         return stamp_of(self.folder.path / SETTINGS), stamp_of(self.folder.path / _THRESHOLDS)
 
     def content_version(self) -> object:
-        return self.folder.content_version()
+        return self.folder.content_version(), stamp_of(self.folder.inner / IMPORTED_FILE)
 
     def file_reports(self) -> list[FileReport]:
-        """Account for every file. One that the set in use has not scanned is waiting."""
+        """Account for every file. One that no set that counts has scanned is waiting."""
         reports = self._account()
         in_use = self.set_in_use()
-        scanned = self._catalogue.results.get(in_use.id, {}) if in_use else {}
+        results = [self._catalogue.results.get(item.id, {}) for item in self.counting_sets()]
         for report in reports:
             report.notes += report.twin_notes
-            if report.seen and report.seen.digest not in scanned:
+            seen = report.seen
+            if seen and not any(seen.digest in scanned for scanned in results):
                 report.outcome = WAITING
                 report.notes.append(
                     f"is not scanned with {in_use.name if in_use else 'a model'} yet"
@@ -103,6 +116,12 @@ class FolderStore(Store):
             file = find_file(seen) if seen.digest == recording.digest else None
             if file:
                 return replace(file, name=recording.file)
+        if recording.digest in self.imported():
+            raise AudioError(
+                f"{recording.file} came from imported results, without its audio. Import them "
+                "again with --audio.",
+                Cause.UNREACHABLE,
+            )
         raise AudioError(
             f"{recording.file} is not at {recording.location} now, or has changed. Plug in its "
             "card, or scan the folder that it was moved to.",
@@ -126,6 +145,21 @@ class FolderStore(Store):
         self._known = self.folder.catalogue()
         return self._known
 
+    def imported(self) -> dict[str, ImportedRecording]:
+        """Give the recordings that imported results name, by their stand-in digests."""
+        with self.folder.thread_lock:
+            stamp = stamp_of(self.folder.inner / IMPORTED_FILE)
+            if stamp != self._imported_stamp:
+                self._imported = read_imported(self.folder.inner)
+                self._imported_stamp = stamp
+            return dict(self._imported)
+
+    def save_imported(self, by_digest: dict[str, ImportedRecording]) -> None:
+        with self.folder.changing():
+            self.folder.journal.sync()
+            if by_digest != self.imported():
+                write_imported(self.folder.inner, by_digest)
+
     # Detection sets
 
     def detection_sets(self) -> list[DetectionSet]:
@@ -134,6 +168,12 @@ class FolderStore(Store):
     def set_in_use(self) -> DetectionSet | None:
         settings = self.folder.settings()
         return next((item for item in settings.sets if [item.id] == settings.history[-1:]), None)
+
+    def counting_sets(self) -> list[DetectionSet]:
+        """Give the set in use, and then those of other programs."""
+        in_use = self.set_in_use()
+        programs = [item for item in self.detection_sets() if item.source is Source.PROGRAM]
+        return [item for item in [in_use] if item] + [item for item in programs if item != in_use]
 
     def add_set(self, detection_set: DetectionSet, model: Model | None = None) -> None:
         """Keep a set, or replace the one with its ``id``. A project's first is taken into use."""
@@ -175,7 +215,7 @@ class FolderStore(Store):
 
     def save_history(self, set_ids: list[str]) -> None:
         with self.folder.changing() as settings:
-            (self.folder.inner / _TABLES_ARE_STALE).touch()
+            self.mark_tables_stale()
             settings.history = set_ids
             self.folder.save_settings()
         try:
@@ -193,7 +233,12 @@ class FolderStore(Store):
         with self.folder.thread_lock:
             catalogue = self.current_catalogue()
             digests = catalogue.results.get(detection_set.id, {})
-            return {
+            without_audio = {
+                item.key
+                for digest, item in self.imported().items()
+                if digest in digests and not item.audio_key
+            }
+            return without_audio | {
                 key
                 for key, files in catalogue.by_key.items()
                 if max(files, key=lambda seen: seen.duration_s).digest in digests  # as it counts
@@ -203,6 +248,14 @@ class FolderStore(Store):
         self, detection_set: DetectionSet, recording: Recording, result: FileResult
     ) -> None:
         self.append(JournalRecord(detection_set.id, recording.digest), result)
+
+    def merge_result(self, set_id: str, digest: str, detections: list[Detection]) -> int:
+        """Add to a result what it lacks, and count that. `current_catalogue` takes it in."""
+        kept = self.detections_of(set_id, digest)
+        merged = merge_detections(kept or [], detections)
+        if kept is None or len(merged) > len(kept):
+            self.append(JournalRecord(set_id, digest), FileResult("", detections=merged))
+        return max(0, len(merged) - len(kept or []))
 
     def append(self, record: JournalRecord, result: FileResult) -> None:
         record.detections = len(result.detections)
@@ -214,8 +267,12 @@ class FolderStore(Store):
     def stored_detections(
         self, detection_set: DetectionSet, recording: Recording
     ) -> list[Detection]:
-        entry = self._entry(detection_set, recording)
-        return self.folder.journal.detections(entry) if entry else []
+        return self.detections_of(detection_set.id, recording.digest) or []
+
+    def detections_of(self, set_id: str, digest: str) -> list[Detection] | None:
+        """Give None if the set has no result for this audio."""
+        entry = self._catalogue.results.get(set_id, {}).get(digest)
+        return self.folder.journal.detections(entry) if entry else None
 
     def packed_scores(self, detection_set: DetectionSet, recording: Recording) -> bytes:
         entry = self._entry(detection_set, recording)
@@ -251,8 +308,12 @@ class FolderStore(Store):
         return self._verdict_log.read()
 
     def add_verdict(self, verdict: Verdict) -> None:
-        with self.folder.locked("verdicts"):
-            self._verdict_log.add(verdict)
+        self.add_verdicts([verdict])
+
+    def add_verdicts(self, verdicts: Sequence[Verdict]) -> None:
+        if verdicts:
+            with self.folder.locked("verdicts"):
+                self._verdict_log.add(*verdicts)
 
     def close(self) -> None:
         self.folder.journal.close()
@@ -264,21 +325,36 @@ class FolderStore(Store):
     def write_tables(self) -> list[FileReport]:
         """Save all that any process has scanned, and bring the tables up to it."""
         with self.folder.changing():
+            imported = self.imported()
+            if imported:
+                join_audio(self, imported)
+                self.save_imported(imported)
             reports = self.file_reports()
             self.folder.save_catalogue()
-            run_tables.write_tables(self.folder.path, self, self.set_in_use(), reports)
+            run_tables.write_tables(self.folder.path, self, self.counting_sets(), reports)
             (self.folder.inner / _TABLES_ARE_STALE).unlink(missing_ok=True)
             return reports
 
+    def mark_tables_stale(self) -> None:
+        """Have the next user of the run write its tables, should this one be stopped first."""
+        (self.folder.inner / _TABLES_ARE_STALE).touch()
+
     def mend_tables(self) -> None:
-        """Finish a change of model that was killed after its one decisive write."""
+        """Finish an import or a change of model that was killed before it wrote the tables."""
         if (self.folder.inner / _TABLES_ARE_STALE).exists():
             with suppress(OutputError):  # the run may be read-only
                 self.write_tables()
 
     def _account(self) -> list[FileReport]:
         with self.folder.thread_lock:
-            return account_for(self.current_catalogue(), self.folder.inner)
+            catalogue = self.current_catalogue()
+            reports = account_for(catalogue, self.folder.inner)
+            imported = list(self.imported().values())
+            if not imported:
+                return reports
+            table = catalogue.latest_named_table
+            deployments = read_copy(table, self.folder.inner) if table else []
+            return with_imported(reports, imported, deployments)
 
     @property
     def _catalogue(self) -> Catalogue:
