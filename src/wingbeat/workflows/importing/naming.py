@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from msgspec import structs
 
-from wingbeat.audio.provenance import from_name
+from wingbeat.audio.file_names import from_name
 from wingbeat.formats.path_ends import match_paths, split_path
 from wingbeat.formats.result_sheet import ResultRecording, ResultSheet
 from wingbeat.project.detection_set import PICTURES
