@@ -38,6 +38,7 @@ from .workflows.evaluate import evaluate as evaluate
 from .workflows.explain import explain as explain
 from .workflows.export.job import export as export
 from .workflows.fetching.xeno_canto import fetch_xeno_canto as fetch_xeno_canto
+from .workflows.importing.job import import_results as import_results
 from .workflows.listening.listen import listen as listen
 from .workflows.plot import plot_classes as plot_classes
 from .workflows.plot import plot_filters as plot_filters

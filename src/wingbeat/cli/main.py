@@ -19,6 +19,7 @@ from wingbeat.cli import (
     explain,
     export,
     fetch,
+    import_results,
     inspect,
     listen,
     models,
@@ -47,6 +48,7 @@ app.command()(train.train)
 app.command()(detect.detect)
 app.command()(classify.classify)
 app.command()(inspect.inspect)
+app.command("import")(import_results.import_results)
 app.command()(export.export)
 app.command()(rescore.rescore)
 app.command()(similar.similar)

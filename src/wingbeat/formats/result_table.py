@@ -14,6 +14,7 @@ from wingbeat.formats.angles import parse_position
 from wingbeat.formats.columns import Columns, find_columns
 from wingbeat.formats.dates import DateReader
 from wingbeat.formats.headings import Meaning, unit_scale
+from wingbeat.formats.model_output import find_model_sign
 from wingbeat.formats.numbers import parse_seconds
 from wingbeat.formats.result_cells import (
     BIRDNET_ANALYZER,
@@ -109,7 +110,10 @@ def _program(columns: Columns) -> str | None:
     if {"input", "speciesname"} <= set(headings):
         return _BIRDNET_PACKAGE
     is_birdnet = "confidence" in headings and indices.keys() & {"scientific", "common"}
-    return BIRDNET_ANALYZER if is_birdnet else _UNKNOWN_PROGRAM
+    if is_birdnet:
+        return BIRDNET_ANALYZER
+    is_scored = columns.is_chosen("score") or find_model_sign(columns.table.document)
+    return _UNKNOWN_PROGRAM if is_scored else None
 
 
 def _drop_unused(columns: Columns, program: str) -> None:

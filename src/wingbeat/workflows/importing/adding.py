@@ -161,7 +161,9 @@ class _Adder:
         locations = [item.location for item in self._without_audio.values()]
         # A file that the results may mean has a result that is unknown, not one that is empty.
         doubted = {name_stem(location) for location in locations}
-        unknown = {seen.digest for seen in self._catalogue.files if name_stem(seen.location) in doubted}
+        unknown = {
+            seen.digest for seen in self._catalogue.files if name_stem(seen.location) in doubted
+        }
         for set_id in {_set_id(sheet) for sheet in sheets if sheet.medium != PICTURES}:
             for digest in digests - unknown:
                 self._results.setdefault((set_id, digest), [])
@@ -182,7 +184,9 @@ class _Adder:
         self.added.recordings = len({digest for _, digest in self._results})
         self.added.without_audio = [item.path for item in self._without_audio.values()]
         doubtful = set(self.naming.doubtful)
-        if paths := [item.path for item in self._without_audio.values() if item.location in doubtful]:
+        if paths := [
+            item.path for item in self._without_audio.values() if item.location in doubtful
+        ]:
             self.added.notes.append(
                 f"The run has audio with the same name as {some(paths)}, but the folders do not "
                 "show that it is the same recording, so they were not joined. Import each "

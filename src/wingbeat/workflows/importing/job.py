@@ -163,7 +163,9 @@ def _files(path: Path, run: Path, done: Imported) -> Iterator[Path]:
             folders.clear()
             continue
         searched.add(real)
-        folders[:] = sorted(name for name in folders if name != RUN_MARK and not litter_folder(name))
+        folders[:] = sorted(
+            name for name in folders if name != RUN_MARK and not litter_folder(name)
+        )
         for name in sorted(names):
             if name.lower().endswith(_SUFFIXES) and not litter_file(name):
                 yield Path(folder, name)

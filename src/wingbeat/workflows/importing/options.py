@@ -1,7 +1,6 @@
 """What every reader of results is given."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from wingbeat.core.progress import Progress, no_progress
@@ -9,10 +8,9 @@ from wingbeat.core.progress import Progress, no_progress
 
 @dataclass(frozen=True)
 class ImportOptions:
-    """``media`` is the folder of audio or pictures. ``columns`` gives a heading for a meaning."""
+    """``media`` is the folder of audio or pictures."""
 
     run: Path
     media: Path | None = None
     deployments: Path | None = None
-    columns: Mapping[str, str] = field(default_factory=dict)
     progress: Progress = no_progress

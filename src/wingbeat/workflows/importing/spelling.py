@@ -9,7 +9,9 @@ from wingbeat.inference.species_names import name_index, split_name
 from wingbeat.models.registry import load_model
 
 
-def spell_labels(labels: Iterable[str], known: Sequence[str], *, is_birdnet: bool) -> dict[str, str]:
+def spell_labels(
+    labels: Iterable[str], known: Sequence[str], *, is_birdnet: bool
+) -> dict[str, str]:
     """Give each label's class: one of ``known``, or else the form with both of its names.
 
     BirdNET's results take the installed BirdNET's spelling, as a later scan will.
