@@ -104,7 +104,10 @@ class _Path:
         return self.parts[-length:] == other.parts[-length:] and len(suffixes) < 2
 
 
-_folder_key = lru_cache(maxsize=4096)(name_key)
+@lru_cache(maxsize=4096)
+def _folder_key(folder: str) -> str:
+    """An export that spans drives writes each as a folder, without its colon."""
+    return name_key(folder).removesuffix(":")
 
 
 def _folders(paths: Iterable[_Path]) -> set[Parts]:

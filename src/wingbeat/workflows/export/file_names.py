@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from pathlib import PurePath
+from pathlib import PurePath, PureWindowsPath
 
 from wingbeat.audio.locations import is_url
 from wingbeat.core.recording import Recording
@@ -18,7 +18,7 @@ class RecordingPaths:
         self._recordings = recordings
         folders = {os.path.dirname(recording.location) for recording in recordings}  # noqa: PTH120
         parts = [PurePath(folder).parts for folder in folders]
-        is_on_a_disk = all(is_url(folder) or PurePath(folder).anchor for folder in folders)
+        is_on_a_disk = all(is_url(folder) or PureWindowsPath(folder).anchor for folder in folders)
         shared = os.path.commonprefix(parts) if is_on_a_disk else ()  # noqa: RUF071  of parts
         self._depth = len(shared)
 

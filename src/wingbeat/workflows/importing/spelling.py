@@ -21,14 +21,16 @@ def spell_labels(
     in_project = name_index(known)
     among_pairs = name_index(pairs)
     birdnet = cache(lambda: name_index(_birdnet_labels() if is_birdnet else []))
-    by_lower_case: dict[str, str] = {}
+    first_spellings: dict[str, str] = {}
     spelt = {BACKGROUND: BACKGROUND}
     for label in written:
         fitting = in_project.candidates(label)
         if len(fitting) != 1:
-            fitting = birdnet().candidates(label) or among_pairs.candidates(label)
+            fitting = birdnet().candidates(label)
         if len(fitting) != 1:
-            fitting = [by_lower_case.setdefault(label.casefold(), label)]
+            fitting = among_pairs.candidates(label)
+            fullest = fitting[0] if len(fitting) == 1 else label
+            fitting = [first_spellings.setdefault(split_name(fullest)[0].casefold(), fullest)]
         spelt[label] = fitting[0]
     return spelt
 
