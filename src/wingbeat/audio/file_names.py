@@ -20,8 +20,8 @@ _END = r"(?!\d)(?:[\s_-]?(?P<half>[AaPp])\.?\s?[Mm]\.?(?![^\W_]))?"
 _FORMS = (
     rf"{_DATE}{_GAP}?{_HOUR}{_MINUTE}{_SECOND}{_FRACTION}{_END}",
     rf"{_DATE}{_GAP}{_HOUR}{_MINUTE}{_SECOND}(?P<fraction>\d{{3}}|\d{{6}}){_END}",
-    rf"{_DATE}{_GAP}?{_HOUR}{_MINUTE}{_END}",
     rf"{_SHORT_DATE}{_GAP}?{_HOUR}{_MINUTE}{_SECOND}{_END}",
+    rf"{_DATE}{_GAP}?{_HOUR}{_MINUTE}{_END}",
     rf"{_SHORT_DATE}{_GAP}{_HOUR}{_MINUTE}{_END}",
 )
 # In a name, "-1" and "_0700" are more often a take's number than an offset.
@@ -31,7 +31,8 @@ _DEVICE = re.compile(
     r"|\d{3,10}(?=\.\d{12}(?!\d))"  # SoundTrap
 )
 _POSITION = re.compile(
-    r"\[([+-]?\d+\.\d+)[ ,]+([+-]?\d+\.\d+)\]|([+-]\d\d?\.\d{3,})[ _]?([+-]\d{1,3}\.\d{3,})"
+    r"\[([+-]?\d+\.\d+)[ ,]+([+-]?\d+\.\d+)\]"
+    r"|(?<![^\W_])([+-]\d\d?\.\d{3,})[ _]?([+-]\d{1,3}\.\d{3,})"
 )
 # Early AudioMoths wrote Unix time in hexadecimal. These are the years in which they were in use.
 _HEXADECIMAL_NAME = re.compile(r"(?=.*[A-F])(?:5[89A-F]|6[0-3])[0-9A-F]{6}")

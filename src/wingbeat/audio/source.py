@@ -105,12 +105,12 @@ class AudioSource:
         self.unrecorded_s += seconds
         _check_length(self.name, self.duration_s + seconds)
 
-    def add_dropped_silence(self, samples: int) -> None:
-        """Count a silence that a triggered recorder left out, and that comes next."""
+    def add_dropped_silence(self, samples: int, first_sample: int | None = None) -> None:
+        """Count a silence that a triggered recorder left out. By default, it comes next."""
         self.is_triggered = True
-        length_s = samples / self.rate_hz
-        self.dropped_silences.append((self.duration_s, self.duration_s + length_s))
-        self.add_gap(length_s)
+        first = self.samples_read if first_sample is None else first_sample
+        self.dropped_silences.append((first / self.rate_hz, (first + samples) / self.rate_hz))
+        self.add_gap(samples / self.rate_hz)
 
     def warn(self) -> None:
         """Pass the notes on to a Python caller."""
@@ -241,8 +241,8 @@ def _from_file(
             source.samples_read = max(0, min(int(from_s * source.rate_hz), layout.frames - 1))
             layout = layout.without_first(source.samples_read)
             may_have_gaps = False
-        blocks = wav.read_blocks(
-            file, layout, source.add_dropped_silence if may_have_gaps else None
+        blocks = (
+            _with_silences(source, file, layout) if may_have_gaps else wav.read_blocks(file, layout)
         )
         source.take(finite(blocks, source) if layout.is_float else blocks)
     else:
@@ -264,6 +264,17 @@ def _from_file(
     source.expansion = round(source.rate_hz / stored_hz)
     source.may_be_triggered = may_have_gaps and not gapless
     return source, header
+
+
+def _with_silences(source: AudioSource, file: BinaryIO, layout: wav.WavLayout) -> Iterator[Floats]:
+    position = 0  # the source's own count may lag behind
+
+    def add_silence(samples: int) -> None:
+        source.add_dropped_silence(samples, position)
+
+    for block in wav.read_blocks(file, layout, add_silence):
+        position += block.shape[1]
+        yield block
 
 
 def _describe(

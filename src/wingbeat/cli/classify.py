@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from wingbeat.cli import options
 from wingbeat.cli.scanning import (
     Paths,
     RangeThreshold,
@@ -17,6 +18,7 @@ from wingbeat.cli.scanning import (
     say_unheard_band,
 )
 from wingbeat.cli.terminal import say, showing_progress
+from wingbeat.cli.unexpected import ExpectedNames, UnexpectedSummary
 
 
 def classify(
@@ -28,6 +30,8 @@ def classify(
     workers: Workers = None,
     species: SpeciesNames = None,
     range_threshold: RangeThreshold = None,
+    expect: ExpectedNames = None,
+    columns: options.Columns = None,
 ) -> None:
     """Give each recording its best label, however low the score."""
     from wingbeat.formats.results import CLASSIFICATION_COLUMNS, CsvRows, open_csv
@@ -36,6 +40,7 @@ def classify(
 
     messages = ScanMessages(paths)
     loaded = load_model(model)
+    unexpected = UnexpectedSummary()
     with ExitStack() as stack:
         results = scan(
             messages.listing,
@@ -43,17 +48,19 @@ def classify(
             workers=runner_for(workers),
             species=species,
             range_threshold=range_threshold,
+            expect=expect,
             progress=stack.enter_context(showing_progress()),
         )
         if output:
             rows = stack.enter_context(open_csv(output, CLASSIFICATION_COLUMNS))
         else:
             rows = CsvRows(sys.stdout, CLASSIFICATION_COLUMNS)
-        for result in messages.telling(results):
+        for result in messages.telling(unexpected.collecting(results)):
             if result.best:
                 rows.write([(str(result.file), result.best.label, round(result.best.score, 4))])
     sys.stdout.flush()
     messages.summarise(loaded.name)
+    unexpected.tell()
     say_unheard_band(loaded, messages.rates_hz)
     if output:
         say(f"The labels are in {output}.")

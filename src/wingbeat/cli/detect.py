@@ -23,6 +23,7 @@ from wingbeat.cli.scanning import (
     say_unheard_band,
 )
 from wingbeat.cli.terminal import columns, duration, say, showing_progress
+from wingbeat.cli.unexpected import ExpectedNames, UnexpectedSummary
 from wingbeat.core.errors import WingbeatError
 from wingbeat.core.events import Detection, JudgedDetection
 from wingbeat.core.wording import counted
@@ -52,6 +53,7 @@ def detect(
         bool, typer.Option("--plot", help="Draw each recording, in RUN/plots or wingbeat-plots.")
     ] = False,
     deployments: Deployments = None,
+    columns: options.Columns = None,
     time_pattern: TimePattern = None,
     cluster: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Scan on this Dask scheduler's workers.")
@@ -64,6 +66,7 @@ def detect(
     ] = False,
     species: SpeciesNames = None,
     range_threshold: RangeThreshold = None,
+    expect: ExpectedNames = None,
     no_embeddings: Annotated[
         bool, typer.Option("--no-embeddings", help="Save room, but give up rescore and similar.")
     ] = False,
@@ -78,6 +81,7 @@ def detect(
     runner = runner_for(workers, cluster)
     run = None
     summary = LabelSummary()
+    unexpected = UnexpectedSummary()
     to_plot = []
     with showing_progress() as progress:
         if output:
@@ -95,6 +99,7 @@ def detect(
                     shard=shard,
                     species=species,
                     range_threshold=range_threshold,
+                    expect=expect,
                     embeddings=not no_embeddings,
                     forget_missing=forget_missing,
                     progress=progress,
@@ -118,17 +123,21 @@ def detect(
                 workers=runner,
                 species=species,
                 range_threshold=range_threshold,
+                expect=expect,
                 deployments=deployments,
                 time_pattern=time_pattern,
                 progress=progress,
             )
-            found = _printed(messages, results)
+            found = _printed(messages, unexpected.collecting(results))
         for file, detections in found:
             summary.add(detections)
             if plot and file:
                 to_plot.append((file, detections))
     messages.summarise(loaded.name, listed_in=output and output / "recordings.csv")
     say(summary.text())
+    if run:
+        unexpected.add_run(run)
+    unexpected.tell()
     if run:
         say_unheard_band(loaded, (report.seen.rate_hz for report in run.recordings if report.seen))
         _say_where(run)
@@ -186,7 +195,7 @@ def _say_where(run: "Run") -> None:
 
 
 def _range_words(run: "Run | None") -> str:
-    words = "Recordings with a position were searched only for the birds of that place and week."
+    words = "In recordings with a position, only the birds of that place and week are counted."
     which = "Any others"
     if run:
         placements = filter(None, (report.placement for report in run.recordings))

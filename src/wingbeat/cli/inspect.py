@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from wingbeat.cli import options
 from wingbeat.cli.scanning import (
     Deployments,
     Paths,
@@ -31,6 +32,7 @@ def inspect(
     paths: Paths,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines, not CSV.")] = False,
     deployments: Deployments = None,
+    columns: options.Columns = None,
     time_pattern: TimePattern = None,
     workers: Workers = None,
 ) -> None:

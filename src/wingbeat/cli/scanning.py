@@ -40,7 +40,7 @@ SpeciesNames = Annotated[
     typer.Option(
         "--species",
         metavar="NAME",
-        help="Only this class, or those in a .txt file; may be repeated.",
+        help="Only this class, or those in a list (.txt, .csv, .xlsx); may be repeated.",
     ),
 ]
 RangeThreshold = Annotated[

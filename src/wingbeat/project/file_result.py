@@ -19,6 +19,7 @@ class FileResult:
     ``recorded_s`` leaves out gaps and dead microphones. Copies have the same ``digest``.
     ``continues`` is the digest of an earlier state of the file, all of whose audio is still there.
     ``times`` are those from which the start in ``provenance`` was chosen.
+    ``unexpected`` scored high, but the range filter left them out of ``detections``.
     """
 
     file: Path | str
@@ -40,3 +41,4 @@ class FileResult:
     packed_scores: bytes = field(default=b"", repr=False)
     embeddings: bytes = field(default=b"", repr=False)
     times: StatedTimes | None = None
+    unexpected: list[Detection] = field(default_factory=list)

@@ -14,6 +14,7 @@ from wingbeat.core.errors import WingbeatError, WingbeatWarning
 from wingbeat.core.progress import Progress, no_progress
 from wingbeat.execution.choice import choose_runner
 from wingbeat.execution.runner import Runner, in_order
+from wingbeat.formats.column_choices import ColumnChoices, using_columns
 from wingbeat.inference.species import SpeciesLike, choose_species
 from wingbeat.models.registry import ModelLike, load_model
 from wingbeat.project.file_result import FileResult
@@ -35,7 +36,9 @@ def scan(
     workers: Workers = 1,
     species: SpeciesLike = None,
     range_threshold: float | None = None,
+    expect: SpeciesLike = None,
     deployments: str | PathLike[str] | None = None,
+    columns: ColumnChoices = None,
     time_pattern: str | None = None,
     progress: Progress = no_progress,
 ) -> Iterator[FileResult]:
@@ -47,8 +50,9 @@ def scan(
     """
     listing = as_listing(paths)
     loaded = load_model(model)
-    chosen = choose_species(loaded, species, range_threshold)
-    rows = read_listed_tables(listing, deployments) if chosen.range_threshold else []
+    with using_columns(columns):
+        chosen = choose_species(loaded, species, range_threshold, expect)
+        rows = read_listed_tables(listing, deployments) if chosen.range_threshold else []
     job = ScanJob(
         loaded,
         loaded.rule.with_threshold(threshold),
@@ -68,6 +72,7 @@ def inspect(
     paths: PathLikes | Listing,
     *,
     deployments: str | PathLike[str] | None = None,
+    columns: ColumnChoices = None,
     time_pattern: str | None = None,
     workers: Workers = 1,
     progress: Progress = no_progress,
@@ -78,7 +83,8 @@ def inspect(
     catalogue = Catalogue()
     with tempfile.TemporaryDirectory() as scratch:
         table = table_location(deployments) if deployments else None
-        pending = take_stock(catalogue, listing, (), table, Path(scratch))
+        with using_columns(columns):
+            pending = take_stock(catalogue, listing, (), table, Path(scratch))
         tasks = [ScanTask(item.file) for item in pending]
         for index, result in in_order(run_scan(job, tasks, as_runner(workers), progress)):
             catalogue.apply(pending[index].record_of(result))

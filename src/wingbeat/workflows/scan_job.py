@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from wingbeat.audio.health import DEAD
 from wingbeat.audio.listing import InputFile
 from wingbeat.audio.source import AudioSource, open_audio
@@ -19,7 +17,7 @@ from wingbeat.inference.best_label import LabelTally
 from wingbeat.inference.events import find_events
 from wingbeat.inference.packed_scores import ScorePacker, score_floor
 from wingbeat.inference.pipeline import stream_scores
-from wingbeat.inference.species import Allowed, Species
+from wingbeat.inference.species import Allowed, Species, keep_allowed
 from wingbeat.models.manifest import EventRule
 from wingbeat.models.model import Model
 from wingbeat.project.content import ContentDigest, EarlierContent, probe
@@ -44,8 +42,8 @@ class ScanJob:
     """Without a model, files are only read.
 
     Audio whose digest is in ``scanned_digests`` is not scored again, if ``scanned_probes`` give
-    that away. For results that are not stored, ``species`` turns the scores of other classes to
-    zero, and ``deployments`` give it positions.
+    that away. For results that are not stored, ``species`` leaves out other classes, and
+    ``deployments`` give it positions.
     """
 
     model: Model | None = None
@@ -112,12 +110,9 @@ class ScanJob:
         packer = ScorePacker(score_floor(model.labels) if self.keeps_scores else None)
         embeddings = bytearray()
         allowed = self._allowed(source, model, task.file)
-        mask = None if allowed is None else np.array([label in allowed for label in model.labels])
 
         def scores() -> Iterator[Scores]:
             for piece in stream_scores(source, model, threads=task.threads):
-                if mask is not None:
-                    piece = replace(piece, values=piece.values * mask)
                 tally.add(piece)
                 packer.add(piece)
                 if self.keeps_embeddings and piece.embeddings is not None:
@@ -127,7 +122,8 @@ class ScanJob:
         detections = sorted(find_events(scores(), self.rule or model.rule))
         return FileResult(
             source.name,
-            detections=detections,
+            detections=keep_allowed(detections, allowed),
+            unexpected=self.species.unexpected(detections, allowed),
             best=tally.best(allowed),
             packed_scores=packer.packed(),
             embeddings=bytes(embeddings),

@@ -12,6 +12,7 @@ from wingbeat.core.errors import OutputError, WingbeatError
 from wingbeat.core.events import JudgedDetection
 from wingbeat.core.progress import Progress, no_progress
 from wingbeat.execution.runner import Runner
+from wingbeat.formats.column_choices import ColumnChoices, using_columns
 from wingbeat.inference.species import Species, SpeciesLike, choose_species
 from wingbeat.models.manifest import EventRule
 from wingbeat.models.model import Model
@@ -60,12 +61,14 @@ def scan_to_folder(
     *,
     threshold: float | None = None,
     deployments: str | PathLike[str] | None = None,
+    columns: ColumnChoices = None,
     time_pattern: str | None = None,
     workers: Workers = 1,
     cluster: str | None = None,
     shard: str | None = None,
     species: SpeciesLike = None,
     range_threshold: float | None = None,
+    expect: SpeciesLike = None,
     embeddings: bool = True,
     forget_missing: bool = False,
     progress: Progress = no_progress,
@@ -82,7 +85,8 @@ def scan_to_folder(
     loaded = load_model(model)
     part = Shard.parse(shard)
     rule = loaded.rule.with_threshold(threshold)
-    chosen = choose_species(loaded, species, range_threshold)
+    with using_columns(columns):
+        chosen = choose_species(loaded, species, range_threshold, expect)
     if forget_missing and listing.unsearched:
         raise OutputError("Some folders cannot be searched, so nothing was forgotten. Check them.")
     with ExitStack() as stack:
@@ -90,7 +94,8 @@ def scan_to_folder(
         lock_for_scan(store, part, stack)
         in_use = take_up_model(store, loaded, rule, chosen)
         table = table_location(deployments) if deployments else None
-        unscanned = take_stock(store, listing, table, time_pattern)
+        with using_columns(columns):
+            unscanned = take_stock(store, listing, table, time_pattern)
         pending = [item for item in unscanned if part.holds(item.file)]
         job = _job_for(store, in_use, embeddings) if pending else ScanJob()
         scanned = 0
@@ -127,7 +132,9 @@ def take_up_model(
     info = ModelInfo.of(model)
     with store.folder.changing():
         in_use = store.set_in_use()
-        new = DetectionSet("model", model.name, rule, model_info=info, species=species)
+        new = DetectionSet(
+            "model", model.name, rule, model_info=info, species=species.after(Species())
+        )
         sets = [item for item in store.detection_sets() if item.id in store.history()]
         if in_use is None or not any(item.model_info for item in sets):
             new = replace(new, id=f"model-{new.key}") if store.detection_sets() else new
@@ -145,7 +152,7 @@ def take_up_model(
                 "another folder."
             )
         if not named.retraining or species != Species():
-            store.add_set(replace(named, species=species), model)
+            store.add_set(replace(named, species=species.after(named.species)), model)
         return store.set_in_use() or in_use
 
 
