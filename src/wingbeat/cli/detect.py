@@ -53,7 +53,7 @@ def detect(
         bool, typer.Option("--plot", help="Draw each recording, in RUN/plots or wingbeat-plots.")
     ] = False,
     deployments: Deployments = None,
-    columns: options.Columns = None,
+    column_choices: options.Columns = None,
     time_pattern: TimePattern = None,
     cluster: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Scan on this Dask scheduler's workers.")

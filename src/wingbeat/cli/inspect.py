@@ -32,7 +32,7 @@ def inspect(
     paths: Paths,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines, not CSV.")] = False,
     deployments: Deployments = None,
-    columns: options.Columns = None,
+    column_choices: options.Columns = None,
     time_pattern: TimePattern = None,
     workers: Workers = None,
 ) -> None:

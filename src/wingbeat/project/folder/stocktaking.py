@@ -211,20 +211,25 @@ def _update_tables(
     folder: Path,
 ) -> None:
     """A table at an old path is a corrected one only if it cannot be another card's."""
-    named = copy_table(named_table, folder, is_named=True) if named_table else None
+    latest = catalogue.latest_named_table
+    named = (
+        copy_table(named_table, folder, is_named=True, earlier=[latest]) if named_table else None
+    )
     found = {cards[root]: paths for root, paths in find_tables(listing).items() if root in cards}
     for number, card in catalogue.cards.items():
         was_named = any(table.is_named for table in card.tables)
         if named and number in present:
             card.tables = [named]
         elif number in found and not was_named:
-            card.tables = [copy_table(path, folder, is_named=False) for path in found[number]]
+            card.tables = [
+                copy_table(path, folder, is_named=False, earlier=card.tables)
+                for path in found[number]
+            ]
         elif card.tables and card.continued_by is None:
             lies_on_card = card.tables[0].path.startswith(card.root)
             is_there = number in present or (lies_on_card and _is_plugged_in(catalogue, number))
             if is_there or not lies_on_card:
                 card.tables = [_read_again(table, folder, is_there) for table in card.tables]
-    latest = catalogue.latest_named_table
     if named or not latest:
         catalogue.latest_named_table = named
     elif not latest.path.startswith(tuple(card.root for card in catalogue.cards.values())):
@@ -233,7 +238,7 @@ def _update_tables(
 
 def _read_again(table: TableCopy, folder: Path, is_card_there: bool) -> TableCopy:
     try:
-        new = copy_table(table.path, folder, is_named=table.is_named)
+        new = copy_table(table.path, folder, is_named=table.is_named, earlier=[table])
     except LabelError as error:
         if error.cause is not Cause.UNREACHABLE:
             raise
