@@ -50,6 +50,7 @@ class CameraEvent:
 class CameraDeployment:
     """One camera at one site. A later import that shares any of its ``identities`` is of it too.
 
+    Without times, only ``results_id`` shows that: it is of the very results that told of it.
     ``deployed_s`` is 0 if it is unknown. It ``is_estimated`` if pictures alone gave it.
     """
 
@@ -61,6 +62,7 @@ class CameraDeployment:
     position: Position | None = None
     device_id: str | None = None
     is_estimated: bool = False
+    results_id: str = ""
     events: list[CameraEvent] = field(default_factory=list)
     private_pictures: set[Path] = field(default_factory=set)
 

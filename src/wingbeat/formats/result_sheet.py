@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from wingbeat.core.events import Detection
-from wingbeat.core.recording import Position, Recording
+from wingbeat.core.recording import Position, Recording, Span
 
 UNNAMED_AUTHOR = "imported"
 
@@ -30,6 +30,7 @@ class ResultRecording:
     ``path`` is as the program wrote it, and ``location`` is fuller, if more is known. Where the
     results name no folder, that of their own file stands in, and ``is_named_by_table`` is set.
     A detection with no score has NaN.
+    What a camera's earlier results said within the ``restated`` spans gives way to these.
     """
 
     path: str
@@ -43,6 +44,7 @@ class ResultRecording:
     answers: list[Answer] = field(default_factory=list)
     location: str = ""
     is_named_by_table: bool = False
+    restated: list[Span] = field(default_factory=list)
 
 
 @dataclass

@@ -1,6 +1,5 @@
 """The picture that stands for a camera's detection, and the rule that people's are never shared."""
 
-import os
 from pathlib import Path
 
 import xxhash
@@ -9,7 +8,9 @@ from wingbeat.core.events import JudgedDetection
 from wingbeat.core.recording import Recording, Span
 from wingbeat.core.wording import counted, some
 from wingbeat.formats.camera import names_people
-from wingbeat.formats.photos import bare_jpeg
+from wingbeat.formats.photos import bare_jpeg, is_photo
+from wingbeat.formats.text import label_key
+from wingbeat.inference.species_names import split_name
 from wingbeat.project.folder.camera_index import (
     CameraEntry,
     CameraIndex,
@@ -34,13 +35,11 @@ def find_picture(
     at_hand = [
         picture
         for picture in camera_of(project, recording).pictures
-        if picture.start_s < end_s and picture.end_s > start_s and os.path.isfile(picture.location)
+        if picture.start_s < end_s and picture.end_s > start_s and is_photo(Path(picture.location))
     ]
-    return min(
-        at_hand,
-        key=lambda picture: (picture.label != label, abs(picture.start_s - start_s)),
-        default=None,
-    )
+    names = _names(label)
+    fitting = [picture for picture in at_hand if names & _names(picture.label)]
+    return min(fitting or at_hand, key=lambda picture: abs(picture.start_s - start_s), default=None)
 
 
 def has_media(project: Project, recording: Recording, span_s: Span, label: str) -> bool:
@@ -111,6 +110,11 @@ def _shareable(
 ) -> PictureEntry | None:
     picture = find_picture(project, recording, (found.start_s, found.end_s), found.label)
     return None if picture is None or is_private(project, recording, picture) else picture
+
+
+def _names(label: str) -> set[str]:
+    """The project may spell a class otherwise than its results did."""
+    return set(map(label_key, split_name(label)))
 
 
 def _index(project: Project) -> CameraIndex:

@@ -1,5 +1,6 @@
 """What a run folder keeps of its cameras: which picture belongs to which moment."""
 
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 
@@ -25,8 +26,15 @@ class PictureEntry(Struct, array_like=True, frozen=True, gc=False):
 
 
 class CameraEntry(Struct):
-    """One deployment. Its effort ``is_estimated`` if pictures alone gave it."""
+    """One deployment, by its ``name`` in tables. Its pictures' times count from ``start``.
 
+    Its effort ``is_estimated`` if pictures alone gave it.
+    """
+
+    name: str = ""
+    site: str = ""
+    start: datetime | None = None
+    deployed_s: float = 0.0
     identities: list[str] = field(default_factory=list)
     credit: str = ""
     is_estimated: bool = False

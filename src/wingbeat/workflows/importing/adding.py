@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cache
 
 import xxhash
@@ -23,6 +23,11 @@ from wingbeat.project.folder.imported import ImportedRecording, imported_set_id
 from wingbeat.project.folder.joining import Timed, axis_of, counting_file, in_real_time, within
 from wingbeat.project.folder.records import JournalRecord
 from wingbeat.project.folder.store import FolderStore
+from wingbeat.workflows.importing.camera_corrections import (
+    CAMERA_VERDICT,
+    corrected_verdicts,
+    drop_corrected_detections,
+)
 from wingbeat.workflows.importing.naming import Naming
 from wingbeat.workflows.importing.spelling import spell_labels
 
@@ -134,12 +139,25 @@ class _Adder:
             self._results[set_id, seen.digest] += inside
             self._keep(within(said, seen.duration_s), seen.key, seen.digest, seen.name)
             return
+        later_s = 0.0
         if item.is_camera and item.start and stated.start and item.start != stated.start:
+            item = structs.replace(item, duration_s=self.naming.imported[digest].duration_s)
             item = self._begin_earlier(item, stated.start)
             assert item.start
             later_s = _seconds_between(item.start, stated.start)
             detections = [_later(found, later_s) for found in detections]
             said = [_later(answer, later_s) for answer in said]
+            start = stated.start - timedelta(seconds=later_s) if stated.start.tzinfo else item.start
+            duration_s = max(item.duration_s, later_s + stated.duration_s)
+            item = structs.replace(item, start=start, duration_s=duration_s)
+        if stated.restated and digest in self._store.imported():
+            spans_s = [(start_s + later_s, end_s + later_s) for start_s, end_s in stated.restated]
+            self._store.current_catalogue()
+            record = JournalRecord(set_id, digest)
+            drop_corrected_detections(self._store, record, spans_s, detections)
+            logged = [found for found in self._store.verdicts() if found.recording == item.key]
+            if corrections := corrected_verdicts(logged, spans_s, said, self._time):
+                self._store.add_verdicts(corrections)
         end_s = max((found.end_s for found in detections), default=0.0)
         end_s = max([end_s, item.duration_s, *(answer.end_s for answer in said)])
         item = structs.replace(item, duration_s=end_s)
@@ -149,7 +167,7 @@ class _Adder:
         if not item.is_camera:
             self._without_audio[digest] = item
         self._results[set_id, digest] += detections
-        self._keep(said, item.key, digest, item.path)
+        self._keep(said, item.key, digest, item.path, CAMERA_VERDICT if item.is_camera else "v")
 
     def count_as_scanned(self, sheets: list[ResultSheet], audio: set[str]) -> None:
         """Give an empty result to the audio in which a program found nothing."""
@@ -193,10 +211,12 @@ class _Adder:
                 "site's results with --audio and that site's folder."
             )
 
-    def _keep(self, said: list[Answer], key: str, digest: str, file: str) -> None:
+    def _keep(
+        self, said: list[Answer], key: str, digest: str, file: str, prefix: str = "v"
+    ) -> None:
         for answer in said:
             verdict = Verdict(
-                id="v" + xxhash.xxh3_64_hexdigest(f"{key} {answer}".encode(errors="replace")),
+                id=prefix + xxhash.xxh3_64_hexdigest(f"{key} {answer}".encode(errors="replace")),
                 recording=key,
                 file=file,
                 start_s=answer.start_s,

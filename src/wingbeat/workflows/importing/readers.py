@@ -9,6 +9,7 @@ from wingbeat.formats.columns import headings_seen
 from wingbeat.formats.result_rows import read_parquet
 from wingbeat.formats.result_sheet import ResultSheet
 from wingbeat.formats.tables import read_document
+from wingbeat.workflows.importing import camera
 from wingbeat.workflows.importing.options import ImportOptions
 
 Reader = Callable[[Path, ImportOptions], list[ResultSheet] | None]
@@ -25,7 +26,7 @@ def read_sound_results(path: Path, options: ImportOptions) -> list[ResultSheet] 
     return read_document(path, lambda sheet: result_table.read(sheet) or result_track.read(sheet))
 
 
-READERS: list[Reader] = [read_sound_results]
+READERS: list[Reader] = [camera.read, read_sound_results]
 """They are asked in this order."""
 
 
