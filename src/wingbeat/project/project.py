@@ -24,7 +24,7 @@ from wingbeat.core.verdicts import Stratum, Verdict
 from wingbeat.core.wording import counted, some
 from wingbeat.formats.results import Row
 from wingbeat.formats.text import tidy
-from wingbeat.inference.species_names import match_labels, name_index
+from wingbeat.inference.species_names import match_labels, name_index, nearest_words, new_class_note
 from wingbeat.project.counting import DetectionQuery, judge_sets, without_rejected
 from wingbeat.project.detection_set import DetectionSet, Source
 from wingbeat.project.judging import RecordingVerdicts
@@ -236,10 +236,11 @@ class Project:
         self.refresh()
         recording = self.now.find(fspath(file))
         if answer == answers.NO and self.spell(label) not in self.labels():
-            message = (
-                f"{self.name} has no class {label!r}, so nothing was rejected. Check its name."
-            )
-            warnings.warn(message, WingbeatWarning, stacklevel=2)
+            nearest = nearest_words(label, self.labels())
+            message = f"{self.name} has no class {label!r}, so nothing was rejected. {nearest}"
+            warnings.warn(message.strip(), WingbeatWarning, stacklevel=2)
+        elif note := new_class_note(label, self.labels()):
+            warnings.warn(note, WingbeatWarning, stacklevel=2)
         span_s = (start_s, end_s)
         return self.judge(recording, span_s, label, answer, author or user_name())
 

@@ -82,7 +82,8 @@ class Snapshot:
     @cached_property
     def strays(self) -> dict[str, Recording]:
         """The recordings whose dates a wrong clock must have given, by key."""
-        days = {item.key: item.start.date() for item in self.recordings if item.start}
+        sound = [item for item in self.recordings if not item.is_camera]
+        days = {item.key: item.start.date() for item in sound if item.start}
         wrong = stray_days(list(days.values()))
         return {key: self.by_key[key] for key, day in days.items() if day in wrong}
 
