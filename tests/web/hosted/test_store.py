@@ -11,6 +11,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from synth import chunk, moth_comment, wav_with
 
 import wingbeat
+from web.reviewing import judge, offered
 from wingbeat.core.errors import WingbeatError
 from wingbeat.web.hosted import provisioning
 from wingbeat.web.hosted.jobs import recounting
@@ -262,6 +263,21 @@ def test_an_upload_is_filtered_by_the_position_of_the_site_it_names(
     move_site(owner, device.site, 50)
     assert not ScanJob.objects.exists()
     assert shown().total() == 2
+
+
+def test_a_detection_out_of_range_has_a_queue_and_counts_once_confirmed(
+    ranged, device, project, owner, shown, work
+):
+    move_site(owner, device.site, -30)
+    send(device, FIRST, WAV)
+    work()
+    review = f"/projects/{project.pk}/review/"
+    assert "Unexpected species" in owner.get(review).text
+    first, *others = offered(owner, review, "unexpected", "Culex pipiens_Gnat")
+    assert shown() == {}
+    judge(owner, review, first, "yes")
+    assert shown() == {("Culex pipiens_Gnat", "confirmed"): 1}
+    assert len(offered(owner, review, "unexpected", "Culex pipiens_Gnat")) == len(others)
 
 
 def test_scores_that_were_filtered_for_another_position_are_made_again(ranged, device, owner, work):
