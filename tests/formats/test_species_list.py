@@ -14,7 +14,7 @@ PAIR = ("Parus major", "Great Tit")
 @pytest.mark.parametrize(
     ("text", "names"),
     [
-        ("# spring\nGreat Tit;;\n\n\"Parus major\"\n", ["Great Tit", "Parus major"]),
+        ('# spring\nGreat Tit;;\n\n"Parus major"\n', ["Great Tit", "Parus major"]),
         ("Species\nGreat Tit\n", ["Great Tit"]),
         ("code,common_name,scientific_name\nGRTI,Great Tit,Parus major\n", [PAIR]),
         ("My birds\n\nLatin name;English name\nParus major;Great Tit\n;Dog\n", [PAIR, "Dog"]),
@@ -28,7 +28,10 @@ def test_names_are_read_from_lines_and_from_columns(tmp_path, text, names):
 
 @pytest.mark.parametrize(
     ("rows", "names"),
-    [([["Great Tit"], ["Dog"]], ["Great Tit", "Dog"]), ([["Scientific name", "Name"], PAIR], [PAIR])],
+    [
+        ([["Great Tit"], ["Dog"]], ["Great Tit", "Dog"]),
+        ([["Scientific name", "Name"], PAIR], [PAIR]),
+    ],
 )
 def test_a_list_may_be_a_workbook(tmp_path, rows, names):
     book = Workbook()

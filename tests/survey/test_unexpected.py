@@ -2,9 +2,9 @@
 
 import pytest
 from conftest import rows
-from survey.rare_bird import THICK_KNEE, thick_knee_in_peru
 
 import wingbeat
+from survey.rare_bird import THICK_KNEE, thick_knee_in_peru
 from wingbeat.survey.queues import Queues
 from wingbeat.survey.unexpected import unexpected_detections
 
