@@ -10,6 +10,7 @@ from wingbeat.cli.detect import LabelSummary
 from wingbeat.cli.reports import finish
 from wingbeat.cli.scanning import RangeThreshold, SpeciesNames
 from wingbeat.cli.terminal import say, showing_progress
+from wingbeat.cli.unexpected import ExpectedNames, UnexpectedSummary
 from wingbeat.core.wording import counted, some
 
 
@@ -20,6 +21,8 @@ def rescore(
     threshold: options.Threshold = None,
     species: SpeciesNames = None,
     range_threshold: RangeThreshold = None,
+    expect: ExpectedNames = None,
+    columns: options.Columns = None,
 ) -> None:
     """Run another model over a scan's embeddings, without reading audio."""
     from wingbeat.workflows.rescore import rescore as rescore_run
@@ -32,12 +35,16 @@ def rescore(
             threshold=threshold,
             species=species,
             range_threshold=range_threshold,
+            expect=expect,
             progress=progress,
         )
     summary = LabelSummary()
     for _, detections in done.detections():
         summary.add(detections)
     say(f"Rescored {counted(done.scanned, 'recording')}.\n{summary.text()}")
+    unexpected = UnexpectedSummary()
+    unexpected.add_run(done)
+    unexpected.tell()
     waiting = [report.file for report in done.recordings if report.outcome == "waiting"]
     problems = [f"{some(waiting)}, which had no embeddings."] if waiting else []
     finish([], problems, f"The results are in {output / 'detections.csv'}.")
