@@ -112,7 +112,7 @@ def _named_labels(species: str | Path | Sequence[str], model: Model) -> list[str
     for entry in [species] if isinstance(species, str | Path) else species:
         if Path(entry).suffix.lower() in species_list.SUFFIXES:
             listed = species_list.read_species_list(Path(entry))
-            names += filter(index.candidates, listed.above_header)
+            names += [line for line in listed.above_header if index.candidates(line)]
             names += listed.names
         else:
             names.append(str(entry))
