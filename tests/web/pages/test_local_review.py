@@ -160,6 +160,25 @@ def test_a_report_and_an_export_of_many_files_are_written_in_the_background(run,
     assert sum(name.endswith(".wav") for name in names) == 12
 
 
+def test_imported_detections_are_reviewed_without_any_model(connect, tmp_path, rng):
+    first, *_ = sorted(season(tmp_path / "cards", rng).rglob("*.*"))
+    (tmp_path / "results.csv").write_text(
+        "Start (s),End (s),Scientific name,Common name,Confidence,File\n"
+        f"0,3,Parus major,Great Tit,0.5,{first}\n3,6,Parus major,Great Tit,0.9,{first}\n"
+    )
+    wingbeat.import_results(tmp_path / "results.csv", tmp_path / "run", audio=tmp_path / "cards")
+    client = connect()
+    home = client.get("/").text
+    assert "Best first" in home
+    assert "Retrain<" not in home
+    assert "queue/audit" not in home
+    clips = offered(client, "/", "best", "Parus major_Great Tit")
+    assert [(clip["score"], clip["is_offline"]) for clip in clips] == [(0.9, False), (0.5, False)]
+    judge(client, "/", clips[0], "no")
+    assert counts(client, "/", "Great Tit") == {"found": 1, "rejected": 1}
+    assert len(offered(client, "/", "daily", "Parus major_Great Tit")) == 1
+
+
 def test_an_unplugged_card_comes_last_and_still_counts(run, connect, tmp_path):
     client = connect()
     north = [clip for clip in offered(client, "/", "best", "rise") if "north" in clip["file"]]
