@@ -87,7 +87,7 @@ def _annotation(row: dict[str, str], file: Path | None, origin: str) -> Annotati
         if parse_seconds(row.get("start") or "0"):
             raise ValueError("it has an OFFSET but no DURATION")
         return Annotation(None, None, label, file, origin=origin)
-    start_s = parse_seconds(row.get("start") or "0")
+    start_s = parse_seconds(row.get("start", "0"))
     end_s = round(start_s + parse_seconds(row["length"]), 9)
     check_span(start_s, end_s)
     return Annotation(start_s, end_s, label, file, origin=origin)

@@ -28,8 +28,10 @@ _RESULT_HEADINGS = (
     {"file", "starts", "ends", "label", "score"},
 )
 _OUR_EXPORT_HEADINGS = {"file", "label", "score", "model", "status"}
+_NUMBER = r'[ "]*\d[\d.,eE+-]*[ "]*'
+# A score is BirdNET-Analyzer's fourth column, or follows the text in our own tracks.
 _SCORED_AUDACITY_LABEL = re.compile(
-    r"^[\d.,]+\t[\d.,]+\t[^\t\r\n]*(\t[01][.,]\d+| \([01]\.\d\d\))[ \t]*\r?$", re.MULTILINE
+    rf'{_NUMBER}\t{_NUMBER}\t[^\t]*(\t(?=[^\t]*[.,eE]){_NUMBER}| \([01]\.\d\d\)"?)\s*'
 )
 _TYPED_SCORE_STEP = 0.05
 
@@ -43,7 +45,7 @@ def find_model_sign(document: Document) -> str | None:
     table = document.find_table(_has_score_heading)
     if table and (title := _find_score_column(table)):
         return f"it has scores under {title!r}"
-    if _SCORED_AUDACITY_LABEL.search(document.text):
+    if _is_scored_track(document):
         return "its labels have scores"
     if _RESULT_NAME.search(document.path.name):
         return "it is named as results are"
@@ -73,6 +75,18 @@ def model_output_note(paths: Sequence[Path]) -> str:
         f"{some(list(map(str, paths)))}. Bring them in with 'wingbeat import', and review them "
         "there."
     )
+
+
+def _is_scored_track(document: Document) -> bool:
+    """A table with a header may also have two times, a text and a number in each row."""
+    if "\t" not in document.text or document.find_table(_is_header):
+        return False
+    return any(map(_SCORED_AUDACITY_LABEL.fullmatch, document.text.splitlines()))
+
+
+def _is_header(headings: list[str]) -> bool:
+    words = [heading for heading in headings if heading[:1].isalpha()]
+    return len(words) > 3 and headings[0] in words
 
 
 def _has_score_heading(headings: list[str]) -> bool:

@@ -16,6 +16,8 @@ RESULTS = {
     "a.BirdNET.selection.table.txt": BIRDNET_RAVEN + "1\tS\t0\t3\tWren\twinwre4\t0.9134\n",
     "a.empty.txt": BIRDNET_RAVEN + "1\tS\t0\t3\tnocall\tnocall\t1.0\n",
     "a.txt": "0.0\t3.0\tTroglodytes troglodytes, Wren\t0.9134\n",
+    "a.resaved.txt": '"0"\t"3"\t"Wren"\t"9.134E-01"\r',
+    "a.titled.txt": "Marsh\t\t\t\n\t\t\t\n0\t3\tWren\t0.9134\n",
     "a_labels.txt": "0.0\t3.0\twren (0.91)\n",
     "a.BirdNET.results.txt": "",
     "a.Wingbeat.txt": "",
@@ -144,6 +146,11 @@ def test_a_models_rows_among_a_persons_are_neither_labels_nor_background(table):
     assert (recording.path, recording.labels) == (Path("data/a.wav"), {"wren"})
     assert recording.spans_s(UNNAMED) == [(0, 1), (2, 3)]
     assert "Left out 2 other rows" in corpus.notes[0]
+
+
+def test_a_table_shaped_like_a_scored_track_is_a_persons():
+    table = "start\tend\tlabel\tdistance\n1\t2\twren\t0.51\n"
+    assert read({"a.wav": "", "a.tsv": table})[0] == {"a": {"wren"}}
 
 
 def test_kaleidoscopes_noise_is_background():
