@@ -26,6 +26,14 @@ def keys():
         return [recording.key for recording in project.store.recordings()]
 
 
+def make_undated_as_of_old():
+    store = FolderStore(Path("run"))
+    with store.folder.changing():
+        (seen,) = store.current_catalogue().files
+        seen.start = seen.times = None
+        store.folder.save_catalogue()
+
+
 def draw_cuckoo(file):
     with wingbeat.open_project("run") as project:
         project.add_verdict(str(Path(file)), 0, 0.4, "Cuckoo", "yes")
@@ -61,11 +69,7 @@ def test_what_an_earlier_version_left_undated_is_dated_by_the_next_scan(model, r
     record("in/marsh/20240512_0530.wav", rng)
     Path("in/deployments.csv").write_text(PARIS)
     wingbeat.scan_to_folder("in", "run", model)
-    store = FolderStore(Path("run"))
-    with store.folder.changing():
-        (seen,) = store.current_catalogue().files
-        seen.start = seen.times = None
-        store.folder.save_catalogue()
+    make_undated_as_of_old()
     draw_cuckoo("in/marsh/20240512_0530.wav")
     before = keys()
     assert (wingbeat.scan_to_folder("in", "run", model).scanned, keys()) == (0, before)
@@ -81,12 +85,15 @@ def test_a_triggered_copy_that_was_scanned_without_its_silences_counts_once(
     with monkeypatch.context() as patch:
         patch.setattr(triggered, "restore_moved_gaps", lambda blocks, on_gap: blocks)
         wingbeat.scan_to_folder("in", "run", model)
+    make_undated_as_of_old()
+    wingbeat.scan_to_folder("in", "run", model)
+    assert "without its silences" in notes()[0]
     before = column(recordings(), "duration_s")
     shutil.copytree("in", "backup", copy_function=shutil.copy)
     assert wingbeat.scan_to_folder("backup", "run", model).scanned == 0
     assert column(recordings(), "duration_s") == before
     assert len(detections()) == 1
-    assert "without its silences" in " ".join(notes())
+    assert all("without its silences" in note for note in notes())
 
 
 def test_hourly_pieces_of_one_file_go_by_their_names(rng):

@@ -140,7 +140,7 @@ def _placed(catalogue: Catalogue, deployments: CardDeployments) -> list[_Read]:
 def _shared_headers(files: list[SeenFile]) -> set[tuple[str | None, datetime | None]]:
     """Find the devices and header times that files with other audio and other names have too."""
     first_with: dict[tuple[str | None, datetime | None], tuple[str, datetime]] = {}
-    shared = set()
+    shared: set[tuple[str | None, datetime | None]] = set()
     for seen in files:
         if seen.times and seen.times.recorded and seen.times.named and not seen.is_moved:
             header = (seen.device_id, seen.times.recorded)

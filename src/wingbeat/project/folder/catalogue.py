@@ -18,7 +18,7 @@ from wingbeat.project.folder.records import (
     UnreadFile,
 )
 
-_SILENCES_LEFT_OUT = (
+SILENCES_LEFT_OUT = (
     "is a triggered file that was first scanned without its silences, so its times are early "
     "(scan it into a new folder to mend them)"
 )
@@ -145,7 +145,7 @@ class Catalogue:
             seen.duration_s = earlier.duration_s
             seen.recorded_s = earlier.recorded_s
             seen.is_triggered = False
-            seen.notes = (*seen.notes, _SILENCES_LEFT_OUT)
+            seen.notes = (*seen.notes, SILENCES_LEFT_OUT)
 
     def _index(self, file: SeenFile) -> None:
         self.files.append(file)

@@ -1,12 +1,13 @@
 """Giving files that are already scanned the times that their names and headers give now."""
 
 from contextlib import suppress
+from pathlib import PurePath
 
 from wingbeat.audio.source import open_audio
 from wingbeat.audio.stated_times import StatedTimes
 from wingbeat.audio.time_pattern import TimePattern
 from wingbeat.core.errors import AudioError
-from wingbeat.project.folder.catalogue import Catalogue
+from wingbeat.project.folder.catalogue import SILENCES_LEFT_OUT, Catalogue
 from wingbeat.project.folder.records import SeenFile
 
 
@@ -42,6 +43,10 @@ def _read_header(seen: SeenFile, pattern: TimePattern | None) -> None:
         suppress(AudioError),
         open_audio(seen.location, name=seen.name, time_pattern=pattern) as source,
     ):
+        # Reading every AudioMoth file through would take as long as a scan, so go by the name.
+        may_lack_silences = not seen.is_triggered and PurePath(seen.name).stem.endswith("T")
+        if may_lack_silences and any(source.is_triggered for _ in source):
+            seen.notes = (*seen.notes, SILENCES_LEFT_OUT)
         seen.times = source.times
         seen.start = source.provenance.start
         seen.device_id = source.provenance.device_id
