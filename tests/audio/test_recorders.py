@@ -93,6 +93,7 @@ def test_a_name_beats_the_time_at_which_an_editor_saved(tmp_path, sound):
         ("20240501_0500", "05:00:30", None),
         ("20240501_070030", "05:00:30", None),
         ("20240501_050032", "05:00:32", "the name was used"),
+        ("20240502_020130", "05:00:30", "the header was used"),
         ("export_20261130_142210", "05:00:30", "the header was used"),
     ],
 )

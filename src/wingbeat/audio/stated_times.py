@@ -12,6 +12,7 @@ from wingbeat.audio.provenance import is_unset, parse_offset
 from wingbeat.audio.time_pattern import TimePattern
 
 _DAY = timedelta(days=1)
+_LONGEST_USUAL_FILE = timedelta(hours=12)
 _MAX_ZONE_OFFSET = timedelta(hours=14)
 _ZONE_STEP = timedelta(minutes=15)
 _ROUNDING = timedelta(seconds=1)
@@ -94,8 +95,10 @@ class StatedTimes(NamedTuple):
         return timedelta() < difference <= _MAX_ZONE_OFFSET and not difference % _ZONE_STEP
 
     def _is_piece(self, shares_header: bool) -> bool:
-        is_later = timedelta() < self._name_later_by() < _DAY
-        return not self.doubt and is_later and (shares_header or not self.is_named_in_another_zone)
+        if self.doubt or (self.is_named_in_another_zone and not shares_header):
+            return False
+        longest_file = _DAY if shares_header else _LONGEST_USUAL_FILE
+        return timedelta() < self._name_later_by() < longest_file
 
     def _name_later_by(self) -> timedelta:
         """Give no difference where the name is only less precise."""
