@@ -2,9 +2,11 @@
 
 import codecs
 import csv
+import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
@@ -26,11 +28,30 @@ class CsvRows:
     """Writes rows to a text stream. Text that a spreadsheet would run stays text."""
 
     def __init__(self, stream: TextIO | codecs.StreamWriter, columns: Sequence[str]) -> None:
+        self._stream = stream
         self._writer = csv.writer(_LineFeedEndings(stream), lineterminator="\r\n")
         self._writer.writerow(columns)
 
     def write(self, rows: Iterable[Row]) -> None:
         self._writer.writerows(map(escape_formula, row) for row in rows)
+
+    def write_cells(self, rows: Iterable[Sequence[str]]) -> None:
+        """Write cells that `text_cell` or `number_cell` made: quicker, where they repeat."""
+        self._stream.write("".join([",".join(row) + "\n" for row in rows]))
+
+
+@lru_cache(maxsize=16384)
+def text_cell(text: str) -> str:
+    """Give text as `CsvRows.write` would write it."""
+    line = io.StringIO()
+    CsvRows(line, []).write([(text, "")])
+    return line.getvalue()[1:-2]
+
+
+@lru_cache(maxsize=65536, typed=True)
+def number_cell(number: float | None) -> str:
+    """Give a time or a score as `detection_row` rounds it."""
+    return "" if number is None else str(round(number, 4))
 
 
 class _LineFeedEndings:

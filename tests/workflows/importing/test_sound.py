@@ -221,3 +221,13 @@ def test_the_command_names_a_bad_row_and_takes_the_rest(here, cli):
     result = cli("import", "a.csv", "--output", "run", "--columns", "score=p,file=Clip")
     assert (result.returncode, "a.csv, line 2" in result.stderr) == (1, True)
     assert shown("run", "start_s", "score") == [(3, 0.5)]
+
+
+def test_the_runs_table_keeps_text_as_an_export_does(here):
+    write("a.csv", 'file,start_s,end_s,label,score,site\n"-x/a,b.wav",0.123456,3,"=a ""b""",,+é\n')
+    wingbeat.import_results("a.csv", "run")
+    wingbeat.export("run", "csv", "all.csv")
+    _, in_run = Path("run/detections.csv").read_text("utf-8").splitlines()
+    _, exported = Path("all.csv").read_text("utf-8").splitlines()
+    assert in_run == """"'-x/a,b.wav",0.1235,3.0,"'=a ""b\""",,'+é,,Wingbeat"""
+    assert exported.startswith(in_run)

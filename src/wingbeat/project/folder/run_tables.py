@@ -4,14 +4,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from wingbeat.core.events import JudgedDetection
-from wingbeat.formats.results import replace_csv
+from wingbeat.core.recording import Recording
+from wingbeat.formats.results import number_cell, replace_csv, text_cell
+from wingbeat.project.clock import clock_time
 from wingbeat.project.counting import DetectionQuery, judge_sets
 from wingbeat.project.detection_set import DetectionSet
 from wingbeat.project.folder.accounting import FileReport
 from wingbeat.project.folder.imported import IMPORTED
 from wingbeat.project.folder.records import WAITING
 from wingbeat.project.store import Store
-from wingbeat.project.tables import RUN_COLUMNS, run_row
+from wingbeat.project.tables import RUN_COLUMNS
 
 DETECTIONS = "detections.csv"
 RECORDINGS = "recordings.csv"
@@ -48,10 +50,27 @@ def write_tables(
                 row |= dict.fromkeys(("duration_s", "recorded_s"))
             if recording and report.outcome != WAITING:
                 row["detections"] = len(detections)
-                detection_rows.write(
-                    run_row(recording, found, names[found.set_id]) for found in detections
-                )
+                detection_rows.write_cells(_detection_cells(recording, detections, names))
             recording_rows.write([[row[column] for column in _RECORDING_COLUMNS]])
+
+
+def _detection_cells(
+    recording: Recording, detections: list[JudgedDetection], set_names: dict[str, str]
+) -> Iterator[tuple[str, ...]]:
+    """Yield what `tables.run_row` gives, as text. A season has millions of rows."""
+    file = text_cell(recording.file)
+    site = text_cell(recording.site)
+    for found in detections:
+        yield (
+            file,
+            number_cell(found.start_s),
+            number_cell(found.end_s),
+            text_cell(found.label),
+            number_cell(found.score),
+            site,
+            clock_time(recording.start, found.start_s) or "",
+            text_cell(set_names[found.set_id]),
+        )
 
 
 def _found_by(
