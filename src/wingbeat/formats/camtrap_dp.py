@@ -139,9 +139,6 @@ class _PackageReader:
         end = parse_time(row, "deploymentEnd")
         if end < start:
             raise ValueError("it ends before it starts")
-        position = None
-        if row["latitude"] or row["longitude"]:
-            position = parse_position(row["latitude"], row["longitude"])
         site = row["locationName"] or row["locationID"] or name
         deployment = CameraDeployment(
             identities=[f"{PROGRAM} {name} {site} {start.timestamp()}"],
@@ -149,12 +146,16 @@ class _PackageReader:
             site=site,
             start=start,
             deployed_s=(end - start).total_seconds(),
-            position=position,
             device_id=row["cameraID"] or None,
         )
         self._cameras[name] = _Camera(deployment, start, end)
         if row["timestampIssues"].lower() in _TRUE:
             self._wrong_clocks.append(deployment.name)
+        if row["latitude"] or row["longitude"]:
+            try:
+                deployment.position = parse_position(row["latitude"], row["longitude"])
+            except ValueError as error:
+                raise ValueError(f"{error}. Only its position was left out") from error
 
     def _add_media(self, row: Row) -> None:
         camera = self._camera_of(row)
@@ -202,6 +203,8 @@ class _PackageReader:
             raise ValueError("it ends before it starts")
         if not camera.start <= start <= camera.end:
             raise ValueError("it lies outside the dates of its deployment")
+        if not row["scientificName"].isprintable():
+            raise ValueError(f"its scientificName {row['scientificName']!r} is not plain text")
         label = _LABELS[kind]
         if label == ANIMAL and row["scientificName"]:
             scientific = row["scientificName"]

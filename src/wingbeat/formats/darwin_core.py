@@ -36,9 +36,9 @@ _VERIFICATION = {
 }
 _NOT_ANIMALS = re.compile(
     r"(?i)(human .*|power tools|engine|environmental|fireworks|gun|noise|siren|chainsaw|helicopter|"
-    r"rain|wind|sea waves|crackling fire|crying baby|clock tick)"
+    r"rain|wind|sea waves|crackling fire|crying baby|clock tick|person|vehicle)"
 )
-_TAXA = {"mosquito": "Culicidae", "dog": "Canis familiaris"}
+_TAXA = {"animal": "Animalia", "mosquito": "Culicidae", "dog": "Canis familiaris"}
 _HEARING_RANGE_M = 100
 _METRES_PER_DEGREE = 111_000
 

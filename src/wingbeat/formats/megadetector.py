@@ -13,12 +13,12 @@ import msgspec
 import xxhash
 from msgspec import Meta, Struct
 
-from wingbeat.core.errors import LabelError
+from wingbeat.core.errors import Cause, LabelError
 from wingbeat.core.progress import Progress, no_progress
 from wingbeat.core.wording import counted
 from wingbeat.formats.camera import ANIMAL, PERSON, names_people, path_within, taxon_label
 from wingbeat.formats.photos import is_photo, parse_camera_time, taken_at
-from wingbeat.formats.text import read_text, tidy
+from wingbeat.formats.text import tidy
 
 PROGRAM = "MegaDetector"
 
@@ -94,20 +94,31 @@ def read(
 
     Pictures are looked for under ``media_folder``, and beside the file.
     """
-    text = read_text(path)
-    if '"detection_categories"' not in text:
-        return None
-    digest = xxhash.xxh3_64_hexdigest(text.encode(errors="replace"))
     try:
-        stated = msgspec.convert(json.loads(text), _Results, strict=False)
+        content = path.read_bytes()
+    except OSError as error:
+        message = f"{path} cannot be read: {error.strerror}. Check the name."
+        raise LabelError(message, Cause.UNREACHABLE) from error
+    if b'"detection_categories"' not in content:
+        return None
+    digest = xxhash.xxh3_64_hexdigest(content)
+    try:
+        parsed = json.loads(content, object_hook=_without_bbox)
+        stated = msgspec.convert(parsed, _Results, strict=False)
     except (ValueError, RecursionError) as error:
         raise LabelError(
             f"{path} cannot be read as MegaDetector's results: {error}. If it was cut short, "
             "copy it again."
         ) from error
-    del text
+    del content
     roots = [folder.resolve() for folder in (media_folder, path.parent) if folder]
     return _Reader(path, stated, roots, PictureResults(digest)).read(progress)
+
+
+def _without_bbox(fields: dict[str, Any]) -> dict[str, Any]:
+    """Nothing uses the boxes' corners, which would take most of the memory."""
+    fields.pop("bbox", None)
+    return fields
 
 
 class _Reader:

@@ -1,11 +1,13 @@
 """The picture that stands for a camera's detection, and the rule that people's are never shared."""
 
+from functools import lru_cache
 from pathlib import Path
 
 import xxhash
 
 from wingbeat.core.events import JudgedDetection
 from wingbeat.core.recording import Recording, Span
+from wingbeat.core.verdicts import Verdict
 from wingbeat.core.wording import counted, some
 from wingbeat.formats.camera import names_people
 from wingbeat.formats.photos import bare_jpeg, is_photo
@@ -19,6 +21,7 @@ from wingbeat.project.folder.camera_index import (
 )
 from wingbeat.project.folder.store import FolderStore
 from wingbeat.project.project import Project
+from wingbeat.project.snapshot import Snapshot
 
 _SHARED_SIDE_PX = 800
 
@@ -53,10 +56,11 @@ def is_private(project: Project, recording: Recording, picture: PictureEntry) ->
     """Tell whether any import or any reviewer has given a reason never to share a picture."""
     if picture.is_private or picture.location in _index(project).private:
         return True
+    verdicts = _verdicts_of_people(project, project.now, len(project.store.verdicts()))
     return any(
         verdict.start_s < picture.end_s and verdict.end_s > picture.start_s
-        for verdict in project.verdicts()
-        if verdict.recording == recording.key and names_people(verdict.heard or verdict.label)
+        for verdict in verdicts
+        if verdict.recording == recording.key
     )
 
 
@@ -110,6 +114,13 @@ def _shareable(
 ) -> PictureEntry | None:
     picture = find_picture(project, recording, (found.start_s, found.end_s), found.label)
     return None if picture is None or is_private(project, recording, picture) else picture
+
+
+@lru_cache(maxsize=1)
+def _verdicts_of_people(project: Project, now: Snapshot, verdict_count: int) -> list[Verdict]:
+    """The last two arguments only tell when to look again."""
+    verdicts = project.verdicts()
+    return [verdict for verdict in verdicts if names_people(verdict.heard or verdict.label)]
 
 
 def _names(label: str) -> set[str]:

@@ -297,6 +297,41 @@ def test_cameras_of_one_name_in_two_results_files_stay_apart():
     assert len(set(found("file"))) == 2
 
 
+def test_a_bad_position_does_not_cost_a_deployment():
+    write_package([media("a", "01T06:00:00")], [observation("e1", "01T06:00:00")])
+    table = Path("package/deployments.csv")
+    table.write_text(table.read_text().replace("51.18", "#DIV/0!"))
+    [problem] = bring_in("package").problems
+    assert "deployments.csv, line 2" in problem
+    assert found("site", "label") == [("Pond", FOX)]
+
+
+def test_darwin_core_leaves_out_people():
+    observations = [
+        observation("e1", "01T06:00:00"),
+        observation("e2", "02T06:00:00", **HUMAN),
+        observation("e3", "03T06:00:00", "Homo sapiens"),
+        observation("e4", "04T06:00:00", "", observationType="vehicle"),
+        observation("e5", "05T06:00:00", ""),
+    ]
+    bring_in(write_package([media("a", "01T06:00:00")], observations))
+    wingbeat.export("run", "darwin-core", "gbif.csv")
+    assert [row["scientificName"] for row in rows(Path("gbif.csv"))] == [
+        "Vulpes vulpes",
+        "Animalia",
+    ]
+
+
+def test_a_packed_package_and_cut_results_name_their_remedy():
+    package = write_package([media("a", "01T06:00:00")], [observation("e1", "01T06:00:00")])
+    with pytest.raises(WingbeatError, match="Unpack it"):
+        bring_in(shutil.make_archive("packed", "zip", package))
+    results = Path(write_results(image("cam1/1.jpg", None, box())))
+    results.write_bytes(results.read_bytes()[:-9])
+    with pytest.raises(WingbeatError, match="cut short"):
+        bring_in(results)
+
+
 def test_a_clock_that_was_reset_adds_no_effort():
     entries = [image(f"cam1/{day}.jpg", f"0{day} 06:00:00", box()) for day in (1, 2, 3, 4)]
     write_picture("pictures/cam1/4.jpg", taken="2000:01:01 00:00:00")

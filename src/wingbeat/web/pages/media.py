@@ -40,6 +40,8 @@ class RecordingMedia:
 
     @classmethod
     def of(cls, project: Project, recording: Recording) -> "RecordingMedia":
+        if recording.is_camera:
+            raise AudioError(f"{recording.file} is a camera, so it has pictures and no sound.")
         read_span = partial(project.read_span, recording)
         rate_hz = read_span((0, _MIN_LENGTH_S)).rate_hz
         in_use = project.now.in_use

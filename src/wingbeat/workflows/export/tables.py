@@ -89,7 +89,8 @@ def write_darwin_core(export: Export) -> None:
                 scientific, common = split_name(found.label)
                 taxon = darwin_core.taxon(scientific)
                 if not taxon:
-                    left_out["no animal makes the sound"] += 1
+                    why = "no animal makes the sound"
+                    left_out["they show people or vehicles" if recording.is_camera else why] += 1
                     continue
                 is_by_model = found.score is not None
                 threshold = export.options.threshold or now.shown_threshold(found.label)

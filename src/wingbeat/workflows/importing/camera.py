@@ -6,9 +6,11 @@ from datetime import datetime, timedelta
 from functools import partial
 from itertools import count
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
 from msgspec.structs import replace
 
+from wingbeat.core.errors import LabelError
 from wingbeat.core.events import Detection
 from wingbeat.core.recording import Recording
 from wingbeat.core.verdicts import YES
@@ -43,6 +45,8 @@ def read(path: Path, options: ImportOptions) -> list[ResultSheet] | None:
         if options.deployments:
             results.notes.append(f"The sites and dates of {path} are the package's own.")
         return [_sheet(results, tables, options)]
+    if path.suffix.lower() == ".zip" and _holds_a_package(path):
+        raise LabelError(f"{path} is a Camtrap DP package. Unpack it, and import its folder.")
     if path.suffix.lower() != ".json":
         return None
     pictures = megadetector.read(path, options.media, options.progress)
@@ -51,6 +55,14 @@ def read(path: Path, options: ImportOptions) -> list[ResultSheet] | None:
     tables = [options.deployments] if options.deployments else _tables_near(path, options)
     rows = [row for table in tables for row in read_deployments(table)]
     return [_sheet(as_deployments(pictures, rows), tables, options)]
+
+
+def _holds_a_package(path: Path) -> bool:
+    try:
+        with ZipFile(path) as archive:
+            return any(name.endswith(DESCRIPTOR) for name in archive.namelist())
+    except (OSError, BadZipFile):
+        return False
 
 
 def _tables_near(path: Path, options: ImportOptions) -> list[Path]:
