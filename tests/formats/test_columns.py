@@ -42,11 +42,25 @@ def test_times_are_found_under_many_headings(read, headings, cells):
         ("time,duration", ["1.5,2"]),
         ("timestamp,notes", ["00:05,", "00:09,"]),
         ("alku,loppu", ["1,2", "3,4"]),
+        ("x1,x2", ["1.5,2.5"]),
+        ("time,duration", ["00:05,2"]),
     ],
 )
 def test_timed_labels_never_become_whole_file_ones(read, headings, rows):
     text = f"file,label,{headings}\n" + "".join(f"a.wav,wren,{row}\n" for row in rows)
     with pytest.raises(LabelError, match=f"may have times under '{headings.split(',')[0]}'"):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Aufnahme,label,start,end\na.wav,wren,1,2", "file=Aufnahme"),
+        ("file,label,start,offset,duration\na.wav,wren,61,1,2", "at 'start' or at 'offset'"),
+    ],
+)
+def test_a_column_in_doubt_is_named(read, text, cause):
+    with pytest.raises(LabelError, match=cause):
         read(text)
 
 
@@ -107,3 +121,8 @@ def test_a_doubtful_band_edge_is_named_and_costs_no_label(read, caplog):
     (label,) = read("file;label;start;end;low;high\na.wav;wren;1;2;1,200;NA\n")
     assert label.low_hz is None
     assert "line 2: '1,200' could be a decimal or thousands" in caplog.text
+
+
+def test_other_times_with_a_point_settle_a_comma(read):
+    _, late = read('file,label,start,end\na.wav,wren,0.5,2\na.wav,wren,"1,200","1,203"\n')
+    assert late.span_s == (1200, 1203)

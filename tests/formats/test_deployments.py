@@ -53,6 +53,7 @@ def test_degrees_may_have_minutes_seconds_and_a_hemisphere(read):
         "Site code,GPS_Lat,GPS_Long\nA,-35.25,-58.75",
         "pointID,LAT,NS,LON,EW\nA,35.25,S,58.75,W",
         "name,LAT,,LON,\nA,35.25,s,58.75,w",
+        "site,Lat (decimal degrees south),West longitude\nA,35.25,58.75",
         "site,Lat,Dir,Lon,Dir\nA,35.25,S,58.75,W",
         "site,Latitude (°S),Longitude (°W)\nA,35.25,58.75",
         'site,Lat/Long\nA,"-35.25, -58.75"',
@@ -94,6 +95,9 @@ def test_a_workbook_may_have_a_date_and_a_time_in_two_cells(tmp_path):
     ("text", "cause"),
     [
         ("site,zone,easting,northing\nA,10,470000,5260000", "grid, under 'easting'"),
+        ("site,Rechts,Hoch\nA,4470000,5260000", "ignore=Rechts,ignore=Hoch"),
+        ("site,Grid ref\nA,TQ 123 456", "grid, under 'Grid ref'"),
+        ("site,Year,Month,Day\nA,2024,5,1", "'Day' may hold it"),
         ("site,X,Y\nA,5.25,47.5", "'Y' may hold it"),
         ("site,Szélesség,Hosszúság\nA,47.51234,19.12345", "'Szélesség', 'Hosszúság' may hold"),
         ('site,Coordinates\nA,"47.5, 5.2"', "position=Coordinates"),

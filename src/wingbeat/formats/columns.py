@@ -17,6 +17,7 @@ IGNORE = "ignore"
 IsEnough = Callable[[Set[str]], bool]
 """Tells from the meanings found in a row whether it is the header."""
 
+_MEANINGS_OF_A_SURE_HEADER = 4
 _SAMPLED_ROWS = 200
 _MAX_HEADINGS_SHOWN = 40
 
@@ -135,14 +136,19 @@ def find_columns(
     choices: Sequence[Choice] | None = None,
 ) -> Columns | None:
     """Find the header row, below any title, and match it. None means another kind of file."""
-    lone_match = None
+    best = None
     for table in document.possible_tables():
+        if best and table.delimiter != best.table.delimiter and len(best.indices) > 1:
+            break
         columns = match_columns(table, meanings, choices)
-        if is_enough(columns.indices.keys()) and not _is_split_wrongly(table):
-            if len(columns.indices) > 1 or len(meanings) == 1:
-                return columns
-            lone_match = lone_match or columns  # it may be a title, such as "Name: Anna"
-    return lone_match
+        if not is_enough(columns.indices.keys()) or _is_split_wrongly(table):
+            continue
+        # A title above the header, such as "Name: Anna", has fewer meanings than the header.
+        if best is None or len(columns.indices) > len(best.indices):
+            best = columns
+        if len(best.indices) >= _MEANINGS_OF_A_SURE_HEADER:
+            break
+    return best
 
 
 def read_columns(

@@ -69,9 +69,13 @@ _DATE_CELL = (
 )
 _CLOCK_CELL = r"(?i)\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?"
 _ANGLE_CELL = r"[+-]?\d{1,3}[.,]\d{4,}|.*\d ?[°º] ?\d.*"
+_POSITION_CELL = r"\(?-?\d+\.\d+ ?[NS]?[,; ]+-?\d+\.\d+ ?[EW]?\)?"
 _ZONE_CELL = r"(UTC|GMT) ?([+-].*)?|(Africa|America|Asia|Atlantic|Australia|Europe|Pacific)/.+"
+_COMPASS = "[nsew]|north|south|east|west"
 _OTHER_DIRECTIONS = "aspect|facing|orientation|exposure|bearing|wind|zone|region|area|block|side"
-_SEEMS_A_ZONE = re.compile(r"[+\u2212-]\d.*|(?i:utc|gmt).*|Z|[A-Z]{2,4}T|[A-Za-z]{2,}/\D+|\d+:\d\d")
+_SEEMS_A_ZONE = re.compile(
+    r"[+\u2212-]\d.*|(?i:utc|gmt).*|Z|(?!EAST|WEST)[A-Z]{2,4}T|[A-Za-z]{2,}/\D+|\d+:\d\d"
+)
 
 
 def settle_columns(columns: Columns) -> None:
@@ -90,8 +94,8 @@ def settle_columns(columns: Columns) -> None:
     for day, clock in (("start", "start_time"), ("end", "end_time")):
         if day in indices and not columns.is_chosen(day):
             cells = columns.sample(indices[day])
-            if cells and not any(re.search(r"\d", cell) or len(cell) < 2 for cell in cells):
-                del indices[day]  # such as "Collected", with yes and no
+            if cells and all(re.fullmatch("(?i)y|yes|n|no|x|true|false", cell) for cell in cells):
+                del indices[day]  # such as a tick under "Collected"
         if clock in indices and day not in indices:
             cells = columns.sample(indices[clock])
             if not cells or not all(re.fullmatch(_CLOCK_CELL, cell) for cell in cells):
@@ -102,12 +106,12 @@ def check_columns(columns: Columns) -> None:
     """Stop if an ignored column seems to hold a position or a time that is missing."""
     _check_position(columns)
     _look_for(columns, "timezone", "utc|gmt|tz|timezone", _ZONE_CELL, unless_dates=True)
-    _look_for(columns, "start", "start|begin|date|datetime|datum|fecha", _DATE_CELL)
+    _look_for(columns, "start", "start|begin|date|datetime|datum|fecha|day", _DATE_CELL)
     _look_for(columns, "end", "end|stop|finish", _DATE_CELL)
     for day, clock in (("start", "start_time"), ("end", "end_time")):
         if day in columns.indices:
             if not any(":" in cell for cell in columns.sample(columns.indices[day])):
-                _look_for(columns, clock, "time", _CLOCK_CELL)
+                _look_for(columns, clock, "time|hour", _CLOCK_CELL)
         elif clock in columns.indices:
             title = columns.title(clock)
             raise columns.error(
@@ -118,8 +122,9 @@ def check_columns(columns: Columns) -> None:
 
 def hemisphere_in_heading(title: str) -> str:
     """Give the S of "Latitude (°S)" or the W of "Lon W", and otherwise nothing."""
-    stated = re.fullmatch(r"(?i)[a-z]+[ _(\[°º]+(?:deg\w* )?(s|w|south|west)[)\]]?", title)
-    return stated[1][0].upper() if stated else ""
+    letters = {word[0] for word in heading_words(title) if re.fullmatch(_COMPASS, word)}
+    explains_the_sign = re.search(r"(?i)neg|minus|pos|[+=]|(?<!\w)-", title)
+    return letters.pop().upper() if letters in ({"s"}, {"w"}) and not explains_the_sign else ""
 
 
 def _find_hemispheres(columns: Columns) -> None:
@@ -148,19 +153,30 @@ def _check_position(columns: Columns) -> None:
     if "latitude" in indices and "longitude" in indices:
         _check_parts_of_angles(columns)
         return
-    for index in columns.unexplained("(east|north)ings?|utm[xyen]?|mgrs|grid|gridref|x|y"):
-        if any(re.search(r"(?<![\d.,])\d{4}", cell) for cell in columns.sample(index)):
-            title = columns.table.titles[index]
-            raise columns.error(
-                f"has positions on a grid, under {title!r}, and those cannot be read",
-                "Add columns of latitude and longitude in degrees (WGS 84). To do without "
-                f'positions, add --columns "{IGNORE}={title}" for each such column.',
-            )
-    _look_for(columns, "position", "coord\\w*|latlon\\w*|wkt|geometry", r"[-\d.]+\d{3}, ?[-\d.]+")
+    if grid := _grid_columns(columns):
+        titles = [columns.table.titles[index] for index in grid]
+        ignoring = ",".join(f"{IGNORE}={title}" for title in titles)
+        raise columns.error(
+            f"seems to have positions on a grid, under {titles[0]!r}, and those cannot be read",
+            "Add columns of latitude and longitude in degrees (WGS 84). To do without "
+            f'positions, add --columns "{ignoring}".',
+        )
+    _look_for(columns, "position", "coord\\w*|latlon\\w*|wkt|geometry", _POSITION_CELL)
     _look_for(columns, "latitude", "lat|latitud\\w*|breite\\w*|northing|y", _ANGLE_CELL)
     _look_for(columns, "longitude", "lon|lng|longitud\\w*|easting|x", _ANGLE_CELL)
     if "latitude" in indices or "longitude" in indices:
         raise columns.error("has only one of latitude and longitude", "Add the other.")
+
+
+def _grid_columns(columns: Columns) -> list[int]:
+    """Give the columns of eastings and northings, or of grid references."""
+    named = [
+        index
+        for index in columns.unexplained("(east|north)ings?|utm[xyen]?|mgrs|grid|gridref|x|y")
+        if any(re.search(r"(?<![\d.,])\d{3} ?\d", cell) for cell in columns.sample(index))
+    ]
+    in_metres = columns.unexplained("", r"\d{6,7}([.,]\d+)?")
+    return named or (in_metres if len(in_metres) > 1 else [])
 
 
 def _check_parts_of_angles(columns: Columns) -> None:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import MAXYEAR, UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache
@@ -25,11 +24,21 @@ from wingbeat.formats.deployment_columns import (
 from wingbeat.formats.headings import heading_words
 from wingbeat.formats.notices import notify
 from wingbeat.formats.numbers import is_blank, parse_number
+from wingbeat.formats.tables import read_table
 from wingbeat.formats.text import name_key
 
+_NO_END = ("ongoing", "present", "active", "current", "open")
 _TOTAL = re.compile(r"(?i)((grand |sub-?)?totals?|sum|summe|gesamt)( sites)?:?( \(?\d.*)?")
-_POSITION_CELLS = ("latitude", "longitude", "position", "north_south", "east_west")
-_DATE_CELLS = ("start", "end", "start_time", "end_time")
+_UNCHECKED_SPELLINGS = {
+    "site": "site sitename siteid location locationname station plot",
+    "folder": "folder directory dir path foldername card",
+    "device": "device deviceid recorder recorderid serial serialnumber unit",
+    "latitude": "latitude lat decimallatitude latdd",
+    "longitude": "longitude lon long lng decimallongitude londd longdd",
+    "timezone": "timezone tz zone utcoffset offset",
+    "start": "start startdate from deployed begin deploymentstart starttime",
+    "end": "end enddate to until retrieved collected deploymentend endtime",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,21 +83,22 @@ def chosen_columns(path: Path, earlier: Sequence[Choice]) -> tuple[Choice, ...]:
 
 
 def read_unchecked_deployments(path: Path) -> list[Deployment]:
-    """Read a table that a run stored before columns were checked. What is in doubt is left out."""
-    columns = read_columns(path, MEANINGS, ["site"], choices=[])
-    if "zone" in columns.indices:  # the run's times were worked out with it
-        columns.indices.setdefault("timezone", columns.indices["zone"])
-    settle_columns(columns)
-    rows = _RowReader(columns)
-    every_doubt = (*_DATE_CELLS, *_POSITION_CELLS, "timezone")
-    doubts = ((), ("start_time", "end_time"), _POSITION_CELLS, _DATE_CELLS, every_doubt)
+    """Read a table that a run stored before columns were checked, by the columns used then.
+
+    So the run's sites and times stay as they were, until a scan reads the table again.
+    """
+    spellings = {name: words.split() for name, words in _UNCHECKED_SPELLINGS.items()}
+    table = read_table(path, lambda headings: bool(set(headings) & set(spellings["site"])))
+    if table is None:
+        raise LabelError(f"{path} has lost its 'site' column. Restore it from a backup.")
+    rows = _RowReader(Columns(table, MEANINGS, table.columns(spellings)))
     deployments = []
     for origin, row in rows.cells:
-        for left_out in doubts:
-            with suppress(ValueError):
-                kept = {name: cell for name, cell in row.items() if name not in left_out}
-                deployments.append(rows.deployment(kept, origin))
-                break
+        try:
+            deployments.append(rows.deployment(row, origin))
+        except ValueError:  # an angle such as -33 N was let through then
+            kept = {name: row[name] for name in row.keys() - {"latitude", "longitude"}}
+            deployments.append(rows.deployment(kept, origin))
     return deployments
 
 
@@ -172,7 +182,7 @@ class _RowReader:
         return f"{row[name]} {letter or hemisphere_in_heading(self._columns.title(name))}".strip()
 
     def _moment(self, row: dict[str, str], name: str) -> datetime | None:
-        if name not in row:
+        if name not in row or (name == "end" and row[name].casefold() in _NO_END):
             return None
         moment, has_clock = self._dates.read_with_precision(row[name])
         if moment.year == MAXYEAR:  # as databases write "no end"

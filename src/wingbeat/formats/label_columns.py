@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Set
+from itertools import pairwise
 
 from wingbeat.formats.columns import IGNORE, Columns
 from wingbeat.formats.headings import Meaning, heading_words
+from wingbeat.formats.numbers import parse_number
 
 
 def _in_seconds(names: str) -> str:
@@ -23,6 +25,7 @@ FILE = Meaning(
     "file filename filepath path audiofile soundfile soundfiles recording wavfile audio audiopath "
     "audiofilename recordingname infile wav fname clip",
     fillers="audio sound wav name source",
+    cell_hint=r"(?i).+\.(wav|flac|mp3|ogg|m4a|aiff?|w4v|opus)",
 )
 MEANINGS = {
     "file": FILE,
@@ -33,12 +36,13 @@ MEANINGS = {
     ),
     "start": Meaning(
         _in_seconds("start starttime begin begintime onset from")
-        + " onsettime startoffset tmin mint mintime xmin t0",
+        + " onsettime startoffset tstart tmin mint mintime xmin t0",
         _TIME_FILLERS,
         is_scaled=True,
     ),
     "end": Meaning(
-        _in_seconds("end endtime stop stoptime to") + " finish endoffset tmax maxt maxtime xmax",
+        _in_seconds("end endtime stop stoptime to")
+        + " finish endoffset tend tstop tmax maxt maxtime xmax",
         _TIME_FILLERS,
         is_scaled=True,
     ),
@@ -53,10 +57,14 @@ MEANINGS = {
 
 _TIME_WORDS = (
     r"(start|begin|onset|offset)\w*|end|ende|stop|t|from|to|debut|fin|inicio|inizio|anfang|"
-    r"position|pos"
+    r"von|bis|position|pos|interval|span|cent(re|er)|midpoint|elapsed"
 )
-_TIME_OR_LENGTH_WORDS = r"time\w*|s|secs?|seconds?|ms|zeit|temps|tiempo"
+_TIME_OR_LENGTH_WORDS = r"\w*time\w*|s|secs?|seconds?|ms|zeit|temps|tiempo"
 _LENGTH_WORDS = r"duration|dur|length|len"
+_OTHER_MEASURES = (
+    rf"{_LENGTH_WORDS}|lat\w*|lon\w*|lng|rating|quality|score|confidence|rate|size|temp\w*|snr|"
+    r"elev\w*|alt\w*|year|channels?|k?hz|freq\w*"
+)
 _NUMBER_OR_CLOCK = r"[\d:.,]+ ?s?"
 _TIME_OF_DAY = re.compile(r"(?i).*\d[-/]\d.*|\d\d?:\d\d(:\d\d)?( ?[ap]m)?|\d{4}|\d{6}|\D*")
 
@@ -101,11 +109,24 @@ def _settle_offset_and_time(columns: Columns) -> None:
     has_end = "end" in indices or "duration" in indices
     if "start" in indices:
         if offset is not None and "end" not in indices and not columns.is_chosen("duration"):
-            indices["end"] = offset  # as in onset and offset
+            _take_offset_as_end(columns, offset)
     elif offset is not None and has_end:
         indices["start"] = offset
     elif time is not None and ("file" not in indices or time in columns.chosen):
         indices["start"] = time  # as Sonic Visualiser names it; beside files it is the time of day
+
+
+def _take_offset_as_end(columns: Columns, offset: int) -> None:
+    """Beside an onset, an offset is the end. Beside a start and a duration it may be the start."""
+    title = columns.table.titles[offset]
+    is_onset = "onset" in heading_words(columns.title("start"))
+    if "file" not in heading_words(title) and (is_onset or "duration" not in columns.indices):
+        columns.indices["end"] = offset
+    elif not columns.is_chosen("start"):
+        raise columns.error(
+            f"could have its labels start at {columns.title('start')!r} or at {title!r}",
+            'Add --columns "start=HEADING".',
+        )
 
 
 def _possible_times(columns: Columns) -> list[int]:
@@ -117,7 +138,7 @@ def _possible_times(columns: Columns) -> list[int]:
     }
     lengths = columns.unexplained(_LENGTH_WORDS)
     for index in columns.unexplained(_TIME_OR_LENGTH_WORDS):
-        is_time_of_day = all(map(_TIME_OF_DAY.fullmatch, columns.sample(index)))
+        is_time_of_day = _is_time_of_day(columns, index)
         if (index not in lengths and not is_time_of_day) or _varies(columns, index, ["file"]):
             doubtful.add(index)
     # Under any heading, numbers that tell one file's like labels apart are likely to be times.
@@ -126,7 +147,27 @@ def _possible_times(columns: Columns) -> list[int]:
         is_named = bool(columns.table.titles[index]) and index not in counters
         if is_named and _varies(columns, index, ["file", "label"]):
             doubtful.add(index)
-    return sorted(doubtful)
+    return sorted(doubtful.union(_rising_pair(columns)))
+
+
+def _is_time_of_day(columns: Columns, index: int) -> bool:
+    cells = columns.sample(index)
+    is_in_file = {"file", "relative", "rel"} & set(heading_words(columns.table.titles[index]))
+    is_all_early = all(re.match("0?0:", cell) for cell in cells)  # 00:05 may be five seconds
+    return all(map(_TIME_OF_DAY.fullmatch, cells)) and not (is_in_file or is_all_early)
+
+
+def _rising_pair(columns: Columns) -> tuple[int, ...]:
+    """Find two neighbouring columns of decimals, of which the second is always the greater."""
+    measures = columns.unexplained(_OTHER_MEASURES)
+    numeric = [i for i in columns.unexplained("", r"\d+([.,]\d+)?") if i not in measures]
+    for first, second in pairwise(numeric):
+        rows = list(zip(columns.sample(first), columns.sample(second), strict=False))
+        has_decimals = not all(start.isdecimal() for start, _ in rows)
+        is_rising = all(parse_number(start) < parse_number(end) for start, end in rows)
+        if second == first + 1 and has_decimals and is_rising:
+            return first, second
+    return ()
 
 
 def _varies(columns: Columns, index: int, within: list[str]) -> bool:

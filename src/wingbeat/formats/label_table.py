@@ -76,9 +76,15 @@ class _NumberReader:
         with_comma = [cell for cell in cells if re.fullmatch(r"\d+,\d+", cell)]
         self._has_decimal_comma = not all(map(_THOUSANDS.fullmatch, with_comma))
         self._has_decimal_point = any(re.search(r"\d\.\d", cell) for cell in cells)
+        starts = columns.sample(columns.indices["start"]) if "start" in columns.indices else []
+        self._times_have_decimal_point = self._table.delimiter == "," and any(
+            re.fullmatch(r"[\d,]+\.\d\d?", cell) for cell in starts
+        )
 
     def seconds(self, row: dict[str, str], name: str) -> float:
         cell = row[name]
+        if self._times_have_decimal_point and _THOUSANDS.fullmatch(cell):
+            cell = cell.replace(",", "")
         value = parse_seconds(cell, comma_may_group=self._table.delimiter == ",")
         return (
             value

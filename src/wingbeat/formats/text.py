@@ -51,7 +51,7 @@ def _report_encoding(path: Path, text: str, *, is_guess: bool) -> None:
         message += f" and gives {example[0]!r}" if example else ""
     else:
         message += "UTF-16"
-    remedy = "If letters look wrong, save it as CSV UTF-8."
+    remedy = "If letters look wrong, save it as CSV UTF-8, or as text in UTF-8."
     notify(f"{message}. {remedy}", topic=(path.parent, path.suffix, is_guess))
 
 

@@ -1,6 +1,7 @@
 """A run's verdicts.csv and thresholds.csv."""
 
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 
 from wingbeat.core.errors import LabelError
@@ -90,11 +91,22 @@ def _verdict(row: dict[str, str]) -> Verdict:
         label=row["label"],
         answer=answer,
         author=row["author"],
-        time=row["time"],
+        time=_in_utc(row["time"]),
         instead=row["instead"],
         stratum=_stratum(row) if row["audit_model"] else None,
         digest=row.get("digest", ""),
     )
+
+
+def _in_utc(cell: str) -> str:
+    """Verdicts are put in order by the text of their times, so all must be on one clock."""
+    try:
+        moment = datetime.fromisoformat(cell)
+    except ValueError:
+        return cell
+    if moment.tzinfo is None or (not moment.utcoffset() and "T" in cell):
+        return cell
+    return moment.astimezone(UTC).isoformat()
 
 
 def _stratum(row: dict[str, str]) -> Stratum:

@@ -10,6 +10,7 @@ from wingbeat.evaluation.agreement import measure_agreement, read_person, run_pe
 from wingbeat.evaluation.cross_validation import CrossValidation
 from wingbeat.evaluation.saved_models import scorable_items, scorable_labels
 from wingbeat.evaluation.splitting import SplitOptions, SplitPlan
+from wingbeat.formats.column_choices import ColumnChoices, using_columns
 from wingbeat.models.registry import ModelLike, load_model
 from wingbeat.reports.evaluation.report import Agreement
 from wingbeat.training.datasets.corpus import Data
@@ -34,6 +35,7 @@ def agreement(
     threshold: float | None = None,
     seed: int = 0,
     include_seen: bool = False,
+    columns: ColumnChoices = None,
     progress: Progress = no_progress,
 ) -> Agreement:
     """Score people's labels against a reference and against each other.
@@ -56,10 +58,11 @@ def agreement(
     found_recipe = find_recipe(recipe, settings) if recipe else None
     model = None if model is None else load_model(model)
     people = _by_name(people)
-    validation = CrossValidation(reference, seed=seed, threshold=threshold, progress=progress)
-    if not validation.labels:
-        raise validation.dataset.nothing_usable()
-    labelled = {name: read_person(validation, name, data) for name, data in people.items()}
+    with using_columns(columns):
+        validation = CrossValidation(reference, seed=seed, threshold=threshold, progress=progress)
+        if not validation.labels:
+            raise validation.dataset.nothing_usable()
+        labelled = {name: read_person(validation, name, data) for name, data in people.items()}
     items = validation.items
     if model:
         items = scorable_items(validation, model, include_seen=include_seen)

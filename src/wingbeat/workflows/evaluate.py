@@ -8,6 +8,7 @@ from wingbeat.core.progress import Progress, no_progress
 from wingbeat.evaluation.cross_validation import CrossValidation
 from wingbeat.evaluation.saved_models import scorable_items, scorable_labels
 from wingbeat.evaluation.splitting import SplitOptions, SplitPlan
+from wingbeat.formats.column_choices import ColumnChoices, using_columns
 from wingbeat.models.registry import ModelLike, load_model
 from wingbeat.reports.evaluation.report import Comparison, Evaluation
 from wingbeat.training.datasets.corpus import Data
@@ -33,6 +34,7 @@ def evaluate(
     background: str | PathLike[str] | None = None,
     seed: int = 0,
     include_seen: bool = False,
+    columns: ColumnChoices = None,
     progress: Progress = no_progress,
 ) -> Evaluation:
     """Test a saved model on labelled audio, or train and test a recipe on splits of it.
@@ -44,7 +46,7 @@ def evaluate(
     model
         A `Model`, its file or its name. Recordings that it was trained on are left out, unless
         ``include_seen`` is set.
-    recipe, settings, background, seed
+    recipe, settings, background, seed, columns
         As for `train`. With neither a model nor a recipe, the default recipe is tested.
     folds
         So many folds by group. The default is the table's own folds, or else five.
@@ -58,27 +60,28 @@ def evaluate(
         Is told how far the work is, and can cancel it. See `wingbeat.core.progress`.
     """
     split_options = SplitOptions(folds, repeats, test_share, splits)
-    if model is None:
-        found_recipe = find_recipe(recipe or DEFAULT_RECIPE, settings)
-        check_can_train(found_recipe, seed)
-        validation = CrossValidation(
-            data, background=background, seed=seed, threshold=threshold, progress=progress
-        )
-        labels = validation.labels
-        plan = validation.split(split_options)
-        run = validation.run_recipe(found_recipe, plan.splits)
-    elif recipe or settings or background or split_options != SplitOptions():
-        raise TrainingError(
-            "A saved model is tested as it is, so it takes no recipe, settings, background or "
-            "splits. Give either the model or those."
-        )
-    else:
-        model = load_model(model)
-        validation = CrossValidation(data, seed=seed, threshold=threshold, progress=progress)
-        labels = scorable_labels(validation, model)
-        items = scorable_items(validation, model, include_seen=include_seen)
-        plan = SplitPlan.test_only("a saved model", items)
-        run = validation.run_model(model, plan.splits)
+    with using_columns(columns):
+        if model is None:
+            found_recipe = find_recipe(recipe or DEFAULT_RECIPE, settings)
+            check_can_train(found_recipe, seed)
+            validation = CrossValidation(
+                data, background=background, seed=seed, threshold=threshold, progress=progress
+            )
+            labels = validation.labels
+            plan = validation.split(split_options)
+            run = validation.run_recipe(found_recipe, plan.splits)
+        elif recipe or settings or background or split_options != SplitOptions():
+            raise TrainingError(
+                "A saved model is tested as it is, so it takes no recipe, settings, background or "
+                "splits. Give either the model or those."
+            )
+        else:
+            model = load_model(model)
+            validation = CrossValidation(data, seed=seed, threshold=threshold, progress=progress)
+            labels = scorable_labels(validation, model)
+            items = scorable_items(validation, model, include_seen=include_seen)
+            plan = SplitPlan.test_only("a saved model", items)
+            run = validation.run_model(model, plan.splits)
     report = Evaluation.from_runs(validation, plan, [run], labels)
     warn_caller(report.problems + report.notes)
     return report
@@ -96,6 +99,7 @@ def compare(
     threshold: float | None = None,
     background: str | PathLike[str] | None = None,
     seed: int = 0,
+    columns: ColumnChoices = None,
     progress: Progress = no_progress,
 ) -> Comparison:
     """Train and test several recipes on the same splits. The options are those of `evaluate`.
@@ -111,10 +115,11 @@ def compare(
         check_can_train(recipe, seed)
         if titles.count(recipe.title) > 1:
             raise TrainingError(f"{recipe.title} is given twice. Change a setting, or drop one.")
-    validation = CrossValidation(
-        data, background=background, seed=seed, threshold=threshold, progress=progress
-    )
-    plan = validation.split(split_options)
+    with using_columns(columns):
+        validation = CrossValidation(
+            data, background=background, seed=seed, threshold=threshold, progress=progress
+        )
+        plan = validation.split(split_options)
     runs = validation.run_recipes(found_recipes, plan.splits)
     report = Comparison.from_runs(validation, plan, runs, validation.labels)
     warn_caller(report.problems + report.notes)

@@ -14,6 +14,7 @@ from wingbeat.core.events import BACKGROUND, Annotation
 from wingbeat.core.progress import Progress, no_progress
 from wingbeat.core.signals import Scores, join_scores
 from wingbeat.features.transform import BumpBands
+from wingbeat.formats.column_choices import ColumnChoices, using_columns
 from wingbeat.formats.labels import read_labels
 from wingbeat.inference.pipeline import stream_scores
 from wingbeat.models.model import Model
@@ -38,6 +39,7 @@ def plot_recording(
     model: ModelLike | None = None,
     start_s: float = 0.0,
     end_s: float | None = None,
+    columns: ColumnChoices = None,
     progress: Progress = no_progress,
 ) -> Path:
     """Draw a recording's waveform, spectrogram and scalogram, by default its first 30 s.
@@ -68,17 +70,21 @@ def plot_recording(
     label_files = list(map(Path, labels))
     if not label_files and file.with_suffix(".txt").is_file():
         label_files = [file.with_suffix(".txt")]
-    tracks = [(label_file.stem, _annotations_of(file, label_file)) for label_file in label_files]
+    with using_columns(columns):
+        tracks = [
+            (label_file.stem, _annotations_of(file, label_file)) for label_file in label_files
+        ]
     scored = None
     if model:
         scored = (_scores(file, model, start_s, start_s + audio.duration_s, progress), model.rule)
     return save_picture(Path(output), draw_recording, audio, start_s, file.name, tracks, scored)
 
 
-def plot_classes(data: Data, *, output: str | PathLike[str]) -> Path:
+def plot_classes(data: Data, *, output: str | PathLike[str], columns: ColumnChoices = None) -> Path:
     """Draw how many recordings each class has and, where labels have times, how many events."""
     check_picture_path(Path(output))
-    corpus = read_corpus(data)
+    with using_columns(columns):
+        corpus = read_corpus(data)
     if not corpus.recordings:
         raise LabelError("\n".join([*corpus.problems, "There are no labels to count."]))
     recordings: Counter[str] = Counter()

@@ -13,6 +13,7 @@ from wingbeat.core.events import BACKGROUND
 from wingbeat.core.progress import Progress, no_progress
 from wingbeat.core.verdicts import Verdict
 from wingbeat.core.wording import counted
+from wingbeat.formats.column_choices import ColumnChoices, using_columns
 from wingbeat.inference.api import score_without_warnings
 from wingbeat.inference.species import Species
 from wingbeat.metrics.scoring import TestMetrics, score_predictions
@@ -78,6 +79,7 @@ def retrain(
     data: Data | None = None,
     recipe: str | None = None,
     seed: int = 0,
+    columns: ColumnChoices = None,
     progress: Progress = no_progress,
 ) -> Retrained:
     """Train on a run's verdicts, and save the model in its ``models`` folder, for `adopt`.
@@ -85,7 +87,7 @@ def retrain(
     ``data`` are the first model's labelled recordings. A head on a backbone does not need them,
     since it carries their embeddings.
     """
-    with open_project(run) as project:
+    with using_columns(columns), open_project(run) as project:
         return retrain_project(project, data=data, recipe=recipe, seed=seed, progress=progress)
 
 

@@ -9,6 +9,7 @@ from wingbeat.evaluation.cross_validation import CrossValidation
 from wingbeat.evaluation.splitting import SplitOptions, SplitPlan
 from wingbeat.evaluation.tuning import TUNING_METRICS, GridSearch, expand_grid
 from wingbeat.evaluation.tuning_journal import TuningJournal
+from wingbeat.formats.column_choices import ColumnChoices, using_columns
 from wingbeat.reports.evaluation.report import Evaluation
 from wingbeat.reports.evaluation.tuning import Tuning
 from wingbeat.training.datasets.corpus import Data
@@ -30,6 +31,7 @@ def tune(
     metric: str = "f1",
     background: str | PathLike[str] | None = None,
     seed: int = 0,
+    columns: ColumnChoices = None,
     progress: Progress = no_progress,
 ) -> Tuning:
     """Try every combination of settings on the same folds, at a threshold of 0.5.
@@ -60,9 +62,10 @@ def tune(
     SplitOptions(folds)  # an impossible number fails now, not after the audio is read
     test_options = SplitOptions(test_share=test_share)
     journal = TuningJournal(Path(output) if output else None)
-    validation = CrossValidation(
-        data, background=background, seed=seed, threshold=DEFAULT_THRESHOLD, progress=progress
-    )
+    with using_columns(columns):
+        validation = CrossValidation(
+            data, background=background, seed=seed, threshold=DEFAULT_THRESHOLD, progress=progress
+        )
     test_split = validation.split(test_options).splits[0] if test_share else None
     searched = test_split.train if test_split else validation.items
     search = GridSearch(validation, searched, folds, journal)

@@ -20,6 +20,8 @@ from fieldwork import (
 from synth import moth_comment, scene, wav_with
 
 import wingbeat
+from wingbeat.project.folder.deployment_tables import read_copy
+from wingbeat.project.folder.records import TableCopy
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -193,3 +195,21 @@ def test_a_recorder_keeps_its_first_offset_when_the_clocks_change(model, rng):
     Path("in/deployments.csv").write_text("site,folder,tz\nMarsh,marsh,Europe/Paris\n")
     wingbeat.scan_to_folder("in", "run", model)
     assert column(recordings(), "start_utc") == ["2024-03-29T04:00:00Z", "2024-04-02T04:00:00Z"]
+
+
+def test_a_run_remembers_what_the_columns_of_its_table_mean(rng, model):
+    folder = card("one", rng, inside="Data")
+    (folder / "deployments.csv").write_text("Stelle,folder,Serviced\nMarsh,Data,2024-05-01\n")
+    wingbeat.scan_to_folder(folder, "run", model, columns="site=Stelle,ignore=Serviced")
+    assert set(sites()) == {"Marsh"}
+    (folder / "deployments.csv").write_text("Stelle,folder,Serviced\nFen,Data,2024-05-01\n")
+    wingbeat.scan_to_folder(folder, "run", model)
+    assert set(sites()) == {"Fen"}
+
+
+def test_a_table_stored_before_columns_were_checked_opens_as_it_did(tmp_path):
+    (tmp_path / "copy.csv").write_text(
+        "site,zone,easting,Unit ID,Visited,lat,lon\nMarsh,2,470000,7,2024-05-01,-33 N,5\n"
+    )
+    (row,) = read_copy(TableCopy("deployments.csv", "copy.csv", is_named=False), tmp_path)
+    assert (row.site, row.folder, str(row.zone)) == ("Marsh", ("marsh",), "UTC+02:00")
