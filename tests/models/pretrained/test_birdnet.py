@@ -45,7 +45,9 @@ def test_each_file_is_filtered_by_its_position(cli, birdnet, curlew, tmp_path):
         return {row["file"][3:].replace("\\", "/") for row in found if row["label"] == CURLEW}
 
     assert hearing() == hearing("--output", "run") == {"spain.wav", "pond/a.wav"}
-    assert CURLEW not in {d.label for d in wingbeat.detect(tmp_path / "in/peru.wav", birdnet)}
+    with pytest.warns(wingbeat.WingbeatWarning, match="unexpected"):
+        in_peru = wingbeat.detect(tmp_path / "in/peru.wav", birdnet)
+    assert CURLEW not in {found.label for found in in_peru}
     (tmp_path / "in/deployments.csv").write_text("site,lat,lon\npond,-12,-72\n")
     assert hearing() == hearing("--output", "run") == {"spain.wav"}
     wingbeat.export(
