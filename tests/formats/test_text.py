@@ -1,9 +1,10 @@
 import pytest
 
-from wingbeat.core.errors import Cause, LabelError
+from wingbeat.core.errors import Cause, LabelError, WingbeatWarning
 from wingbeat.formats.text import read_text
 
 
+@pytest.mark.filterwarnings("ignore:.*is not UTF-8")
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("text", ["", "Müritz", "47°30'N\n", "file;label\r\na.wav;Zaunkönig\r\n"])
 def test_short_text_is_read_right_in_each_encoding(tmp_path, text, encoding):
@@ -33,8 +34,16 @@ def test_a_missing_table_is_unreachable(tmp_path):
 @pytest.mark.parametrize(("word", "encoding"), [("pěnkava", "cp1250"), ("ウグイス", "cp932")])
 def test_a_guessed_encoding_is_said(tmp_path, caplog, word, encoding):
     (tmp_path / "a.csv").write_bytes(word.encode(encoding))
-    assert repr(read_text(tmp_path / "a.csv")) in caplog.text
-    assert "save it as CSV UTF-8" in caplog.text
+    with pytest.warns(WingbeatWarning, match="save it as CSV UTF-8"):
+        assert repr(read_text(tmp_path / "a.csv")) in caplog.text
+
+
+def test_only_the_first_files_that_are_not_utf_8_are_named(tmp_path, caplog):
+    for number in [0, *range(15)]:
+        (tmp_path / f"{number}.txt").write_text("wren", encoding="utf-16")
+        read_text(tmp_path / f"{number}.txt")
+    assert len(caplog.messages) == 11
+    assert caplog.messages[-1] == f"More files in {tmp_path} are not UTF-8."
 
 
 @pytest.mark.parametrize("content", [b"wren", "\ufeffpěnkava".encode()])

@@ -9,7 +9,7 @@ from pathlib import Path
 from wingbeat.core.errors import LabelError
 from wingbeat.formats.column_choices import Choice, current_choices, mark_used
 from wingbeat.formats.headings import Meanings, heading_words, rank_heading
-from wingbeat.formats.notices import notify
+from wingbeat.formats.notices import notify, users_folder
 from wingbeat.formats.numbers import is_blank
 from wingbeat.formats.tables import Document, Table, read_document
 
@@ -90,7 +90,7 @@ class Columns:
         return self.indices
 
     def report(self) -> None:
-        """Say which columns are used and which ignored, once for all tables that look alike."""
+        """Say which columns are used and which ignored, once for like tables in a folder."""
         for choice in self.chosen.values():
             mark_used(choice)
         titles = self.table.titles
@@ -100,7 +100,7 @@ class Columns:
             used.append(repr(title) if title.casefold() == meaning else f"{title!r} as {meaning}")
         ignored = [title for i, title in enumerate(titles) if i not in self.indices.values()]
         account = f"used the columns {', '.join(used)}; ignored {_listed(ignored) or 'none'}."
-        notify(f"{self.table.path}: {account}", topic=account)
+        notify(f"{self.table.path}: {account}", topic=(users_folder(self.table.path), account))
 
 
 def match_columns(

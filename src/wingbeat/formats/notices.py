@@ -5,9 +5,15 @@ program has set up its own logging.
 """
 
 import logging
+import warnings
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from pathlib import Path
+
+from wingbeat.core.errors import WingbeatWarning
+
+_MAX_FILES_NAMED = 10
 
 _log = logging.getLogger("wingbeat.tables")
 _said: set[Hashable] = set()
@@ -15,13 +21,37 @@ _aliases: ContextVar[tuple[str, str]] = ContextVar("aliases", default=("", ""))
 _is_quiet = ContextVar("is_quiet", default=False)
 
 
-def notify(message: str, topic: Hashable = None) -> None:
-    """Say something once. Of the messages on one topic, only the first is said."""
+def notify(message: str, topic: Hashable = None, *, is_warning: bool = False) -> None:
+    """Say something once. Of the messages on one topic, only the first is said.
+
+    With ``is_warning``, a Python caller also gets a `WingbeatWarning`.
+    """
+    message = message.replace(*_aliases.get())
     if _is_quiet.get() or (topic or message) in _said:
         return
     _said.add(topic or message)
-    message = message.replace(*_aliases.get())
-    _log.warning("%s", "".join(letter if letter.isprintable() else "?" for letter in message))
+    message = "".join(letter if letter.isprintable() else "?" for letter in message)
+    _log.warning("%s", message)
+    if is_warning:
+        warnings.warn(message, WingbeatWarning, stacklevel=2)
+
+
+def notify_of_file(path: Path, kind: str, message: str, *, is_warning: bool = False) -> None:
+    """Say something of one file, and name only the first few such files of a folder."""
+    folder = users_folder(path)
+    for turn in range(_MAX_FILES_NAMED):
+        if message.replace(*_aliases.get()) in _said:
+            return
+        if (folder, kind, turn) not in _said and not _is_quiet.get():
+            _said.add((folder, kind, turn))
+            notify(message, is_warning=is_warning)
+            return
+    notify(f"More files in {folder} are {kind}.")
+
+
+def users_folder(path: Path) -> Path:
+    """Give the folder of a file or, if it is our copy, of the original."""
+    return Path(str(path).replace(*_aliases.get())).parent
 
 
 @contextmanager

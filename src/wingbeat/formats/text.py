@@ -7,7 +7,7 @@ import unicodedata
 from pathlib import Path
 
 from wingbeat.core.errors import Cause, LabelError
-from wingbeat.formats.notices import notify
+from wingbeat.formats.notices import notify_of_file
 
 MAX_TABLE_BYTES = 256 << 20
 MAX_TABLE_ROWS = 2_000_000
@@ -52,7 +52,7 @@ def _report_encoding(path: Path, text: str, *, is_guess: bool) -> None:
     else:
         message += "UTF-16"
     remedy = "If letters look wrong, save it as CSV UTF-8, or as text in UTF-8."
-    notify(f"{message}. {remedy}", topic=(path.parent, path.suffix, is_guess))
+    notify_of_file(path, "not UTF-8", f"{message}. {remedy}", is_warning=is_guess)
 
 
 def tidy(cell: str) -> str:
