@@ -1,12 +1,14 @@
 """Several detection sets count together, each with its own effort."""
 
 import math
+from dataclasses import replace
 
 import pytest
 from conftest import rows
 
 import wingbeat
 from wingbeat import Detection
+from wingbeat.inference.species import Species
 from wingbeat.models.manifest import EventRule
 from wingbeat.project.detection_set import ANY_SCORE, DetectionSet, Source
 from wingbeat.project.file_result import FileResult
@@ -53,6 +55,11 @@ def test_a_rejected_call_does_not_return_as_the_other_programs(project, call):
         ["fox", "Other Program", "confirmed"],
         ["rise", "Other Program", "unreviewed"],
     ]
+
+
+def test_what_the_models_species_list_hides_another_program_still_gives(project, call):
+    project.store.add_set(replace(project.now.in_use, species=Species(["fall"])))
+    assert first_recordings_rows(project)[0] == ["rise", "Other Program", "unreviewed"]
 
 
 def test_a_threshold_cannot_remove_what_has_no_score(run, call):

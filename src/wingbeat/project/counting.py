@@ -51,11 +51,12 @@ class DetectionQuery:
     def found(self, recording: Recording) -> tuple[list[Detection], list[Detection]]:
         """Give those that pass the thresholds and the species filter, and all that are stored."""
         stored = self._store.stored_detections(self.detection_set, recording)
-        detections = self._at_thresholds(recording, stored)
-        if detections:
-            allowed = self._store.allowed_labels(self.detection_set, recording)
-            detections = keep_allowed(detections, allowed)
-        return detections, stored
+        return self.allowed(recording, self._at_thresholds(recording, stored)), stored
+
+    def allowed(self, recording: Recording, detections: list[Detection]) -> list[Detection]:
+        if not detections:
+            return []
+        return keep_allowed(detections, self._store.allowed_labels(self.detection_set, recording))
 
     def scores(
         self, recording: Recording, labels: Collection[str] | None = None
@@ -88,12 +89,14 @@ def judge_sets(
     stored: list[Detection] = []
     set_ids: list[str] = []
     stored_set_ids: list[str] = []
+    earlier: list[Detection] = []
     for query in queries:
         passing, all_stored = query.found(recording)
-        earlier = [*stored, *detections]
         if earlier:
             passing = _not_among(passing, earlier)
             all_stored = _not_among(all_stored, earlier)
+        if query is not queries[-1]:  # what its species filter hides, another set may still give
+            earlier += passing + query.allowed(recording, all_stored)
         detections += passing
         stored += all_stored
         set_ids += [query.detection_set.id] * len(passing)
