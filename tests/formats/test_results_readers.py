@@ -96,7 +96,9 @@ def test_a_persons_labels_are_not_results(text):
     assert read(text) is None
 
 
-def test_the_user_can_name_a_column():
+def test_a_column_of_files_is_never_ignored_and_the_user_can_name_it():
+    with using_columns("score=p"), pytest.raises(LabelError, match="file=Clip"):
+        read("Clip,start,end,label,p\nx/a.wav,1,2,wren,0.5\n")
     with using_columns("score=p,file=Clip"):
         sheet = read("Clip,start,end,label,p\nx/a.wav,1,2,wren,0.5\n")
     assert found(sheet) == {"x/a.wav": [(1, 2, "wren", 0.5)]}
@@ -125,7 +127,7 @@ def test_a_bad_row_is_named_with_its_line_and_costs_no_other():
     [
         ("PIPPIP", "", []),
         ("PIPPIP", "PIPPIP", [("PIPPIP", "yes", "")]),
-        ("PIPPIP", "PIPPYG", [("PIPPIP", "other", "PIPPYG")]),
+        ("PIPPIP", "PIPPYG.", [("PIPPIP", "other", "PIPPYG")]),
         ("PIPPIP", '"PIPPYG,PIPPIP"', [("PIPPYG", "yes", ""), ("PIPPIP", "yes", "")]),
         ("PIPPIP", "Noise", [("PIPPIP", "no", "")]),
         ("PIPPIP", "PIPPIP?", [("PIPPIP", "unsure", "")]),
@@ -142,3 +144,8 @@ def test_kaleidoscopes_manual_id_is_a_verdict_and_its_distance_no_score(
     scoreless = [found.label for found in recording.detections if math.isnan(found.score)]
     assert scoreless == (["PIPPIP"] if automatic == "PIPPIP" else [])
     assert recording.start == datetime(2024, 5, 1, 22)
+
+
+def test_a_date_that_a_spreadsheet_made_a_number_is_read():
+    sheet = read(f"{KALEIDOSCOPE}D:,x,a.wav,0,2,45413,22:00:00,PIPPIP,0.4,\n")
+    assert [item.start for item in sheet.recordings.values()] == [datetime(2024, 5, 1, 22)]

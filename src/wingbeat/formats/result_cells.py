@@ -84,7 +84,7 @@ def manual_answers(cell: str, start_s: float, end_s: float, label: str) -> list[
 
     Another name rejects the program's, and one with a question mark is unsure.
     """
-    text = unquote(cell)
+    text = unquote(cell).rstrip(".")
     if not text:
         return []
     if plain := _PLAIN_ANSWERS.get(text.casefold()):

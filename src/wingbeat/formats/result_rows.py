@@ -23,7 +23,7 @@ def table_rows(table: Table) -> NumberedRows:
     rows_done = 0
     while lines_done < len(lines):
         skipped = lines_done
-        rest = map(lines.__getitem__, range(skipped, len(lines)))
+        rest = (lines[index] + "\n" for index in range(skipped, len(lines)))
         reader = csv.reader(
             rest, delimiter=table.delimiter, skipinitialspace=True, quoting=quoting, strict=True
         )

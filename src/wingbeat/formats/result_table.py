@@ -12,7 +12,7 @@ from wingbeat.core.events import Detection
 from wingbeat.formats import kaleidoscope
 from wingbeat.formats.angles import parse_position
 from wingbeat.formats.columns import Columns, find_columns
-from wingbeat.formats.dates import DateReader
+from wingbeat.formats.dates import DateReader, at_clock
 from wingbeat.formats.headings import Meaning, unit_scale
 from wingbeat.formats.model_output import find_model_sign
 from wingbeat.formats.numbers import parse_seconds
@@ -46,6 +46,7 @@ _MEANINGS = {
     "file": Meaning(
         "infile beginpath filepath path file input filename beginfile recording audiofile",
         hint="file|filename|path|wav|audio",
+        cell_hint=r"(?i).+\.(wav|flac|mp3|ogg|w4v)",
     ),
     "start": Meaning("start starttime begintime begin offset onset", is_scaled=True),
     "end": Meaning("end endtime stop", is_scaled=True),
@@ -149,6 +150,7 @@ class _RowReader:
         self._width = len(self._table.titles)
         self._has = columns.indices.keys()
         self._is_real_time = program == WINGBEAT and "starts" in self._table.headings
+        self._scales = {meaning: unit_scale(columns.title(meaning)) for meaning in self._has}
         self._sheets: dict[str, ResultSheet] = {}
         self._recordings: dict[tuple[str, ...], ResultRecording] = {}
         self._recording_cells = self._cells("model", "root", "folder", "file", "site")
@@ -243,12 +245,13 @@ class _RowReader:
         return start_s, end_s
 
     def _seconds(self, cell: str, meaning: str) -> float:
-        if not cell.strip():
+        if cell.replace(".", "", 1).isdecimal():  # as programs write it
+            return float(cell) * self._scales[meaning]
+        text = unquote(cell)
+        if not text:
             raise ValueError(f"it has no {meaning}")
-        is_plain = cell.replace(".", "", 1).isdecimal()
-        text = cell if is_plain else unquote(cell)
         seconds = parse_seconds(text, comma_may_group=self._table.delimiter == ",")
-        return seconds if ":" in text else seconds * _scale(self._columns.title(meaning))
+        return seconds if ":" in text else seconds * self._scales[meaning]
 
     def _parse_label(self, label: str, common: str, scientific: str) -> str:
         if _NO_CALL in (common.strip(), scientific.strip()):
@@ -279,27 +282,28 @@ class _RowReader:
         date, time, latitude, longitude = self._cells("date", "time", "latitude", "longitude")(row)
         try:
             if time.strip():
-                recording.start = self._start(f"{unquote(date)} {unquote(time)}".strip(), start_s)
+                recording.start = self._start(unquote(date), unquote(time), start_s)
             if latitude and longitude:
                 recording.position = parse_position(latitude, longitude)
         except ValueError as error:
-            self.first.notes.append(f"{self._table.path}: {path} is without this, since {error}.")
+            self.first.notes.append(
+                f"{self._table.path}: a time or a position was not used, since {error}."
+            )
         self._recordings[named] = recording
         return recording
 
-    def _start(self, moment: str, start_s: float) -> datetime:
+    def _start(self, date: str, time: str, start_s: float) -> datetime:
         """Go back from a detection's time to the start of its recording."""
         if self._dates is None:
             index = self._columns.indices.get("date", self._columns.indices["time"])
-            self._dates = DateReader(self._columns.sample(index) if "/" in moment else [])
-        start = self._dates.read(moment) - timedelta(seconds=round(start_s, 3))
+            is_iso = (date or time)[:4].isdecimal()
+            self._dates = DateReader([] if is_iso else self._columns.sample(index))
+        moment = at_clock(self._dates.read(date), time) if date else self._dates.read(time)
+        start = moment - timedelta(seconds=round(start_s, 3))
         nearest_second = (start + timedelta(seconds=0.5)).replace(microsecond=0)
         # Both were rounded, and Kaleidoscope's time to whole seconds.
         slack_s = 0.5 if self._program == _KALEIDOSCOPE else 0.001
         return nearest_second if abs((start - nearest_second).total_seconds()) <= slack_s else start
-
-
-_scale = lru_cache(unit_scale)
 
 
 def _bare(cell: str) -> str:

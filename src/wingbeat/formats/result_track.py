@@ -19,7 +19,7 @@ from wingbeat.formats.result_sheet import ResultSheet
 from wingbeat.formats.tables import Document
 from wingbeat.formats.text import unquote
 
-_TIMES = r'^[ "]*\d[\d.,]*[ "]*\t[ "]*\d[\d.,]*[ "]*\t'
+_TIMES = r'^(?:[ "]*\d[\d.,eE+-]*[ "]*\t){2}'
 _BIRDNET_LINE = re.compile(_TIMES + r'[^\t\r\n]+\t[ "]*[01]?[.,]\d+', re.MULTILINE)
 _OUR_LINE = re.compile(_TIMES + r"[^\t\r\n]+ \([01]\.\d\d\)", re.MULTILINE)
 _OUR_TEXT = re.compile(r"(.*) \(([01]\.\d\d)\)")

@@ -110,7 +110,20 @@ def test_a_namesake_is_not_guessed_and_gives_no_effort(cards):
     done = wingbeat.import_results(tits(f"D:/elsewhere/{NAME}"), "run", audio=cards)
     assert shown("run", "file") == [(f"D:/elsewhere/{NAME}",)]
     assert any("same name" in note for note in done.notes)
-    assert [row["effort_s"] for row in recordings() if NAME in row["file"]] == [0, 0, 0]
+    assert column(recordings(), "effort_s") == [0] * 7  # nothing shows that it is the right folder
+
+
+def test_a_file_that_the_results_may_mean_is_no_absence(cards):
+    table = tits(f"D:/elsewhere/{NAME}", "D:/north/20240502_053000.WAV")
+    wingbeat.import_results(table, "run", audio=cards)
+    assert column(recordings(), "effort_s") == [0, 0, 6, 6, 0, 6, 6]
+
+
+def test_files_with_equal_audio_keep_their_own_rows(here, rng):
+    first = record("audio/20240501_053000.wav", rng)
+    Path("audio/20240502_053000.wav").write_bytes(first.read_bytes())
+    wingbeat.import_results(tits("D:/audio/20240502_053000.wav"), "run", audio="audio")
+    assert column(recordings(), "detections") == [0, 1]
 
 
 def test_a_scan_of_another_site_does_not_take_its_namesakes_results(cards, model):

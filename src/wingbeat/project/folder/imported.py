@@ -72,6 +72,14 @@ def imported_digest(location: str, *, is_camera: bool = False) -> str:
     return f"{IMPORTED}:{xxhash.xxh3_128_hexdigest(path.encode(errors='replace'))}"
 
 
+def digest_for_key(key: str) -> str:
+    """Give the digest under which imported detections in a catalogue's recording are kept.
+
+    Its own has only an empty result, since files with equal audio may have had different rows.
+    """
+    return f"{IMPORTED}:{key}"
+
+
 def imported_set_id(program: str, medium: str) -> str:
     return f"{IMPORTED}-{xxhash.xxh3_64_hexdigest(f'{medium} {program}'.encode(errors='replace'))}"
 

@@ -17,7 +17,7 @@ from wingbeat.formats.path_ends import PathMatch, PathMatches, match_paths
 from wingbeat.formats.result_sheet import Answer
 from wingbeat.project.folder.catalogue import Catalogue
 from wingbeat.project.folder.deployment_tables import names_no_site
-from wingbeat.project.folder.imported import ImportedRecording
+from wingbeat.project.folder.imported import ImportedRecording, digest_for_key
 from wingbeat.project.folder.records import SKIPPED, SeenFile
 
 if TYPE_CHECKING:
@@ -71,7 +71,9 @@ def _move_results(
             continue
         if detection_set.id in item.stored_axis_sets:
             detections = in_real_time(detections, axis)
-        store.merge_result(detection_set.id, seen.digest, within(detections, seen.duration_s))
+        detections = within(detections, seen.duration_s)
+        store.merge_result(detection_set.id, digest_for_key(seen.key), detections)
+        store.merge_result(detection_set.id, seen.digest, [])
         store.current_catalogue()  # another path may lead to the same audio
 
 

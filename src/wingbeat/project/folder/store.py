@@ -26,6 +26,7 @@ from wingbeat.project.folder.encoding import encode
 from wingbeat.project.folder.imported import (
     IMPORTED_FILE,
     ImportedRecording,
+    digest_for_key,
     merge_detections,
     read_imported,
     with_imported,
@@ -267,7 +268,8 @@ class FolderStore(Store):
     def stored_detections(
         self, detection_set: DetectionSet, recording: Recording
     ) -> list[Detection]:
-        return self.detections_of(detection_set.id, recording.digest) or []
+        imported = self.detections_of(detection_set.id, digest_for_key(recording.key))
+        return imported or self.detections_of(detection_set.id, recording.digest) or []
 
     def detections_of(self, set_id: str, digest: str) -> list[Detection] | None:
         """Give None if the set has no result for this audio."""

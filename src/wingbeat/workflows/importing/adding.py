@@ -19,7 +19,7 @@ from wingbeat.formats.result_sheet import Answer, ResultRecording, ResultSheet
 from wingbeat.models.manifest import EventRule
 from wingbeat.project.detection_set import ANY_SCORE, PICTURES, DetectionSet, Source
 from wingbeat.project.file_result import FileResult
-from wingbeat.project.folder.imported import ImportedRecording, imported_set_id
+from wingbeat.project.folder.imported import ImportedRecording, digest_for_key, imported_set_id
 from wingbeat.project.folder.joining import Timed, axis_of, counting_file, in_real_time, within
 from wingbeat.project.folder.records import JournalRecord
 from wingbeat.project.folder.store import FolderStore
@@ -34,11 +34,15 @@ from wingbeat.workflows.importing.spelling import spell_labels
 
 @dataclass
 class Added:
-    """``detections`` and ``verdicts`` count the new ones. ``without_audio`` are paths."""
+    """``detections`` and ``verdicts`` count the new ones. ``without_audio`` are paths.
+
+    ``scanned_audio`` counts the recordings of the given audio that are taken as scanned.
+    """
 
     recordings: int = 0
     detections: int = 0
     verdicts: int = 0
+    scanned_audio: int = 0
     without_audio: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
@@ -82,6 +86,7 @@ class _Adder:
         self._store = store
         self._spelt: dict[str, dict[str, str]] = {}
         self._results: dict[tuple[str, str], list[Detection]] = defaultdict(list)
+        self._keys: set[str] = set()
         self._verdicts: list[Verdict] = []
         self._without_audio: dict[str, ImportedRecording] = {}
         self._time = datetime.now(UTC).isoformat()
@@ -123,21 +128,10 @@ class _Adder:
         said = [_spelt_answer(answer, spelt) for answer in stated.answers]
         digest = self.naming.digest_of(sheet, stated)
         item = _with_stated(self.naming.imported[digest], stated)
+        self._keys.add(item.audio_key or item.key)
         if item.audio_key:
             self.naming.imported[digest] = item
-            seen = counting_file(self._catalogue, item.audio_key)
-            if sheet.is_on_stored_axis and (detections or said):
-                detections = in_real_time(detections, self._axis_of(seen.key))
-                said = in_real_time(said, self._axis_of(seen.key))
-            inside = within(detections, seen.duration_s)
-            if len(inside) < len(detections):
-                self.added.problems.append(
-                    f"{counted(len(detections) - len(inside), 'detection')} in {stated.path}, "
-                    f"after the end of {seen.name} at {seen.duration_s:g} s. Check that this is "
-                    "the audio that the program scanned."
-                )
-            self._results[set_id, seen.digest] += inside
-            self._keep(within(said, seen.duration_s), seen.key, seen.digest, seen.name)
+            self._gather_in_audio(sheet, item, detections, said)
             return
         later_s = 0.0
         if item.is_camera and item.start and stated.start and item.start != stated.start:
@@ -171,20 +165,21 @@ class _Adder:
 
     def count_as_scanned(self, sheets: list[ResultSheet], audio: set[str]) -> None:
         """Give an empty result to the audio in which a program found nothing."""
-        digests = {
-            seen.digest
-            for seen in self._catalogue.files
-            if seen.location in audio and not seen.is_gone
-        }
-        locations = [item.location for item in self._without_audio.values()]
+        given = [seen for seen in self._catalogue.files if seen.location in audio]
         # A file that the results may mean has a result that is unknown, not one that is empty.
-        doubted = {name_stem(location) for location in locations}
-        unknown = {
-            seen.digest for seen in self._catalogue.files if name_stem(seen.location) in doubted
+        doubted = {name_stem(item.location) for item in self._without_audio.values()}
+        scanned = {
+            seen.key: seen.digest
+            for seen in given
+            if not seen.is_gone and (seen.key in self._keys or name_stem(seen.name) not in doubted)
         }
+        if self._keys and self._keys.isdisjoint(scanned):
+            return  # it is the wrong folder
         for set_id in {_set_id(sheet) for sheet in sheets if sheet.medium != PICTURES}:
-            for digest in digests - unknown:
+            for digest in scanned.values():
                 self._results.setdefault((set_id, digest), [])
+        self._keys.update(scanned)
+        self.added.scanned_audio = len(scanned)
 
     def save(self, progress: Progress) -> None:
         store = self._store
@@ -199,17 +194,39 @@ class _Adder:
         store.add_verdicts(verdicts)
         store.save_imported(self.naming.imported)
         self.added.verdicts = len(verdicts)
-        self.added.recordings = len({digest for _, digest in self._results})
+        self.added.recordings = len(self._keys)
         self.added.without_audio = [item.path for item in self._without_audio.values()]
         doubtful = set(self.naming.doubtful)
-        if paths := [
-            item.path for item in self._without_audio.values() if item.location in doubtful
-        ]:
+        paths = [item.path for item in self._without_audio.values() if item.location in doubtful]
+        if paths:
             self.added.notes.append(
                 f"The run has audio with the same name as {some(paths)}, but the folders do not "
                 "show that it is the same recording, so they were not joined. Import each "
                 "site's results with --audio and that site's folder."
             )
+
+    def _gather_in_audio(
+        self,
+        sheet: ResultSheet,
+        item: ImportedRecording,
+        detections: list[Detection],
+        said: list[Answer],
+    ) -> None:
+        seen = counting_file(self._catalogue, item.audio_key)
+        if sheet.is_on_stored_axis and (detections or said):
+            detections = in_real_time(detections, self._axis_of(seen.key))
+            said = in_real_time(said, self._axis_of(seen.key))
+        inside = within(detections, seen.duration_s)
+        if len(inside) < len(detections):
+            self.added.problems.append(
+                f"{counted(len(detections) - len(inside), 'detection')} in {item.path}, after the "
+                f"end of {seen.name} at {seen.duration_s:g} s. Check that this is the audio that "
+                "the program scanned."
+            )
+        if inside:
+            self._results[_set_id(sheet), digest_for_key(seen.key)] += inside
+        self._results.setdefault((_set_id(sheet), seen.digest), [])
+        self._keep(within(said, seen.duration_s), seen.key, seen.digest, seen.name)
 
     def _keep(
         self, said: list[Answer], key: str, digest: str, file: str, prefix: str = "v"

@@ -41,10 +41,6 @@ def read_audio(
     if options.media:
         found.given = {file.location for file in listing.recordings}
         found.problems += listing.problems
-        found.notes.append(
-            f"All the audio in {options.media} ({count}) is taken as scanned by the program, "
-            "which gives the effort. If it scanned only a part, rates will be too low."
-        )
     elif listing.recordings:
         found.notes.append(
             f"Found {count} at the paths in the results. Only these count as effort, so rates "

@@ -91,6 +91,12 @@ def import_results(
     done.detections = added.detections
     done.verdicts = added.verdicts
     done.notes += dict.fromkeys(note for sheet in sheets for note in sheet.notes)
+    if added.scanned_audio:
+        done.notes.append(
+            f"The audio in {audio} ({counted(added.scanned_audio, 'recording')}) is taken as "
+            "scanned by the program, which gives the effort. If it scanned only a part, rates "
+            "will be too low."
+        )
     done.notes += [*found.notes, *added.notes, *_without_audio(added, options)]
     done.problems += [problem for sheet in sheets for problem in sheet.problems]
     done.problems += found.problems + added.problems
