@@ -5,10 +5,12 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
 from wingbeat.core.recording import Position
+from wingbeat.formats.photos import is_photo
 
 T = TypeVar("T")
 
@@ -78,6 +80,33 @@ class CameraResults:
     bad_rows: list[str] = field(default_factory=list)
 
 
+class PictureFolder:
+    """Finds pictures below one folder, and never outside it. Each subfolder is listed once."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+        self._listings: dict[str, dict[str, os.DirEntry[str]]] = {}
+
+    def find(self, relative: str) -> Path | None:
+        """Raises ValueError for a path that leads outside."""
+        folder, separator, name = relative.replace("\\", "/").rpartition("/")
+        if folder + separator not in self._listings:
+            self._listings[folder + separator] = self._list(folder + separator)
+        entry = self._listings[folder + separator].get(name)
+        if entry is None:
+            return None
+        path = path_within(self.root, relative) if entry.is_symlink() else Path(entry.path)
+        return path if is_photo(path) else None
+
+    def _list(self, folder: str) -> dict[str, os.DirEntry[str]]:
+        try:
+            with os.scandir(path_within(self.root, folder)) as entries:
+                return {entry.name: entry for entry in entries}
+        except OSError:
+            return {}
+
+
+@lru_cache(maxsize=4096)
 def names_people(label: str) -> bool:
     """Tell whether a picture of this class may show a person.
 

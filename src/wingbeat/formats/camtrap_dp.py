@@ -20,15 +20,14 @@ from wingbeat.formats.camera import (
     CameraDeployment,
     CameraEvent,
     CameraResults,
+    PictureFolder,
     Sighting,
     names_people,
-    path_within,
     split_into_events,
     taxon_label,
 )
 from wingbeat.formats.camtrap_dp_tables import Package, Row, is_url, parse_time
 from wingbeat.formats.numbers import parse_number
-from wingbeat.formats.photos import is_photo
 from wingbeat.formats.result_sheet import UNNAMED_AUTHOR
 
 PROGRAM = "Camtrap DP"
@@ -102,7 +101,7 @@ def read(
 class _PackageReader:
     def __init__(self, package: Package, media_folder: Path | None) -> None:
         self._package = package
-        self._media_folder = media_folder.resolve() if media_folder else None
+        self._folders = [PictureFolder(root) for root in (package.root, media_folder) if root]
         self._english_names = package.english_names()
         self._results = CameraResults(PROGRAM, package.credit)
         self._cameras: dict[str, _Camera] = {}
@@ -168,10 +167,9 @@ class _PackageReader:
         if is_url(row["filePath"]):
             self._url_count += 1
             return
-        for root in filter(None, (self._package.root, self._media_folder)):
-            path = path_within(root, row["filePath"])
-            if is_photo(path):
-                media.path = path
+        for folder in self._folders:
+            media.path = folder.find(row["filePath"])
+            if media.path:
                 return
         self._missing_count += 1
 

@@ -16,8 +16,8 @@ from msgspec import Meta, Struct
 from wingbeat.core.errors import Cause, LabelError
 from wingbeat.core.progress import Progress, no_progress
 from wingbeat.core.wording import counted
-from wingbeat.formats.camera import ANIMAL, PERSON, names_people, path_within, taxon_label
-from wingbeat.formats.photos import is_photo, parse_camera_time, taken_at
+from wingbeat.formats.camera import ANIMAL, PERSON, PictureFolder, names_people, taxon_label
+from wingbeat.formats.photos import parse_camera_time, taken_at
 from wingbeat.formats.text import tidy
 
 PROGRAM = "MegaDetector"
@@ -111,7 +111,7 @@ def read(
             "copy it again."
         ) from error
     del content
-    roots = [folder.resolve() for folder in (media_folder, path.parent) if folder]
+    roots = [PictureFolder(folder) for folder in (media_folder, path.parent) if folder]
     return _Reader(path, stated, roots, PictureResults(digest)).read(progress)
 
 
@@ -123,7 +123,7 @@ def _without_bbox(fields: dict[str, Any]) -> dict[str, Any]:
 
 class _Reader:
     def __init__(
-        self, path: Path, stated: _Results, roots: list[Path], results: PictureResults
+        self, path: Path, stated: _Results, roots: list[PictureFolder], results: PictureResults
     ) -> None:
         self._path = path
         self._stated = stated
@@ -140,7 +140,8 @@ class _Reader:
             key: _label(name, descriptions.get(key, ""))
             for key, name in (stated.classification_categories or {}).items()
         }
-        self._folders: dict[PurePosixPath, list[tuple[Path, str]]] = {}
+        self._folders: dict[str, list[tuple[PictureFolder, str]]] = {}
+        self._cameras: dict[str, str] = {}
         self._weak_count = 0
 
     def read(self, progress: Progress) -> PictureResults:
@@ -207,40 +208,42 @@ class _Reader:
     def _located(
         self, image: _Image, scores: dict[str, float], *, may_show_people: bool
     ) -> Picture:
-        file = PurePosixPath(image.file.replace("\\", "/"))
-        if ".." in file.parts or not file.name:
+        file = image.file.replace("\\", "/")
+        folder, _, name = file.rpartition("/")
+        if ".." in file.split("/") or not name:
             raise ValueError("its path leads outside the folder of pictures")
-        path = self._find(file)
+        if folder not in self._cameras:
+            self._cameras[folder] = self._camera(PurePosixPath(folder))
+            self._folders[folder] = list(self._find_folders(PurePosixPath(folder)))
+        path = self._find(folder, name)
         time = (taken_at(path) if path else None) or parse_camera_time(image.datetime or "")
-        return Picture(str(file), self._camera(file), path, time, scores, may_show_people)
+        return Picture(file, self._cameras[folder], path, time, scores, may_show_people)
 
-    def _camera(self, file: PurePosixPath) -> str:
-        parts = list(file.parent.parts)
+    def _camera(self, folder: PurePosixPath) -> str:
+        parts = list(folder.parts)
         while parts and _CARD_FOLDER.fullmatch(parts[-1]):
             parts.pop()
-        return str(PurePosixPath(*parts)) if parts else self._roots[0].name
+        return str(PurePosixPath(*parts)) if parts else self._roots[0].root.name or "camera"
 
-    def _find(self, file: PurePosixPath) -> Path | None:
-        if file.parent not in self._folders:
-            self._folders[file.parent] = list(self._find_folders(file.parent))
-        for root, folder in self._folders[file.parent]:
+    def _find(self, folder: str, name: str) -> Path | None:
+        for pictures, relative in self._folders[folder]:
             with suppress(ValueError):
-                path = path_within(root, f"{folder}/{file.name}")
-                if is_photo(path):
+                if path := pictures.find(f"{relative}/{name}"):
                     return path
         return None
 
-    def _find_folders(self, folder: PurePosixPath) -> Iterator[tuple[Path, str]]:
+    def _find_folders(self, folder: PurePosixPath) -> Iterator[tuple[PictureFolder, str]]:
         """Cameras use the same file names, so a moved folder must keep its camera's name."""
         is_absolute = _ABSOLUTE.match(f"{folder}/")
-        for root in self._roots:
+        for pictures in self._roots:
+            root = pictures.root
             for cut in range(1 if is_absolute else 0, len(folder.parts) + 1):
                 rest = PurePosixPath(*folder.parts[cut:])
                 names_camera = not all(map(_CARD_FOLDER.fullmatch, rest.parts))
                 is_right = not cut or root.name == folder.parts[cut - 1]
                 with suppress(OSError):
                     if (is_right or (is_absolute and names_camera)) and (root / rest).is_dir():
-                        yield root, str(rest)
+                        yield pictures, str(rest)
                         break
 
 
