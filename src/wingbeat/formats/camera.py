@@ -122,6 +122,13 @@ def taxon_label(scientific: str, common: str) -> str:
     return f"{scientific}_{common[0].upper()}{common[1:]}" if is_pair else scientific
 
 
+def seconds_between(start: datetime, end: datetime) -> float:
+    """If only one of them has a zone, both are on the same clock."""
+    if start.tzinfo and end.tzinfo:
+        return end.timestamp() - start.timestamp()
+    return (end.replace(tzinfo=None) - start.replace(tzinfo=None)).total_seconds()
+
+
 def split_into_events(items: Iterable[T], time_of: Callable[[T], datetime]) -> list[list[T]]:
     """Sort by time, and cut wherever more than `EVENT_GAP` lies between two."""
     events: list[list[T]] = []

@@ -297,6 +297,25 @@ def test_cameras_of_one_name_in_two_results_files_stay_apart():
     assert len(set(found("file"))) == 2
 
 
+def test_a_cameras_clock_gets_its_offset_from_exif_or_from_the_table():
+    entries = [image(f"cam{number}/1.jpg", "02 06:00:00", box()) for number in (1, 2)]
+    write_picture("pictures/cam2/1.jpg", taken="2024:05:02 06:00:00", offset="-03:00")
+    Path("pictures/deployments.csv").write_text(TABLE)
+    bring_in(write_results(*entries))
+    with wingbeat.open_project("run") as project:
+        times = project.detections()["time"]
+    assert times == ["2024-05-02T06:00:00.000+02:00", "2024-05-02T06:00:00.000-03:00"]
+
+
+def test_a_packages_pictures_may_lie_elsewhere():
+    write_package([media("a", "01T06:00:00")], [observation("e1", "01T06:00:00")])
+    shutil.move("package/media", "disk/media")
+    bring_in("package")
+    assert shareable() == []
+    assert bring_in("package", audio="disk").verdicts == 0
+    assert shareable() == [FOX]
+
+
 def test_a_bad_position_does_not_cost_a_deployment():
     write_package([media("a", "01T06:00:00")], [observation("e1", "01T06:00:00")])
     table = Path("package/deployments.csv")

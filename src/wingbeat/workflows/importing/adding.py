@@ -14,6 +14,7 @@ from wingbeat.core.events import BACKGROUND, Detection
 from wingbeat.core.progress import Progress, no_progress
 from wingbeat.core.verdicts import Verdict
 from wingbeat.core.wording import counted, some
+from wingbeat.formats.camera import seconds_between
 from wingbeat.formats.path_ends import name_stem
 from wingbeat.formats.result_sheet import Answer, ResultRecording, ResultSheet
 from wingbeat.models.manifest import EventRule
@@ -138,7 +139,7 @@ class _Adder:
             item = structs.replace(item, duration_s=self.naming.imported[digest].duration_s)
             item = self._begin_earlier(item, stated.start)
             assert item.start
-            later_s = _seconds_between(item.start, stated.start)
+            later_s = seconds_between(item.start, stated.start)
             detections = [_later(found, later_s) for found in detections]
             said = [_later(answer, later_s) for answer in said]
             start = stated.start - timedelta(seconds=later_s) if stated.start.tzinfo else item.start
@@ -250,7 +251,7 @@ class _Adder:
     def _begin_earlier(self, item: ImportedRecording, start: datetime) -> ImportedRecording:
         """Move a camera's start back, and keep the clock times of all that it already has."""
         assert item.start
-        earlier_s = _seconds_between(start, item.start)
+        earlier_s = seconds_between(start, item.start)
         if earlier_s <= 0:
             return item
         store = self._store
@@ -313,13 +314,6 @@ def _with_stated(item: ImportedRecording, stated: ResultRecording) -> ImportedRe
         duration_s=max(stated.duration_s, item.duration_s),
         recorded_s=stated.recorded_s or item.recorded_s,
     )
-
-
-def _seconds_between(start: datetime, end: datetime) -> float:
-    """If only one of them has a zone, both are on the same clock."""
-    if not (start.tzinfo and end.tzinfo):
-        return (end.replace(tzinfo=None) - start.replace(tzinfo=None)).total_seconds()
-    return end.timestamp() - start.timestamp()
 
 
 def _later(item: Timed, seconds: float) -> Timed:

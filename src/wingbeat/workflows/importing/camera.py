@@ -15,7 +15,7 @@ from wingbeat.core.events import Detection
 from wingbeat.core.recording import Recording
 from wingbeat.core.verdicts import YES
 from wingbeat.formats import camtrap_dp, megadetector
-from wingbeat.formats.camera import CameraDeployment, CameraEvent, CameraResults
+from wingbeat.formats.camera import CameraDeployment, CameraEvent, CameraResults, seconds_between
 from wingbeat.formats.camtrap_dp_tables import DESCRIPTOR, TABLES, Package
 from wingbeat.formats.deployments import read_deployments
 from wingbeat.formats.result_sheet import Answer, ResultRecording, ResultSheet
@@ -114,7 +114,7 @@ def _keep_what_was_known(deployment: CameraDeployment, earlier: CameraEntry) -> 
         deployment.site = earlier.site
     if not (deployment.is_estimated and deployment.start and earlier.start):
         return
-    later_s = _seconds_between(earlier.start, deployment.start)
+    later_s = seconds_between(earlier.start, deployment.start)
     shift_s = max(later_s, 0)
     start = deployment.start - timedelta(seconds=shift_s)
     deployment.start = start if start.tzinfo else start.replace(tzinfo=earlier.start.tzinfo)
@@ -136,7 +136,7 @@ def _free_name(
     while other := taken.get(name_key(name)):
         name = f"{deployment.name} ({next(numbers)})"
         if other.start and deployment.start:
-            later_s = _seconds_between(other.start, deployment.start)
+            later_s = seconds_between(other.start, deployment.start)
             if -deployment.deployed_s < later_s < other.deployed_s:
                 notes.append(
                     f"{other.name} and {name} ran at the same time, and both count. If they are "
@@ -221,7 +221,7 @@ def _counted_from(start: datetime | None, camera: CameraEntry) -> CameraEntry:
     """Count the pictures' times from another start."""
     if not (start and camera.start):
         return camera
-    shift_s = _seconds_between(start, camera.start)
+    shift_s = seconds_between(start, camera.start)
     pictures = [
         replace(picture, start_s=picture.start_s + shift_s, end_s=picture.end_s + shift_s)
         for picture in camera.pictures
@@ -241,10 +241,3 @@ def _merged(old: CameraEntry, new: CameraEntry) -> CameraEntry:
         by_moment[picture.start_s, picture.label] = replace(picture, is_private=is_private)
     identities = list(dict.fromkeys([*old.identities, *new.identities]))
     return replace(new, identities=identities, pictures=list(by_moment.values()))
-
-
-def _seconds_between(earlier: datetime, later: datetime) -> float:
-    """If only one has a zone, both are readings of the same clock."""
-    if earlier.tzinfo and later.tzinfo:
-        return (later - earlier).total_seconds()
-    return (later.replace(tzinfo=None) - earlier.replace(tzinfo=None)).total_seconds()

@@ -26,7 +26,7 @@ def drop_corrected_detections(
     assert record.set_id
     is_restated = _overlaps_any(spans_s)
     stated = {(*_identity(found), f"{found.score:.4f}") for found in new}
-    stored = store.detections_of(record.set_id, record.digest)
+    stored = store.detections_of(record.set_id, record.digest) or []
     kept = [
         found
         for found in stored
