@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +12,10 @@ def _use_columns(context: typer.Context, choices: list[str] | None) -> list[str]
     if choices:
         from wingbeat.formats.column_choices import using_columns
 
-        context.with_resource(using_columns(choices))
+        # A command may end by raising Exit, and unused choices must be named then too.
+        stack = ExitStack()
+        stack.enter_context(using_columns(choices))
+        context.call_on_close(stack.close)
     return choices
 
 

@@ -54,7 +54,7 @@ def using_columns(columns: ColumnChoices) -> Iterator[None]:
         _was_used.reset(token)
     for (meaning, heading), is_used in was_used.items():
         if not is_used:
-            notify(f"--columns {meaning}={heading} fitted no table, so it changed nothing.")
+            notify(f"--columns {meaning}={heading} fitted no table that was read.")
 
 
 def current_choices() -> list[Choice]:

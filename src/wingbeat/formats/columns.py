@@ -81,11 +81,11 @@ class Columns:
                     f"has two {meaning!r} columns: {titles}",
                     f'Remove one, or add --columns "{meaning}={self.title(meaning)}".',
                 )
-        for name, meaning in self.meanings.items():
-            if name in self.indices or not (meaning.hint or meaning.cell_hint):
+        for meaning, signs in self.meanings.items():
+            if meaning in self.indices or not (signs.hint or signs.cell_hint):
                 continue
-            if doubtful := self.unexplained(meaning.hint, meaning.cell_hint):
-                raise self.doubt(name, doubtful)
+            if doubtful := self.unexplained(signs.hint, signs.cell_hint):
+                raise self.doubt(meaning, doubtful)
         self.report()
         return self.indices
 

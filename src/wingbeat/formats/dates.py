@@ -129,7 +129,7 @@ def _parse(text: str, default: datetime) -> datetime:
         if zone is None:
             raise ValueError(with_offset[2])
     text, days_to_add = _END_OF_DAY.subn("00:00", text)
-    moment = parser.parse(text, default=default, tzinfos=_refuse_zone)
+    moment: datetime = parser.parse(text, default=default, tzinfos=_refuse_zone)
     return moment.replace(tzinfo=zone) + timedelta(days=days_to_add)
 
 

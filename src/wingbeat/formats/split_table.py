@@ -17,7 +17,7 @@ def read_splits(path: Path) -> dict[str, dict[Path, bool]]:
     file_column = columns.indices["file"]
     rows = list(table.rows())
     finder = FileFinder(path.parent)
-    splits = {}
+    splits: dict[str, dict[Path, bool]] = {}
     for column, heading in enumerate(table.headings):
         if column in columns.chosen or not any(
             cells[column].casefold() in _IS_TEST for _, cells in rows
