@@ -174,7 +174,8 @@ class _Reader:
             with suppress(ValueError):
                 image = _Image(file, datetime=str(entry.get("datetime")))
                 picture = self._located(image, {}, may_show_people=True)
-                self._results.pictures.append(picture)
+                if picture.time:
+                    self._results.pictures.append(picture)
 
     def _picture(self, image: _Image) -> Picture:
         if image.failure or image.detections is None:

@@ -316,6 +316,13 @@ def test_a_packages_pictures_may_lie_elsewhere():
     assert shareable() == [FOX]
 
 
+def test_a_broken_file_is_no_camera_and_hides_no_picture():
+    broken = {"file": "cam1/2.jpg", "failure": "Failure image access"}
+    assert bring_in(write_results(image("cam1/1.jpg", "01 06:00:00", box()), broken)).problems
+    assert len(efforts()) == 1
+    assert shareable() == ["animal"]
+
+
 def test_a_bad_position_does_not_cost_a_deployment():
     write_package([media("a", "01T06:00:00")], [observation("e1", "01T06:00:00")])
     table = Path("package/deployments.csv")
