@@ -157,7 +157,8 @@ class _RowReader:
         self._time_cells = self._cells("start", "end", "duration", "offset")
         self._name_cells = self._cells("label", "common", "scientific")
         self._other_cells = self._cells("score", "status", "verdict")
-        self._span = lru_cache(_CACHED_CELLS)(self._parse_span)
+        times_repeat = "offset" not in self._has  # beside an offset, they run on through the files
+        self._span = lru_cache(_CACHED_CELLS if times_repeat else 0)(self._parse_span)
         self._label = lru_cache(_CACHED_CELLS)(self._parse_label)
         self._score = lru_cache(_CACHED_CELLS)(parse_score)
         self._dates: DateReader | None = None
