@@ -16,10 +16,11 @@ from wingbeat.core.runtime import available_cores
 
 SECTIONS = {
     "Accuracy": ["accuracy", "accuracy --recipe mel"],
-    "Pretrained models": ["pretrained"],
+    "Pretrained models": ["pretrained", "unexpected"],
     "Speed and memory": [
         "scanning",
         "season",
+        "importing",
         "listening",
         "training",
         "scalogram",

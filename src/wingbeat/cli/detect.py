@@ -134,12 +134,14 @@ def detect(
             if plot and file:
                 to_plot.append((file, detections))
     messages.summarise(loaded.name, listed_in=output and output / "recordings.csv")
-    say(summary.text())
     if run:
         unexpected.add_run(run)
+    nothing = "No expected species" if unexpected.has_species else "Nothing"
+    say(summary.table() or f"{nothing} was detected.")
     unexpected.tell()
     if run:
-        say_unheard_band(loaded, (report.seen.rate_hz for report in run.recordings if report.seen))
+        rates_hz = [report.seen.rate_hz for report in run.audio_files if report.seen]
+        say_unheard_band(loaded, rates_hz)
         _say_where(run)
     else:
         say_unheard_band(loaded, messages.rates_hz)
@@ -173,7 +175,7 @@ def _printed(messages: ScanMessages, results: Iterable["FileResult"]) -> Iterato
 
 def _stored(messages: ScanMessages, run: "Run") -> Iterator[Found]:
     """A recording that is not under this scan's paths has no name here, and is not drawn."""
-    for report in run.recordings:
+    for report in run.audio_files:
         messages.note(report.file, report.cause if report.seen else None)
     listed = {file.location for file in messages.listing.files}
     for report, detections in run.detections():
@@ -189,8 +191,8 @@ def _say_where(run: "Run") -> None:
     if outcomes["waiting"]:
         waiting = counted(outcomes["waiting"], "recording")
         say(f"Still waiting to be scanned: {waiting} of other shards, cards or paths.")
-    say_site_sources(run.recordings)
-    say_time_troubles(run.recordings)
+    say_site_sources(run.audio_files)
+    say_time_troubles(run.audio_files)
     say(f"The results are in {run.folder / 'detections.csv'}.")
 
 
@@ -198,7 +200,7 @@ def _range_words(run: "Run | None") -> str:
     words = "In recordings with a position, only the birds of that place and week are counted."
     which = "Any others"
     if run:
-        placements = filter(None, (report.placement for report in run.recordings))
+        placements = filter(None, (report.placement for report in run.audio_files))
         unplaced = sum(not placement.position for placement in placements)
         if not unplaced:
             return words
@@ -236,7 +238,7 @@ class LabelSummary:
             self._detections[found.label] += 1
             self._heard_s[found.label] += found.end_s - found.start_s
 
-    def text(self) -> str:
+    def table(self) -> str:
         rows = [
             (label, f"{count:,}", f"{self._files[label]:,}", duration(self._heard_s[label]))
             for label, count in self._detections.most_common(_LABELS_SHOWN)
@@ -244,4 +246,4 @@ class LabelSummary:
         if len(self._detections) > len(rows):
             rows.append((f"and {len(self._detections) - len(rows):,} more", "", "", ""))
         header = ("label", "detections", "recordings", "heard for")
-        return columns([header, *rows]) if rows else "Nothing was detected."
+        return columns([header, *rows]) if rows else ""

@@ -56,6 +56,7 @@ _SITE_SOURCES = {
     "deployments": "the deployments table",
     "device": "recorder ID",
     "folder": "folder name",
+    "imported": "the imported results",
 }
 
 

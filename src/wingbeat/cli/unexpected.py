@@ -33,6 +33,10 @@ class UnexpectedSummary:
         self._by_label: dict[str, list[tuple[float, str, float]]] = defaultdict(list)
         self._run_folder: Path | None = None
 
+    @property
+    def has_species(self) -> bool:
+        return bool(self._by_label)
+
     def collecting(self, results: Iterable["FileResult"]) -> Iterator["FileResult"]:
         for result in results:
             for found in result.unexpected:
@@ -49,7 +53,7 @@ class UnexpectedSummary:
                 self._add(recording.file, found)
 
     def tell(self) -> None:
-        if not self._by_label:
+        if not self.has_species:
             return
         best = {label: max(found) for label, found in self._by_label.items()}
         labels = sorted(best, key=best.__getitem__, reverse=True)

@@ -18,14 +18,18 @@ def table_rows(table: Table) -> NumberedRows:
         yield from enumerate(table.document.sheet_rows[table.first_row :], table.first_row + 1)
         return
     lines = table.document.text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    quoting = csv.QUOTE_NONE if table.delimiter == "\t" else csv.QUOTE_MINIMAL
+    is_quoted = table.delimiter != "\t"
     lines_done = 0
     rows_done = 0
     while lines_done < len(lines):
         skipped = lines_done
         rest = (lines[index] + "\n" for index in range(skipped, len(lines)))
         reader = csv.reader(
-            rest, delimiter=table.delimiter, skipinitialspace=True, quoting=quoting, strict=True
+            rest,
+            delimiter=table.delimiter,
+            skipinitialspace=True,
+            quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE,
+            strict=True,
         )
         try:
             for cells in reader:

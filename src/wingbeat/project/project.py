@@ -171,7 +171,8 @@ class Project:
         if now.with_unknown_effort:
             notes.append(
                 f"Effort is unknown for {counted(len(now.with_unknown_effort), 'recording')}, "
-                "whose results came without their audio. They give no rates and no absences."
+                "whose results came without their audio or their pictures' times. "
+                "They give no rates and no absences."
             )
         if now.strays:
             dates = [

@@ -23,6 +23,7 @@ from wingbeat.project.folder import stocktaking
 from wingbeat.project.folder.accounting import FileReport
 from wingbeat.project.folder.dating import pattern_of
 from wingbeat.project.folder.deployment_tables import table_location
+from wingbeat.project.folder.imported import IMPORTED
 from wingbeat.project.folder.run_tables import source_output
 from wingbeat.project.folder.stocktaking import PendingFile
 from wingbeat.project.folder.store import FolderStore
@@ -46,6 +47,11 @@ class Run:
     scanned: int
     model: Model
     store: FolderStore
+
+    @property
+    def audio_files(self) -> list[FileReport]:
+        """The recordings, less cameras and others that are known only from imported results."""
+        return [report for report in self.recordings if report.outcome != IMPORTED]
 
     def detections(self) -> Iterator[tuple[FileReport, list[JudgedDetection]]]:
         """Yield each recording that counts, with its rows of detections.csv."""

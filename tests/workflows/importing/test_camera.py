@@ -364,3 +364,11 @@ def test_a_clock_that_was_reset_adds_no_effort():
     bring_in(write_results(*entries))
     assert efforts() == [("cam1", 2 * DAY_S), ("cam1", 0)]
     assert len(found("time")) == 4
+
+
+def test_a_scans_summary_leaves_out_the_cameras_in_its_run(cards, model_file, cli):
+    bring_in(write_package([media("a", "01T06:00:00")], [observation("e1", "01T06:00:00")]))
+    result = cli("detect", "cards", "--model", model_file, "--output", "run")
+    assert result.returncode == 0, result.stderr
+    assert result.stderr.count("Grouped into sites") == 1
+    assert "No time was found" not in result.stderr
