@@ -136,8 +136,7 @@ def detect(
     messages.summarise(loaded.name, listed_in=output and output / "recordings.csv")
     if run:
         unexpected.add_run(run)
-    nothing = "No expected species" if unexpected.has_species else "Nothing"
-    say(summary.table() or f"{nothing} was detected.")
+    say(summary.text(has_unexpected=unexpected.has_species))
     unexpected.tell()
     if run:
         rates_hz = [report.seen.rate_hz for report in run.audio_files if report.seen]
@@ -238,7 +237,7 @@ class LabelSummary:
             self._detections[found.label] += 1
             self._heard_s[found.label] += found.end_s - found.start_s
 
-    def table(self) -> str:
+    def text(self, *, has_unexpected: bool = False) -> str:
         rows = [
             (label, f"{count:,}", f"{self._files[label]:,}", duration(self._heard_s[label]))
             for label, count in self._detections.most_common(_LABELS_SHOWN)
@@ -246,4 +245,6 @@ class LabelSummary:
         if len(self._detections) > len(rows):
             rows.append((f"and {len(self._detections) - len(rows):,} more", "", "", ""))
         header = ("label", "detections", "recordings", "heard for")
-        return columns([header, *rows]) if rows else ""
+        if rows:
+            return columns([header, *rows])
+        return "No expected species was detected." if has_unexpected else "Nothing was detected."
