@@ -8,7 +8,7 @@ from datetime import tzinfo
 from wingbeat.core.events import JudgedDetection, Status
 from wingbeat.core.recording import Position, Recording
 from wingbeat.project.clock import Hour, hour_of, later_by
-from wingbeat.project.detection_set import DetectionSet
+from wingbeat.project.detection_set import PICTURES, SOUND, DetectionSet
 from wingbeat.project.effort import seconds_by_hour
 from wingbeat.project.project import Counts, Project
 
@@ -89,28 +89,32 @@ class Tallies:
 
     def __init__(self, project: Project, counts: Counts) -> None:
         self._now = project.now
-        self._parts: dict[tuple[str, frozenset[str]], SiteTally] = defaultdict(SiteTally)
-        self._merged: dict[frozenset[str], Sites] = {}
+        self._parts: dict[tuple[str, frozenset[str], str], SiteTally] = defaultdict(SiteTally)
+        self._merged: dict[tuple[frozenset[str], str | None], Sites] = {}
         for recording, detections in counts:
             set_ids = frozenset(item.id for item in self._now.sets_of(recording))
             if recording.key in self._now.strays:
                 recording = replace(recording, start=None)
-            self._parts[recording.site, set_ids].add(recording, detections, bool(set_ids))
+            medium = PICTURES if recording.is_camera else SOUND
+            self._parts[recording.site, set_ids, medium].add(recording, detections, bool(set_ids))
 
     def of_all(self) -> Sites:
         return self.of_sets(self._now.speakers)
 
-    def of_label(self, label: str) -> Sites:
-        return self.of_sets(self._now.looking_for(label))
+    def of_label(self, label: str, medium: str | None = None) -> Sites:
+        return self.of_sets(self._now.looking_for(label), medium)
 
     def of_medium(self, medium: str) -> Sites:
-        return self.of_sets([item for item in self._now.speakers if item.medium == medium])
+        return self.of_sets(self._now.speakers, medium)
 
-    def of_sets(self, detection_sets: Sequence[DetectionSet]) -> Sites:
+    def of_sets(self, detection_sets: Sequence[DetectionSet], medium: str | None = None) -> Sites:
+        """Every site is there, even if it has nothing of ``medium``."""
         wanted = frozenset(item.id for item in detection_sets)
-        if wanted not in self._merged:
+        if (wanted, medium) not in self._merged:
             sites: Sites = defaultdict(SiteTally)
-            for (name, set_ids), part in self._parts.items():
-                sites[name].include(part, as_effort=not wanted.isdisjoint(set_ids))
-            self._merged[wanted] = dict(sorted(sites.items()))
-        return self._merged[wanted]
+            for (name, set_ids, part_medium), part in self._parts.items():
+                site = sites[name]
+                if medium in (None, part_medium):
+                    site.include(part, as_effort=not wanted.isdisjoint(set_ids))
+            self._merged[wanted, medium] = dict(sorted(sites.items()))
+        return self._merged[wanted, medium]

@@ -372,3 +372,19 @@ def test_a_scans_summary_leaves_out_the_cameras_in_its_run(cards, model_file, cl
     assert result.returncode == 0, result.stderr
     assert result.stderr.count("Grouped into sites") == 1
     assert "No time was found" not in result.stderr
+
+
+def test_a_class_both_heard_and_photographed_has_a_rate_for_each(run):
+    bring_in(write_package([media("a", "01T06:00:00")], [observation("e1", "01T06:00:00", "rise")]))
+    wingbeat.report("run", keep_speech=True)
+    counted = [
+        (row["label"], row["site"] == "Pond", float(row["detections_an_hour"]))
+        for row in rows(run / "report/species-by-site.csv")
+        if row["label"].startswith("rise") and row["detections_an_hour"]
+    ]
+    assert set(counted) == {("rise", False, 600), ("rise (camera)", True, 0.004167)}
+    daily = rows(run / "report/daily-activity.csv")
+    heard_h = sum(float(row["recorded_h"]) for row in daily if row["label"] == "rise")
+    assert heard_h == pytest.approx(36 / 3600, abs=0.001)
+    [species] = [row for row in rows(run / "report/species.csv") if row["label"] == "rise"]
+    assert (species["detections"], species["detections_an_hour"]) == ("7", "")

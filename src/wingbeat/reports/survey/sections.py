@@ -16,7 +16,7 @@ from wingbeat.inference.species_names import split_name
 from wingbeat.project.clock import Hour
 from wingbeat.project.detection_set import PICTURES, SOUND
 from wingbeat.reports.figures import survey
-from wingbeat.reports.survey.summary import Summary, effort_h
+from wingbeat.reports.survey.summary import Series, Summary, effort_h
 from wingbeat.survey.activity import Rates, rates_by, sun_times
 from wingbeat.survey.calibration import Interval
 from wingbeat.survey.tally import Sites, SiteTally
@@ -60,13 +60,11 @@ def species_section(summary: Summary) -> Section:
     rows: list[Row] = []
     for label in dict.fromkeys([*summary.labels, *sorted(summary.audited)]):
         statuses = summary.statuses[label]
-        sites = summary.tallies.of_label(label)
-        in_scanned = sum(site.found_in_scanned[label] for site in sites.values())
-        rate = _rate(in_scanned, effort_h(sites))
+        rate = _overall_rate(summary, label)
         point = summary.estimates.get(label)
         row = (
             *(label, statuses.total(), statuses[Status.CONFIRMED], rate),
-            sum(label in site.found for site in sites.values()),
+            sum(label in site.found for site in summary.sites.values()),
             summary.project.now.shown_threshold(label),
             summary.audited[label],
             *_cells(point.precision if point else None),
@@ -75,6 +73,16 @@ def species_section(summary: Summary) -> Section:
         )
         rows.append(row)
     return Section("species", "Species", "", _SPECIES_COLUMNS, rows)
+
+
+def _overall_rate(summary: Summary, label: str) -> float | None:
+    """A class that was both heard and photographed has two rates, which the figures give."""
+    series = summary.series.get(label, [])
+    if len(series) > 1:
+        return None
+    sites = series[0].sites if series else summary.tallies.of_label(label, SOUND)
+    in_scanned = sum(site.found_in_scanned[label] for site in sites.values())
+    return _rate(in_scanned, effort_h(sites))
 
 
 def unexpected_section(summary: Summary) -> Section:
@@ -100,33 +108,31 @@ def figure_sections(summary: Summary) -> Iterator[Section]:
 
     A class that no model looked for has no effort, and so no rate.
     """
-    rated = [label for label in summary.labels if effort_h(summary.tallies.of_label(label))]
-    by_day = _rates(summary, rated, lambda hour: hour // 24)
-    dated = [label for label in rated if label in by_day[label].found]
+    everything = [series for of_label in summary.series.values() for series in of_label]
+    rated = [series for series in everything if effort_h(series.sites)]
+    by_day = _rates(rated, lambda hour: hour // 24)
+    dated = [series for series in rated if series.label in by_day[series.name].found]
     for medium in _EFFORT_WORDS:
         sites = summary.tallies.of_medium(medium)
         if any(site.seconds_by_hour for site in sites.values()):
             yield _effort(sites, medium)
     if summary.found:
-        yield _species_by_site(summary, rated)
+        yield _species_by_site(summary, everything, rated)
     if dated:
         yield _daily(summary, dated)
-        yield _seasonal(summary, dated, by_day)
+        yield _seasonal(dated, by_day)
     yield _sites(summary)
 
 
-def _rates(
-    summary: Summary, labels: list[str], period_of: Callable[[Hour], int]
-) -> dict[str, Rates]:
+def _rates(rated: list[Series], period_of: Callable[[Hour], int]) -> dict[str, Rates]:
     """Sum once for all the classes that the same sets looked for."""
     by_sites: dict[int, Rates] = {}
-    by_label = {}
-    for label in labels:
-        sites = summary.tallies.of_label(label)
-        if id(sites) not in by_sites:
-            by_sites[id(sites)] = rates_by(sites.values(), period_of)
-        by_label[label] = by_sites[id(sites)]
-    return by_label
+    by_name = {}
+    for series in rated:
+        if id(series.sites) not in by_sites:
+            by_sites[id(series.sites)] = rates_by(series.sites.values(), period_of)
+        by_name[series.name] = by_sites[id(series.sites)]
+    return by_name
 
 
 def _effort(all_sites: Sites, medium: str) -> Section:
@@ -143,17 +149,17 @@ def _effort(all_sites: Sites, medium: str) -> Section:
     return Section(*_EFFORT_WORDS[medium], ("site", "date", "recorded_h"), rows, draw)
 
 
-def _species_by_site(summary: Summary, rated: list[str]) -> Section:
-    sites_of = {label: summary.tallies.of_label(label) for label in summary.labels}
+def _species_by_site(summary: Summary, everything: list[Series], rated: list[Series]) -> Section:
     rows: list[Row] = []
     for name in summary.sites:
-        for label in summary.labels:
-            site = sites_of[label][name]
+        for series in everything:
+            site = series.sites[name]
             recorded_h = round(site.recorded_s / 3600, 4)
-            rows.append((name, label, site.found[label], recorded_h, _site_rate(site, label)))
+            rate = _site_rate(site, series.label)
+            rows.append((name, series.name, site.found[series.label], recorded_h, rate))
     shown = rated[:_MAX_ROWS]
-    rates = [[_site_rate(site, label) for site in sites_of[label].values()] for label in shown]
-    names = [split_name(label)[1] for label in shown]
+    rates = [[_site_rate(site, series.label) for site in series.sites.values()] for series in shown]
+    names = [split_name(series.name)[1] for series in shown]
     draw = partial(survey.draw_species_by_site, names, list(summary.sites), np.array(rates, float))
     caption = "Detections per recorded hour at each site." + _cut_note(rated, _MAX_ROWS)
     columns = ("site", "label", *_RATE_COLUMNS)
@@ -167,8 +173,8 @@ def _species_by_site(summary: Summary, rated: list[str]) -> Section:
     )
 
 
-def _daily(summary: Summary, labels: list[str]) -> Section:
-    rates = _rates(summary, labels, lambda hour: hour % 24)
+def _daily(summary: Summary, dated: list[Series]) -> Section:
+    rates = _rates(dated, lambda hour: hour % 24)
     sun = sun_times(summary.sites.values())
     caption = (
         "Detections per recorded hour, by local time. A grey foot marks an hour that was never "
@@ -184,28 +190,28 @@ def _daily(summary: Summary, labels: list[str]) -> Section:
             "Sunrise and sunset need a position and a time zone, which a deployments table can "
             "give."
         )
-    caption += _cut_note(labels, _MAX_PANELS)
+    caption += _cut_note(dated, _MAX_PANELS)
     sun_h = (sun.rise_h, sun.set_h) if sun else None
-    draw = partial(survey.draw_daily, _series(rates, labels, range(24)), sun_h)
-    rows = _rate_rows(rates, labels, int)
+    draw = partial(survey.draw_daily, _panels(rates, dated, range(24)), sun_h)
+    rows = _rate_rows(rates, dated, int)
     columns = ("label", "hour", *_RATE_COLUMNS)
     return Section("daily-activity", "Through the day", caption, columns, rows, draw)
 
 
-def _seasonal(summary: Summary, labels: list[str], by_day: dict[str, Rates]) -> Section:
-    first = min(min(by_day[label].recorded_h) for label in labels)
-    last = max(max(by_day[label].recorded_h) for label in labels)
+def _seasonal(dated: list[Series], by_day: dict[str, Rates]) -> Section:
+    first = min(min(by_day[series.name].recorded_h) for series in dated)
+    last = max(max(by_day[series.name].recorded_h) for series in dated)
     days = 1 if last - first < _DAILY_UP_TO_DAYS else 7
     rates = by_day
     if days > 1:
-        rates = _rates(summary, labels, lambda hour: hour // 24 - (hour // 24 - first) % days)
+        rates = _rates(dated, lambda hour: hour // 24 - (hour // 24 - first) % days)
     caption = (
         f"Detections per recorded hour, by {'day' if days == 1 else 'week'}. Grey stretches "
-        f"were not recorded.{_cut_note(labels, _MAX_PANELS)}"
+        f"were not recorded.{_cut_note(dated, _MAX_PANELS)}"
     )
-    series = _series(rates, labels, range(first, last + 1, days))
-    draw = partial(survey.draw_seasonal, date.fromordinal(first), days, series)
-    rows = _rate_rows(rates, labels, _iso_day)
+    panels = _panels(rates, dated, range(first, last + 1, days))
+    draw = partial(survey.draw_seasonal, date.fromordinal(first), days, panels)
+    rows = _rate_rows(rates, dated, _iso_day)
     columns = ("label", "date", *_RATE_COLUMNS)
     is_a_season = last > first
     return Section(
@@ -222,9 +228,11 @@ def _sites(summary: Summary) -> Section:
     rows: list[Row] = []
     positions = {}
     rates = []
+    heard = summary.tallies.of_medium(SOUND)
     for name, site in summary.sites.items():
-        recorded_h = site.recorded_s / 3600
-        rate = _rate(site.found_in_scanned.total(), recorded_h)
+        rated = heard[name] if heard[name].recorded_s else site
+        recorded_h = rated.recorded_s / 3600
+        rate = _rate(rated.found_in_scanned.total(), recorded_h)
         counts = (site.recordings, site.undated, len(site.found), site.found.total())
         rows.append((name, *(site.position or (None, None)), *counts, round(recorded_h, 4), rate))
         if site.position:
@@ -232,27 +240,30 @@ def _sites(summary: Summary) -> Section:
             rates.append(rate or 0)
     columns = ("site", "latitude", "longitude", "recordings", "undated", "labels", *_RATE_COLUMNS)
     caption = f"The position is known for {len(positions):,} of {counted(len(rows), 'site')}."
+    if summary.recorded_h and summary.camera_days:
+        caption += " Where a site has sound, its hours and its rate leave its cameras out."
     draw = partial(survey.draw_positions, positions, rates) if positions else None
     return Section("sites", "Sites", caption, columns, rows, draw)
 
 
 def _rate_rows(
-    rates: dict[str, Rates], labels: list[str], name_of: Callable[[int], int | str]
+    rates: dict[str, Rates], dated: list[Series], name_of: Callable[[int], int | str]
 ) -> list[Row]:
     rows: list[Row] = []
-    for label in labels:
-        for period, recorded_h in rates[label].recorded_h.items():
-            count = rates[label].found[label][period]
+    for series in dated:
+        for period, recorded_h in rates[series.name].recorded_h.items():
+            count = rates[series.name].found[series.label][period]
             rate = _rate(count, recorded_h)
-            rows.append((label, name_of(period), count, round(recorded_h, 4), rate))
+            rows.append((series.name, name_of(period), count, round(recorded_h, 4), rate))
     return rows
 
 
-def _series(rates: dict[str, Rates], labels: list[str], periods: range) -> dict[str, np.ndarray]:
-    return {
-        split_name(label)[1]: np.array([rates[label].per_hour(label, period) for period in periods])
-        for label in labels[:_MAX_PANELS]
-    }
+def _panels(rates: dict[str, Rates], dated: list[Series], periods: range) -> dict[str, np.ndarray]:
+    panels = {}
+    for series in dated[:_MAX_PANELS]:
+        per_hour = [rates[series.name].per_hour(series.label, period) for period in periods]
+        panels[split_name(series.name)[1]] = np.array(per_hour)
+    return panels
 
 
 def _site_rate(site: SiteTally, label: str) -> float | None:
@@ -267,10 +278,10 @@ def _cells(interval: Interval | None) -> list[float | None]:
     return [round(figure, 3) for figure in astuple(interval)] if interval else [None] * 3
 
 
-def _cut_note(labels: list[str], shown: int) -> str:
-    if len(labels) <= shown:
+def _cut_note(rated: list[Series], shown: int) -> str:
+    if len(rated) <= shown:
         return ""
-    return f" The {shown} commonest of {len(labels)} classes are shown."
+    return f" The {shown} commonest of {len(rated)} classes are shown."
 
 
 def _iso_day(ordinal: int) -> str:

@@ -30,6 +30,15 @@ class Example:
         return self.can_be_shown, status, self.detection.score or 0
 
 
+@dataclass(frozen=True)
+class Series:
+    """One class in one medium. An hour of sound and an hour of a camera never share a rate."""
+
+    name: str
+    label: str
+    sites: Sites
+
+
 def effort_h(sites: Sites) -> float:
     return sum(site.recorded_s for site in sites.values()) / 3600
 
@@ -52,6 +61,7 @@ class Summary:
         self.sites = self.tallies.of_all()
         self.found = Counter({label: counts.total() for label, counts in self.statuses.items()})
         self.labels = sorted(self.found, key=lambda label: (-self.found[label], label))
+        self.series = {label: self._series_of(label) for label in self.labels}
         self.recorded_h = effort_h(self.tallies.of_medium(SOUND))
         self.camera_days = effort_h(self.tallies.of_medium(PICTURES)) / 24
         self.undated = sum(not recording.start for recording in project.now.scanned)
@@ -77,6 +87,15 @@ class Summary:
 
     def was_looked_for(self, label: str) -> bool:
         return bool(self.project.now.looking_for(label))
+
+    def _series_of(self, label: str) -> list[Series]:
+        heard = self.tallies.of_label(label, SOUND)
+        seen = self.tallies.of_label(label, PICTURES)
+        if not any(label in site.found for site in seen.values()):
+            return [Series(label, label, heard)]
+        if not any(label in site.found for site in heard.values()):
+            return [Series(label, label, seen)]
+        return [Series(label, label, heard), Series(f"{label} (camera)", label, seen)]
 
     def _counting(self, progress: Progress) -> Counts:
         advance = progress("Counting", len(self.project.now.recordings))
